@@ -1,0 +1,85 @@
+//! NumPy arrays as the core's rows and archives.
+
+use std::collections::BTreeMap;
+
+use neuralgas::archive::{Archive, Field};
+use neuralgas::data::Rows;
+use numpy::{
+    IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn,
+};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::errors::raise;
+
+pub enum Matrix<'py> {
+    Single(PyReadonlyArray2<'py, f32>),
+    Double(PyReadonlyArray2<'py, f64>),
+}
+
+// A derived conversion would build an exception on the way to every float64 array.
+impl<'py> FromPyObject<'_, 'py> for Matrix<'py> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        match object.cast::<PyArray2<f32>>() {
+            Ok(array) => Ok(Self::Single(array.try_readonly()?)),
+            Err(_) => Ok(Self::Double(object.extract()?)),
+        }
+    }
+}
+
+impl Matrix<'_> {
+    pub fn rows(&self) -> Rows<'_> {
+        match self {
+            Self::Single(array) => array.as_array().into(),
+            Self::Double(array) => array.as_array().into(),
+        }
+    }
+}
+
+/// The Python side's `Table`: values, weights, whether NaN is allowed, and a thread count.
+#[derive(FromPyObject)]
+pub struct Table<'py>(pub Matrix<'py>, Option<PyReadonlyArray1<'py, f64>>, bool, Option<usize>);
+
+impl Table<'_> {
+    pub fn rows(&self) -> PyResult<Rows<'_>> {
+        let weights = self.1.as_ref().map(|weights| weights.as_slice()).transpose()?;
+        self.0.rows().allowing_missing(self.2).weighted(weights).map_err(raise)
+    }
+
+    pub fn threads(&self) -> Option<usize> {
+        self.3
+    }
+}
+
+#[derive(FromPyObject)]
+pub enum AnyArray<'py> {
+    Single(PyReadonlyArrayDyn<'py, f32>),
+    Double(PyReadonlyArrayDyn<'py, f64>),
+    Integer(PyReadonlyArrayDyn<'py, i64>),
+}
+
+pub fn to_archive(arrays: BTreeMap<String, AnyArray>) -> Archive {
+    let copy = |array| match array {
+        AnyArray::Single(array) => Field::Single(array.as_array().to_owned()),
+        AnyArray::Double(array) => Field::Double(array.as_array().to_owned()),
+        AnyArray::Integer(array) => Field::Integer(array.as_array().to_owned()),
+    };
+    Archive {
+        fields: arrays.into_iter().map(|(name, array)| (name, copy(array))).collect(),
+        only: None,
+    }
+}
+
+pub fn to_dict(py: Python, archive: Archive) -> PyResult<Bound<PyDict>> {
+    let dict = PyDict::new(py);
+    for (name, field) in archive.fields {
+        match field {
+            Field::Single(array) => dict.set_item(name, array.into_pyarray(py))?,
+            Field::Double(array) => dict.set_item(name, array.into_pyarray(py))?,
+            Field::Integer(array) => dict.set_item(name, array.into_pyarray(py))?,
+        }
+    }
+    Ok(dict)
+}

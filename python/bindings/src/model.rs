@@ -1,0 +1,213 @@
+//! The one class that every vector estimator holds.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use neuralgas::archive::{Archive, Field};
+use neuralgas::data::{self, Feed};
+use neuralgas::queries::{self, Answers};
+use neuralgas::search::Codebook;
+use neuralgas::{Float, Learner};
+use numpy::{Element, PyArray2, PyArrayMethods, PyReadonlyArray2};
+use pyo3::prelude::*;
+use pyo3::sync::MutexExt;
+use pyo3::types::PyDict;
+
+use crate::arrays::{AnyArray, Matrix, Table, to_archive, to_dict};
+use crate::errors::{PATIENCE, interruptible, raise};
+use crate::settings::{Settings, Source};
+
+/// A learner that can be read while it trains.
+///
+/// Readers take the `Arc` and let go of the lock. The trainer holds the lock for one short turn at
+/// a time, never while Python code runs, and copies the learner first if a reader still has it.
+struct Shared<T>(Mutex<Arc<Box<dyn Learner<T>>>>);
+
+impl<T: Float> Shared<T> {
+    fn new(learner: Box<dyn Learner<T>>) -> Self {
+        Self(Mutex::new(Arc::new(learner)))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Arc<Box<dyn Learner<T>>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn read(&self, py: Python) -> Arc<Box<dyn Learner<T>>> {
+        self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Trains until the rows run out or Python is due its turn.
+    fn take_turn(&self, feed: &mut Feed<T>) -> neuralgas::Result<()> {
+        let mut lock = self.lock();
+        let learner = Arc::make_mut(&mut lock).as_mut();
+        let mut start = None;
+        while !feed.is_done() {
+            feed.advance(learner)?;
+            if !feed.is_done() && start.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+enum Precision {
+    Single(Shared<f32>),
+    Double(Shared<f64>),
+}
+
+macro_rules! either {
+    ($model:expr, $shared:ident => $body:expr) => {
+        match &$model.0 {
+            Precision::Single($shared) => $body,
+            Precision::Double($shared) => $body,
+        }
+    };
+}
+
+/// Evaluates `$body` with the codebook in the finer of the model's and the table's precision.
+macro_rules! with_codebook {
+    ($model:expr, $py:expr, $table:expr, $codebook:ident => $body:expr) => {
+        if let (Precision::Single(shared), Matrix::Double(_)) = (&$model.0, &$table.0) {
+            let $codebook = &shared.read($py).codebook().widened();
+            $body
+        } else {
+            either!($model, shared => {
+                let learner = shared.read($py);
+                let $codebook = learner.codebook();
+                $body
+            })
+        }
+    };
+}
+
+#[pyclass(frozen, module = "neuralgas._core")]
+pub struct Model(Precision);
+
+impl Model {
+    fn build(settings: &Settings, source: Source, is_single: bool) -> PyResult<Self> {
+        Ok(Self(match is_single {
+            true => Precision::Single(Shared::new(settings.build(source)?)),
+            false => Precision::Double(Shared::new(settings.build(source)?)),
+        }))
+    }
+}
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn new(settings: Settings, prototypes: Matrix, edges: PyReadonlyArray2<i64>) -> PyResult<Self> {
+        let source =
+            Source::Start { prototypes: prototypes.rows(), edges: edges.as_array().reborrow() };
+        Self::build(&settings, source, matches!(prototypes, Matrix::Single(_)))
+    }
+
+    #[staticmethod]
+    fn restore(settings: Settings, state: BTreeMap<String, AnyArray>) -> PyResult<Self> {
+        let archive = to_archive(state);
+        let is_single = matches!(archive.fields.get("prototypes"), Some(Field::Single(_)));
+        Self::build(&settings, Source::Saved(&archive), is_single)
+    }
+
+    #[pyo3(signature = (only = None))]
+    fn state<'py>(&self, py: Python<'py>, only: Option<String>) -> PyResult<Bound<'py, PyDict>> {
+        let mut archive = Archive { only, ..Archive::default() };
+        either!(self, shared => shared.read(py).save(&mut archive));
+        to_dict(py, archive)
+    }
+
+    fn __len__(&self, py: Python) -> usize {
+        either!(self, shared => shared.read(py).codebook().count())
+    }
+
+    fn check(&self, py: Python, table: Table) -> PyResult<()> {
+        let rows = table.rows()?;
+        either!(self, shared => {
+            let learner = shared.read(py);
+            interruptible(py, table.threads(), |runner| data::check(learner.codebook(), &rows, runner))
+        })
+    }
+
+    #[pyo3(signature = (table, seed = None, progress = None))]
+    fn learn(
+        &self,
+        py: Python,
+        table: Table,
+        seed: Option<u64>,
+        progress: Option<Bound<PyAny>>,
+    ) -> PyResult<()> {
+        let rows = table.rows()?;
+        either!(self, shared => {
+            let mut feed = Feed::new(rows, seed);
+            while !feed.is_done() {
+                let before = feed.fed();
+                py.check_signals()?;
+                py.detach(|| shared.take_turn(&mut feed)).map_err(raise)?;
+                if let Some(progress) = &progress {
+                    progress.call1((feed.fed() - before,))?;
+                }
+            }
+        });
+        Ok(())
+    }
+
+    fn nearest<'py>(
+        &self,
+        py: Python<'py>,
+        table: Table,
+        count: usize,
+        indices: bool,
+        distances: bool,
+    ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
+        with_codebook!(self, py, table, codebook => nearest(py, codebook, &table, count, indices, distances))
+    }
+
+    fn distances<'py>(&self, py: Python<'py>, table: Table) -> PyResult<Bound<'py, PyAny>> {
+        let rows = table.rows()?;
+        with_codebook!(self, py, table, codebook => {
+            let array = zeros(py, rows.count(), codebook.count())?;
+            let mut guard = array.readwrite();
+            let target = guard.as_slice_mut()?;
+            interruptible(py, table.threads(), |runner| queries::distances(codebook, &rows, target, runner))?;
+            Ok(array.into_any())
+        })
+    }
+}
+
+/// Through `numpy.zeros`, which raises `MemoryError` where rust-numpy's would panic.
+fn zeros<'py, E: Element>(
+    py: Python<'py>,
+    rows: usize,
+    columns: usize,
+) -> PyResult<Bound<'py, PyArray2<E>>> {
+    static ZEROS: pyo3::sync::PyOnceLock<Py<PyAny>> = pyo3::sync::PyOnceLock::new();
+    Ok(ZEROS
+        .import(py, "numpy", "zeros")?
+        .call1(((rows, columns), E::get_dtype(py)))?
+        .cast_into()?)
+}
+
+fn nearest<'py, T: Float + Element>(
+    py: Python<'py>,
+    codebook: &Codebook<T>,
+    table: &Table,
+    count: usize,
+    with_indices: bool,
+    with_distances: bool,
+) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
+    let rows = table.rows()?;
+    let indices = with_indices.then(|| zeros::<i64>(py, rows.count(), count)).transpose()?;
+    let distances = with_distances.then(|| zeros::<T>(py, rows.count(), count)).transpose()?;
+    let mut guards =
+        (indices.as_ref().map(|a| a.readwrite()), distances.as_ref().map(|a| a.readwrite()));
+    let answers = Answers {
+        count,
+        indices: guards.0.as_mut().map_or(Ok(&mut [][..]), |guard| guard.as_slice_mut())?,
+        distances: guards.1.as_mut().map_or(Ok(&mut [][..]), |guard| guard.as_slice_mut())?,
+    };
+    interruptible(py, table.threads(), |runner| {
+        queries::nearest(codebook, &rows, answers, runner)
+    })?;
+    Ok((indices.into_pyobject(py)?, distances.into_pyobject(py)?))
+}

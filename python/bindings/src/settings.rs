@@ -1,0 +1,77 @@
+//! Reads a dict of settings, and builds the learner that it describes.
+
+use neuralgas::archive::Archive;
+use neuralgas::data::Rows;
+use neuralgas::graph::Aging;
+use neuralgas::growing::{self, ErrorMeasure, GrowingGas};
+use neuralgas::search::{Codebook, Level, Metric, Space, Strategy, levels};
+use neuralgas::{Float, Learner};
+use numpy::ndarray::ArrayView2;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::errors::raise;
+
+/// Where a learner's state comes from.
+pub enum Source<'a> {
+    Start { prototypes: Rows<'a>, edges: ArrayView2<'a, i64> },
+    Saved(&'a Archive),
+}
+
+#[derive(FromPyObject)]
+pub struct Settings<'py>(Bound<'py, PyAny>);
+
+impl<'py> Settings<'py> {
+    fn get<V: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<V> {
+        self.0.get_item(name)?.extract().map_err(Into::into)
+    }
+
+    fn choice<V: Copy>(&self, name: &str, options: &[(&str, V)]) -> PyResult<V> {
+        let chosen: String = self.get(name)?;
+        let option = options.iter().find(|(option, _)| *option == chosen);
+        option
+            .map(|&(_, value)| value)
+            .ok_or_else(|| PyValueError::new_err(format!("Unknown {name}: {chosen}")))
+    }
+
+    fn space(&self) -> PyResult<Space> {
+        use {Metric::*, Strategy::*};
+        Ok(Space {
+            width: self.get("n_features")?,
+            metric: self.choice(
+                "metric",
+                &[("euclidean", Euclidean), ("cosine", Cosine), ("manhattan", Manhattan)],
+            )?,
+            level: self.choice("simd", &[&[("auto", Level::new())], &levels()[..]].concat())?,
+            strategy: self
+                .choice("strategy", &[("auto", Automatic), ("scan", Scan), ("pruned", Pruned)])?,
+        })
+    }
+
+    fn growing(&self) -> PyResult<growing::Settings> {
+        use ErrorMeasure::*;
+        Ok(growing::Settings {
+            max_nodes: self.get("max_nodes")?,
+            insertion_period: self.get("insertion_period")?,
+            winner_rate: self.get("winner_rate")?,
+            neighbor_rate: self.get("neighbor_rate")?,
+            max_edge_age: self.get("max_edge_age")?,
+            edge_aging: self
+                .choice("edge_aging", &[("winner", Aging::Winner), ("all", Aging::All)])?,
+            error: self.choice("error", &[("distance", Distance), ("squared", Squared)])?,
+            split_decay: self.get("split_decay")?,
+            error_decay: self.get("error_decay")?,
+            utility_ratio: self.get("utility_ratio")?,
+        })
+    }
+
+    pub fn build<T: Float>(&self, source: Source) -> PyResult<Box<dyn Learner<T>>> {
+        let (space, settings) = (self.space()?, self.growing()?);
+        let learner = match source {
+            Source::Start { prototypes, edges } => Codebook::new(space, &prototypes)
+                .and_then(|start| GrowingGas::new(settings, start, edges)),
+            Source::Saved(archive) => GrowingGas::restore(settings, space, archive),
+        };
+        Ok(Box::new(learner.map_err(raise)?))
+    }
+}

@@ -1,0 +1,10 @@
+"""Cluster, map and monitor data with prototypes."""
+
+from importlib.metadata import version
+
+from neuralgas._graph import Graph
+from neuralgas._growing import GrowingNeuralGas
+from neuralgas._storage import load
+
+__version__ = version("neuralgas")
+__all__ = ["Graph", "GrowingNeuralGas", "load"]

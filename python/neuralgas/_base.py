@@ -1,0 +1,192 @@
+"""What every model of vectors can do once it has prototypes."""
+
+import os
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from neuralgas import _core, _graph, _storage
+from neuralgas._input import as_rows, as_weights
+from neuralgas._parameters import RULES, check_parameters
+from neuralgas._types import Floats, Indices, Settings, State, Table
+
+
+class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Queries and persistence. The state lives in Rust, and attributes are copies of it."""
+
+    metric: str
+    missing: str
+    n_threads: int | None
+
+    _model: _core.Model
+    _settings: Settings
+    """All that the core was told, with the defaults filled in."""
+
+    _search: ClassVar[Settings] = {"simd": "auto", "strategy": "auto"}
+    """Tests and benchmarks force each kind of search through this."""
+
+    @property
+    def prototypes_(self) -> Floats:
+        """The prototypes, of shape (n_prototypes, n_features)."""
+        return self._read("prototypes")
+
+    @property
+    def edges_(self) -> Indices:
+        """Sorted pairs of indices into ``prototypes_``, of shape (n_edges, 2)."""
+        return self._read("edges")
+
+    def predict(self, X: ArrayLike) -> Indices:
+        """The index of each row's nearest prototype. Ties go to the lowest index."""
+        return self._winners(self._fitted(), self._table(X))
+
+    def fit_predict(
+        self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None
+    ) -> Indices:
+        """Fit, and return ``labels_``."""
+        labels: Indices = self.fit(X, sample_weight=sample_weight).labels_
+        return labels
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The distance from each row to every prototype, of shape (n_rows, n_prototypes)."""
+        return self._fitted().distances(self._table(X))
+
+    def score_samples(self, X: ArrayLike) -> Floats:
+        """Minus each row's distance to its nearest prototype, so that low means novel."""
+        distances: Floats = self._fitted().nearest(self._table(X), 1, False, True)[1].ravel()
+        return np.negative(distances, out=distances)
+
+    def score(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> float:
+        """The mean of ``score_samples``: minus the quantization error."""
+        return _mean(self.score_samples(X), sample_weight)
+
+    def quantization_error(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The mean distance from a row to its nearest prototype."""
+        return 0.0 - self.score(X, sample_weight=sample_weight)
+
+    def topographic_error(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows whose two nearest prototypes are not adjacent.
+
+        Edges that were learned from some rows suit those rows, so measure on others.
+        """
+        pairs, _ = self._fitted().nearest(self._table(X), 2, True, False)
+        return _mean(~self._are_adjacent(pairs), sample_weight)
+
+    def _are_adjacent(self, pairs: Indices) -> NDArray[np.bool_]:
+        return _core.are_linked(len(self._model), self.edges_, pairs)
+
+    def graph(self) -> _graph.Graph:
+        """The prototypes and edges as a plain value, which ``GrowingNeuralGas`` can start from."""
+        return _graph.Graph(self.prototypes_, self.edges_)
+
+    def adjacency_matrix(self) -> sparse.csr_array:
+        """A symmetric sparse matrix with 1 for each edge."""
+        return _graph.adjacency_matrix(len(self._fitted()), self.edges_)
+
+    def connected_components(self) -> Indices:
+        """The component of each prototype. Index it with ``predict(X)`` for those of rows."""
+        return _graph.connected_components(len(self._fitted()), self.edges_)
+
+    def to_networkx(self) -> Any:
+        """A ``networkx.Graph`` on the prototypes' indices. Each node has its ``prototype``."""
+        return _graph.to_networkx(self.graph(), {}, {})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to a file for ``neuralgas.load``.
+
+        A ``callback``, and a ``random_state`` that is a generator object, are saved as None.
+        """
+        self._fitted()
+        _storage.save(self, path)
+
+    def _fitted(self) -> _core.Model:
+        try:
+            return self._model
+        except AttributeError:
+            message = f"This {type(self).__name__} is not fitted yet. Call fit or partial_fit."
+            raise NotFittedError(message) from None
+
+    def _read(self, name: str) -> NDArray[Any]:
+        return self._fitted().state(name)[name]
+
+    def _table(
+        self, X: ArrayLike, sample_weight: ArrayLike | None = None, *, reset: bool = False
+    ) -> Table:
+        rows = as_rows(self, X, reset=reset)
+        weights = None if sample_weight is None else as_weights(sample_weight, len(rows))
+        if self.n_threads is not None:
+            RULES["n_threads"].check("n_threads", self.n_threads)
+        return rows, weights, self.missing == "ignore", self.n_threads
+
+    @staticmethod
+    def _winners(model: _core.Model, table: Table) -> Indices:
+        winners: Indices = model.nearest(table, 1, True, False)[0].ravel()
+        return winners
+
+    def _restore(self, settings: Settings, state: State) -> None:
+        self._model = _core.Model.restore(settings | self._search, state)
+        self._settings = settings
+
+    def _contents(self) -> dict[str, Any]:
+        """What a model file holds."""
+        parameters = self.get_params(deep=False) | {"callback": None}
+        if not isinstance(parameters["random_state"], int | np.integer):
+            parameters["random_state"] = None
+        return {
+            "parameters": parameters,
+            "attributes": {name: value for name, value in vars(self).items() if name[-1] == "_"},
+            "settings": self._settings,
+            "state": self._model.state(),
+        }
+
+    @classmethod
+    def _from_contents(
+        cls, parameters: Settings, attributes: Settings, settings: Settings, state: State
+    ) -> Self:
+        model = cls(**parameters)
+        check_parameters(model)
+        model._restore(settings, state)
+        vars(model).update({name: value for name, value in attributes.items() if name[-1] == "_"})
+        labels = attributes.get("labels_", np.zeros(1))
+        if model.n_features_in_ != settings["n_features"] or not (
+            0 <= labels.min() <= labels.max() < len(model._model)
+        ):
+            raise ValueError("The model's attributes do not match its prototypes.")
+        return model
+
+    def __getstate__(self) -> dict[str, Any]:
+        contents = dict(super().__getstate__())
+        if "_model" in contents:
+            contents["_model"] = self._model.state()
+        return contents
+
+    def __setstate__(self, contents: dict[str, Any]) -> None:
+        super().__setstate__(contents)
+        if "_model" in contents:
+            self._restore(self._settings, contents["_model"])
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self._fitted())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing == "ignore"
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _mean(values: NDArray[Any], sample_weight: ArrayLike | None) -> float:
+    weights = as_weights(sample_weight, len(values))
+    if weights is None:
+        return float(values.mean(dtype=np.float64))
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero. At least one row must count.")
+    return float(np.average(values, weights=weights))

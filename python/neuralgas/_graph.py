@@ -1,0 +1,64 @@
+"""Prototypes and the edges between them, as a plain value."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from neuralgas._types import Floats, Indices
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """A copy of a model's prototypes and edges. ``GrowingNeuralGas(init=graph)`` starts from it.
+
+    Attributes
+    ----------
+    prototypes : ndarray of shape (n_prototypes, n_features)
+    edges : ndarray of shape (n_edges, 2)
+        Pairs of indices into ``prototypes``.
+    """
+
+    prototypes: Floats
+    edges: Indices
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Graph)
+            and np.array_equal(self.prototypes, other.prototypes)
+            and np.array_equal(self.edges, other.edges)
+        )
+
+    def __repr__(self) -> str:
+        return f"<Graph of {len(self.prototypes)} prototypes and {len(self.edges)} edges>"
+
+
+def adjacency_matrix(n_nodes: int, edges: Indices) -> sparse.csr_array:
+    # Much of scikit-learn refuses sparse matrices with 64-bit indices.
+    starts, ends = np.concatenate([edges, edges[:, ::-1]]).astype(np.int32).T
+    return sparse.csr_array((np.ones(len(starts)), (starts, ends)), shape=(n_nodes, n_nodes))
+
+
+def connected_components(n_nodes: int, edges: Indices) -> Indices:
+    _, components = csgraph.connected_components(adjacency_matrix(n_nodes, edges), directed=False)
+    return np.asarray(components, dtype=np.int64)
+
+
+def to_networkx(
+    graph: Graph, node_attributes: dict[str, Any], edge_attributes: dict[str, Any]
+) -> Any:
+    try:
+        import networkx as nx
+    except ImportError as error:
+        raise ImportError("to_networkx needs networkx: install the 'graph' extra.") from error
+
+    exported = nx.Graph()
+    for node, prototype in enumerate(graph.prototypes):
+        attributes = {name: values[node].item() for name, values in node_attributes.items()}
+        exported.add_node(node, prototype=prototype, **attributes)
+    for edge, ends in enumerate(graph.edges.tolist()):
+        attributes = {name: values[edge].item() for name, values in edge_attributes.items()}
+        exported.add_edge(*ends, **attributes)
+    return exported

@@ -1,0 +1,91 @@
+"""What each parameter accepts. A name means the same on every estimator, so it has one rule."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from neuralgas._core import MAX_EDGE_AGE, MAX_PROTOTYPES
+from neuralgas._types import Seed
+
+MAX_THREADS = 1024
+MAX_COUNT = 2**62
+
+
+@dataclass(frozen=True)
+class Rule:
+    wanted: str
+    accepts: Callable[[Any], bool]
+
+    def __or__(self, other: "Rule") -> "Rule":
+        return Rule(
+            f"{self.wanted} or {other.wanted}",
+            lambda value: self.accepts(value) or other.accepts(value),
+        )
+
+    def check(self, name: str, value: Any) -> None:
+        if not self.accepts(value):
+            raise ValueError(f"{name} must be {self.wanted}, not {value!r}.")
+
+
+def _is(kind: type, value: Any) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool)
+
+
+def integer(lowest: int, highest: int = MAX_COUNT) -> Rule:
+    limits = f"of at least {lowest}" if highest == MAX_COUNT else f"from {lowest} to {highest:,}"
+    return Rule(f"an integer {limits}", lambda v: _is(Integral, v) and lowest <= v <= highest)
+
+
+def one_of(*options: str) -> Rule:
+    return Rule(" or ".join(map(repr, options)), lambda v: isinstance(v, str) and v in options)
+
+
+NONE = Rule("None", lambda value: value is None)
+FLAG = Rule("True or False", lambda value: isinstance(value, bool | np.bool_))
+SHARE = Rule("a number from 0 to 1", lambda value: _is(Real, value) and 0 <= value <= 1)
+POSITIVE = Rule("a positive number", lambda value: _is(Real, value) and 0 < value < math.inf)
+GENERATOR = Rule(
+    "a NumPy generator", lambda v: isinstance(v, np.random.Generator | np.random.RandomState)
+)
+
+RULES = {
+    "callback": Rule("a function", callable) | NONE,
+    "edge_aging": one_of("winner", "all"),
+    "error": one_of("distance", "squared"),
+    "error_decay": SHARE | NONE,
+    "insertion_period": integer(1) | NONE,
+    "max_edge_age": integer(0, MAX_EDGE_AGE) | NONE,
+    "max_nodes": integer(2, MAX_PROTOTYPES) | NONE,
+    "metric": one_of("euclidean", "cosine", "manhattan"),
+    "missing": one_of("raise", "ignore"),
+    "n_epochs": integer(1) | NONE,
+    "n_threads": integer(1, MAX_THREADS) | NONE,
+    "neighbor_rate": SHARE,
+    "random_state": Rule("an integer of at least 0", lambda v: _is(Integral, v) and v >= 0)
+    | GENERATOR
+    | NONE,
+    "shuffle": FLAG,
+    "split_decay": SHARE,
+    "utility_ratio": POSITIVE | NONE,
+    "verbose": FLAG | integer(0),
+    "winner_rate": SHARE,
+}
+
+
+def check_parameters(estimator: BaseEstimator) -> None:
+    """Check all but ``init``, which only the estimator and the data can judge."""
+    for name, value in estimator.get_params(deep=False).items():
+        if name in RULES:
+            RULES[name].check(name, value)
+
+
+def as_generator(random_state: Seed) -> np.random.Generator:
+    """Unlike scikit-learn's, this never falls back on NumPy's global generator."""
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(2**31, size=4))
+    return np.random.default_rng(random_state)

@@ -1,0 +1,129 @@
+"""The model file: a zip of ``.npy`` arrays and a JSON header. Loading one runs no code."""
+
+import dataclasses
+import json
+import os
+import secrets
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuralgas._types import State
+
+FORMAT = "neuralgas"
+VERSION = 1
+_HEADER = "header.json"
+
+
+def save(estimator: Any, path: str | os.PathLike[str]) -> None:
+    """Write the file beside its target and then move it there, so that a failure loses nothing."""
+    arrays: State = {}
+    header = {"format": FORMAT, "version": VERSION, "model": _encode(estimator, "model", arrays)}
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            with zipfile.ZipFile(file, "w") as archive:
+                archive.writestr(_HEADER, json.dumps(header, indent=1))
+                for name, array in arrays.items():
+                    with archive.open(name, "w", force_zip64=True) as member:
+                        np.save(member, array, allow_pickle=False)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a model that ``save`` wrote. It predicts and trains on exactly as the original would.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, is not a model, or comes from a newer release.
+    """
+    with open(path, "rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                header = json.loads(archive.read(_HEADER))
+                if header["format"] != FORMAT:
+                    raise ValueError(f"its format is {header['format']!r}")
+                if header["version"] != VERSION:
+                    raise ValueError(
+                        f"it has format version {header['version']}, and this release reads "
+                        f"version {VERSION}. Upgrade neuralgas"
+                    )
+                return _decode(header["model"], archive)
+        except _SIGNS_OF_DAMAGE as error:
+            raise ValueError(f"Cannot load {os.fspath(path)!r} as a model: {error}") from error
+
+
+_SIGNS_OF_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    MemoryError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+def _public_classes() -> dict[str, type]:
+    """The only classes that a file can name."""
+    import neuralgas
+
+    members = {name: getattr(neuralgas, name) for name in neuralgas.__all__}
+    return {name: member for name, member in members.items() if isinstance(member, type)}
+
+
+def _encode(value: Any, name: str, arrays: State) -> Any:
+    """A JSON value. Every JSON object has one key, which says what it stands for."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, list | tuple):
+        items = [_encode(item, f"{name}/{place}", arrays) for place, item in enumerate(value)]
+        return items if isinstance(value, list) else {"tuple": items}
+    if isinstance(value, dict):
+        return {"dict": {key: _encode(v, f"{name}/{key}", arrays) for key, v in value.items()}}
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return {"objects": _encode(value.tolist(), name, arrays)}
+    if hasattr(value, "__array__"):
+        arrays[f"{name}.npy"] = np.asarray(value)
+        return {"array": f"{name}.npy"}
+    for class_name, kind in _public_classes().items():
+        if isinstance(value, kind):
+            fields = vars(value) if dataclasses.is_dataclass(value) else value._contents()  # type: ignore[attr-defined]
+            return {class_name: _encode(fields, name, arrays)["dict"]}
+    raise TypeError(f"Cannot save {name}, which is a {type(value).__name__}.")
+
+
+def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
+    if isinstance(value, list):
+        return [_decode(item, archive) for item in value]
+    if not isinstance(value, dict):
+        return value
+    [(tag, content)] = value.items()
+    if tag == "tuple":
+        return tuple(_decode(content, archive))
+    if tag == "objects":
+        return np.array(_decode(content, archive), dtype=object)
+    if tag == "array":
+        with archive.open(content) as member:
+            array = np.lib.format.read_array(member, allow_pickle=False)
+        return array.astype(array.dtype.newbyteorder("="), copy=False)
+    fields = {key: _decode(item, archive) for key, item in content.items()}
+    if tag == "dict":
+        return fields
+    kind: Any = _public_classes()[tag]
+    return kind(**fields) if dataclasses.is_dataclass(kind) else kind._from_contents(**fields)

@@ -1,0 +1,15 @@
+"""Names for the types that recur in signatures."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Indices: TypeAlias = NDArray[np.int64]
+Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
+Settings: TypeAlias = dict[str, Any]
+State: TypeAlias = dict[str, NDArray[Any]]
+
+Table: TypeAlias = tuple[Floats, NDArray[np.float64] | None, bool, int | None]
+"""What the core reads: rows, their weights, whether NaN is allowed, and a thread count."""

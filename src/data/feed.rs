@@ -1,0 +1,46 @@
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
+
+use super::{Picks, Rows, Stage};
+use crate::{Float, Learner, Result};
+
+/// One pass over some rows, handed to a learner a batch at a time so that it can be paused.
+pub struct Feed<'a, T> {
+    rows: Rows<'a>,
+    fed: usize,
+    /// The rows not yet fed, and the generator that draws from them.
+    shuffle: Option<(Vec<usize>, Xoshiro256PlusPlus)>,
+    stage: Stage<T>,
+}
+
+impl<'a, T: Float> Feed<'a, T> {
+    /// Without a seed the rows come in their order.
+    pub fn new(rows: Rows<'a>, seed: Option<u64>) -> Self {
+        let shuffle =
+            seed.map(|seed| ((0..rows.count()).collect(), SeedableRng::seed_from_u64(seed)));
+        Self { rows, fed: 0, shuffle, stage: Stage::default() }
+    }
+
+    pub fn fed(&self) -> usize {
+        self.fed
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.fed == self.rows.count()
+    }
+
+    /// Trains on the next batch.
+    pub fn advance(&mut self, learner: &mut (impl Learner<T> + ?Sized)) -> Result<()> {
+        let space = *learner.codebook().space();
+        let left = self.rows.count() - self.fed;
+        let count = left.min(learner.codebook().rows_per_turn());
+        let picks = match &mut self.shuffle {
+            Some((order, random)) => Picks::Listed(order[..left].partial_shuffle(random, count).0),
+            None => Picks::Range(self.fed..self.fed + count),
+        };
+        learner.learn(&self.stage.load(&space, &self.rows, picks)?);
+        self.fed += count;
+        Ok(())
+    }
+}

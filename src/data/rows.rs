@@ -1,0 +1,113 @@
+use ndarray::{ArrayView2, Axis};
+
+use super::Picks;
+use crate::error::require;
+use crate::{Float, Result};
+
+/// A matrix of either precision, in any memory order.
+#[derive(Clone, Copy)]
+pub enum Values<'a> {
+    Single(ArrayView2<'a, f32>),
+    Double(ArrayView2<'a, f64>),
+}
+
+/// The caller's rows, with their weights if they have any.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    pub(super) values: Values<'a>,
+    pub(super) weights: Option<&'a [f64]>,
+    pub(super) allows_missing: bool,
+}
+
+impl<'a> From<ArrayView2<'a, f32>> for Rows<'a> {
+    fn from(view: ArrayView2<'a, f32>) -> Self {
+        Self { values: Values::Single(view), weights: None, allows_missing: false }
+    }
+}
+
+impl<'a> From<ArrayView2<'a, f64>> for Rows<'a> {
+    fn from(view: ArrayView2<'a, f64>) -> Self {
+        Self { values: Values::Double(view), weights: None, allows_missing: false }
+    }
+}
+
+impl<'a> Rows<'a> {
+    /// Whether NaN marks a missing value. Otherwise it is refused.
+    pub fn allowing_missing(self, allows_missing: bool) -> Self {
+        Self { allows_missing, ..self }
+    }
+
+    /// The weights must be finite and not negative.
+    pub fn weighted(self, weights: Option<&'a [f64]>) -> Result<Self> {
+        if let Some(weights) = weights {
+            let (found, rows) = (weights.len(), self.count());
+            require!(found == rows, "sample_weight has {found} entries for {rows} rows.");
+        }
+        Ok(Self { weights, ..self })
+    }
+
+    pub fn count(&self) -> usize {
+        self.shape().0
+    }
+
+    pub fn width(&self) -> usize {
+        self.shape().1
+    }
+
+    fn shape(&self) -> (usize, usize) {
+        match self.values {
+            Values::Single(view) => view.dim(),
+            Values::Double(view) => view.dim(),
+        }
+    }
+
+    pub(super) fn value(&self, row: usize, column: usize) -> f64 {
+        match self.values {
+            Values::Single(view) => view[(row, column)].into(),
+            Values::Double(view) => view[(row, column)],
+        }
+    }
+
+    /// Copies the picked rows to the start of each `stride` values of `target`.
+    pub(super) fn gather<T: Float>(&self, picks: &Picks, target: &mut [T], stride: usize) {
+        match self.values {
+            Values::Single(view) => gather(view, picks, target, stride),
+            Values::Double(view) => gather(view, picks, target, stride),
+        }
+    }
+}
+
+fn gather<U: Float, T: Float>(view: ArrayView2<U>, picks: &Picks, target: &mut [T], stride: usize) {
+    let width = view.ncols();
+    if let Some(flat) = view.as_slice() {
+        for (position, target) in target.chunks_exact_mut(stride).enumerate() {
+            convert(&flat[picks.row(position) * width..][..width], target);
+        }
+    } else if let Picks::Range(range) = picks
+        && view.strides()[0] == 1
+    {
+        // Data frames are column-major: read them along their memory.
+        for (feature, column) in
+            view.slice_axis(Axis(0), range.clone().into()).columns().into_iter().enumerate()
+        {
+            convert(
+                column.to_slice().expect("unit stride"),
+                target[feature..].iter_mut().step_by(stride),
+            );
+        }
+    } else {
+        for (position, target) in target.chunks_exact_mut(stride).enumerate() {
+            convert(view.row(picks.row(position)), target);
+        }
+    }
+}
+
+#[inline(always)]
+fn convert<'a, U: Float, T: Float>(
+    source: impl IntoIterator<Item = &'a U>,
+    target: impl IntoIterator<Item = &'a mut T>,
+) {
+    for (target, source) in target.into_iter().zip(source) {
+        *target = T::of(source.double());
+    }
+}

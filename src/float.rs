@@ -1,0 +1,89 @@
+//! The two precisions that a model can have.
+
+use fearless_simd::{Simd, SimdFloat, SimdFloatElement, f32x16, f64x8};
+
+use crate::archive::Element;
+use crate::data::Values;
+
+/// `f32` or `f64`.
+pub trait Float: SimdFloatElement + num_traits::Float + Element + Send + Sync + 'static {
+    const NAME: &'static str;
+    /// Lanes of a [`Float::Vector`]. The same on every CPU, and so is the order of every sum.
+    const LANES: usize;
+    /// The largest magnitude accepted: squares, summed over features and rows, stay finite.
+    const LARGEST: f64;
+    /// Data that is smaller than this throughout is refused: its differences square to zero.
+    const SMALLEST: f64;
+    /// Coordinates below this are set to zero before they decay into slow subnormal numbers.
+    const NEGLIGIBLE: Self;
+    /// Whether prototypes carry what rounding took from their moves over to the next move.
+    const COMPENSATED: bool;
+
+    type Vector<S: Simd>: SimdFloat<S, Element = Self>;
+
+    fn of(value: f64) -> Self;
+    fn double(self) -> f64;
+    /// Exact below 2^23, which is above the limit on prototypes.
+    fn of_index(index: usize) -> Self;
+    fn index(self) -> usize;
+    /// The values as one row-major slice, if they are one, and of this type.
+    fn borrow<'a>(values: &Values<'a>) -> Option<&'a [Self]>;
+}
+
+macro_rules! conversions {
+    ($variant:ident) => {
+        #[inline(always)]
+        fn of(value: f64) -> Self {
+            value as Self
+        }
+
+        #[inline(always)]
+        fn double(self) -> f64 {
+            self.into()
+        }
+
+        #[inline(always)]
+        fn of_index(index: usize) -> Self {
+            index as i32 as Self
+        }
+
+        #[inline(always)]
+        fn index(self) -> usize {
+            // Adding 1 / EPSILON leaves the integer in the low bits; a cast would saturate, slowly.
+            ((self + 1.0 / Self::EPSILON).to_bits() & 0x7f_ffff) as usize
+        }
+
+        fn borrow<'a>(values: &Values<'a>) -> Option<&'a [Self]> {
+            match values {
+                Values::$variant(view) => view.to_slice(),
+                _ => None,
+            }
+        }
+    };
+}
+
+impl Float for f32 {
+    const NAME: &'static str = "float32";
+    const LANES: usize = 16;
+    const LARGEST: f64 = 1e15;
+    const SMALLEST: f64 = 1e-12;
+    const NEGLIGIBLE: Self = 2e-19;
+    const COMPENSATED: bool = true;
+
+    type Vector<S: Simd> = f32x16<S>;
+
+    conversions!(Single);
+}
+
+impl Float for f64 {
+    const NAME: &'static str = "float64";
+    const LANES: usize = 8;
+    const LARGEST: f64 = 1e80;
+    const SMALLEST: f64 = 1e-80;
+    const NEGLIGIBLE: Self = 1e-100;
+    const COMPENSATED: bool = false;
+
+    type Vector<S: Simd> = f64x8<S>;
+
+    conversions!(Double);
+}

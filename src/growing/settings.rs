@@ -1,0 +1,54 @@
+use crate::Result;
+use crate::error::require;
+use crate::graph::{Aging, MAX_AGE};
+use crate::search::{MAX_PROTOTYPES, Metric};
+
+/// What a win adds to a node's error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorMeasure {
+    Distance,
+    Squared,
+}
+
+impl ErrorMeasure {
+    #[inline(always)]
+    pub(super) fn of(self, metric: Metric, sum: f64) -> f64 {
+        match self {
+            Self::Distance => metric.length(sum),
+            Self::Squared => metric.squared_length(sum),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub max_nodes: usize,
+    /// Steps between insertions.
+    pub insertion_period: u64,
+    pub winner_rate: f64,
+    pub neighbor_rate: f64,
+    pub max_edge_age: u32,
+    pub edge_aging: Aging,
+    pub error: ErrorMeasure,
+    /// Multiplies the errors of the two nodes between which a new one goes.
+    pub split_decay: f64,
+    /// Multiplies every error and utility after each step.
+    pub error_decay: f64,
+    /// The least useful node goes when the largest error exceeds this multiple of its utility.
+    pub utility_ratio: Option<f64>,
+}
+
+impl Settings {
+    pub(super) fn check(&self) -> Result<()> {
+        let shares = [self.winner_rate, self.neighbor_rate, self.split_decay, self.error_decay];
+        require!(
+            (2..=MAX_PROTOTYPES).contains(&self.max_nodes)
+                && self.insertion_period > 0
+                && self.max_edge_age <= MAX_AGE
+                && shares.iter().all(|share| (0.0..=1.0).contains(share))
+                && self.utility_ratio.is_none_or(|ratio| ratio > 0.0),
+            "A setting is out of range: {self:?}"
+        );
+        Ok(())
+    }
+}

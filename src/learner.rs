@@ -1,0 +1,20 @@
+use dyn_clone::DynClone;
+
+use crate::Float;
+use crate::archive::Archive;
+use crate::data::Batch;
+use crate::search::Codebook;
+
+/// A model that learns from one row after another.
+///
+/// Its state after a stream of rows does not depend on how the stream was cut into batches.
+pub trait Learner<T: Float>: DynClone + Send + Sync {
+    fn codebook(&self) -> &Codebook<T>;
+
+    fn learn(&mut self, batch: &Batch<T>);
+
+    /// Writes all that is needed to go on from here, bit for bit.
+    fn save(&self, archive: &mut Archive);
+}
+
+dyn_clone::clone_trait_object!(<T> Learner<T> where T: Float);

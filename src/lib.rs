@@ -1,0 +1,27 @@
+//! The algorithms of `neuralgas`. This crate knows nothing of Python.
+//!
+//! [`data`] turns a caller's matrix into checked batches, [`search`] finds and moves prototypes,
+//! [`graph`] links them, and each way of training composes these parts into a [`Learner`].
+
+pub mod archive;
+pub mod data;
+mod error;
+mod float;
+pub mod graph;
+pub mod growing;
+mod learner;
+pub mod parallel;
+pub mod queries;
+pub mod search;
+mod seeding;
+
+pub use error::{Error, Result};
+pub use float::Float;
+pub use learner::Learner;
+
+/// Property tests draw the same cases on every run.
+#[cfg(test)]
+fn seeded_tests() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,225 @@
+//! The layout for few features: tiles with one prototype in each SIMD lane.
+//!
+//! A tile holds `T::LANES` prototypes, feature by feature. Distances are summed in feature order.
+//! Without a tree, prototype `i` is in lane `i`. With one, neighbors in space share a tile.
+
+use fearless_simd::prelude::*;
+
+use super::Match;
+use super::leaders::Leaders;
+use super::simd::{Aligned, Vector, load, splat};
+use super::term::Term;
+use super::tree::{Frontier, Tree, arrange};
+use crate::Float;
+
+#[derive(Clone)]
+pub(super) struct Narrow<T> {
+    width: usize,
+    /// Vacant lanes hold infinity, so that they never win.
+    values: Aligned<T>,
+    residuals: Aligned<T>,
+    /// The prototype in each lane.
+    owners: Aligned<T>,
+    /// The lane of each prototype.
+    lanes: Vec<u32>,
+    lanes_used: usize,
+    pub tree: Option<Tree<T>>,
+}
+
+impl<T: Float> Narrow<T> {
+    pub fn new(width: usize) -> Self {
+        let (values, residuals, owners) = Default::default();
+        Self { width, values, residuals, owners, lanes: Vec::new(), lanes_used: 0, tree: None }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.lanes.len()
+    }
+
+    pub fn tile_count(&self) -> usize {
+        self.owners.len() / T::LANES
+    }
+
+    /// Where a lane's first feature is. The others follow `T::LANES` apart.
+    #[inline(always)]
+    fn offset(&self, lane: usize) -> usize {
+        lane / T::LANES * T::LANES * self.width + lane % T::LANES
+    }
+
+    /// The prototype's `(value, residual)` for each feature.
+    pub fn read(&self, index: usize) -> impl Iterator<Item = (T, T)> + use<'_, T> {
+        let offset = self.offset(self.lanes[index] as usize);
+        let cells = (0..self.width).map(move |feature| offset + feature * T::LANES);
+        cells.map(|cell| (self.values[cell], self.residuals[cell]))
+    }
+
+    pub fn write(&mut self, index: usize, features: impl Iterator<Item = (T, T)>) {
+        let lane = self.lanes[index] as usize;
+        let offset = self.offset(lane);
+        for (feature, (value, residual)) in features.take(self.width).enumerate() {
+            let cell = offset + feature * T::LANES;
+            (self.values[cell], self.residuals[cell]) = (value, residual);
+            if let Some(tree) = &mut self.tree {
+                tree.cover(lane / T::LANES, feature, value);
+            }
+        }
+    }
+
+    pub fn push(&mut self, features: impl Iterator<Item = (T, T)>) {
+        let (index, lane) = (self.len(), self.lanes_used);
+        self.lanes.push(lane as u32);
+        self.use_lanes(lane + 1);
+        self.owners[lane] = T::of_index(index);
+        self.write(index, features);
+    }
+
+    fn use_lanes(&mut self, count: usize) {
+        self.lanes_used = count;
+        let padded = count.next_multiple_of(T::LANES);
+        self.values.resize(padded * self.width, T::infinity());
+        self.residuals.resize(padded * self.width, T::zero());
+        self.owners.resize(padded, T::infinity());
+    }
+
+    pub fn swap_remove(&mut self, index: usize) {
+        let last = self.len() - 1;
+        if self.tree.is_some() {
+            // Nothing changes tiles, so that the boxes stay small. A lane stays vacant instead.
+            self.lanes.swap(index, last);
+            self.owners[self.lanes[index] as usize] = T::of_index(index);
+        } else {
+            let features: Vec<_> = self.read(last).collect();
+            self.write(index, features.into_iter());
+        }
+        let lane = self.lanes.swap_remove(last) as usize;
+        let offset = self.offset(lane);
+        (0..self.width)
+            .for_each(|feature| self.values[offset + feature * T::LANES] = T::infinity());
+        self.owners[lane] = T::infinity();
+        if self.tree.is_none() {
+            self.use_lanes(last);
+        }
+    }
+
+    /// Lays the prototypes out anew: sorted into a tree's tiles, or in the order of their indices.
+    pub fn rebuild(&mut self, with_tree: bool) {
+        let width = self.width;
+        let mut order: Vec<u32> = (0..self.len() as u32).collect();
+        if with_tree {
+            let mut points = Vec::with_capacity(self.len() * width);
+            (0..self.len())
+                .for_each(|index| points.extend(self.read(index).map(|(value, _)| value)));
+            arrange(&points, width, &mut order);
+        }
+        let mut rebuilt = Self::new(width);
+        rebuilt.lanes.resize(self.len(), 0);
+        rebuilt.use_lanes(self.len());
+        for (lane, index) in order.into_iter().map(|index| index as usize).enumerate() {
+            rebuilt.lanes[index] = lane as u32;
+            rebuilt.owners[lane] = T::of_index(index);
+            rebuilt.write(index, self.read(index));
+        }
+        rebuilt.tree = with_tree.then(|| Tree::new(&rebuilt.values, width));
+        *self = rebuilt;
+    }
+
+    /// The scalar form of [`super::term::step`], for one lane.
+    #[inline(always)]
+    pub fn pull<S: Simd>(&mut self, _: S, index: usize, row: &[T], rate: T) {
+        let lane = self.lanes[index] as usize;
+        let (tile, size) = (lane / T::LANES, row.len() * T::LANES);
+        let values = self.values[tile * size..][..size].chunks_exact_mut(T::LANES);
+        let residuals = self.residuals[tile * size..][..size].chunks_exact_mut(T::LANES);
+        for (feature, ((values, residuals), &target)) in values.zip(residuals).zip(row).enumerate()
+        {
+            let (value, residual) = (&mut values[lane % T::LANES], &mut residuals[lane % T::LANES]);
+            let gap = if target.is_nan() { T::zero() } else { target - *value };
+            let change = if T::COMPENSATED { rate * gap + *residual } else { rate * gap };
+            let moved = *value + change;
+            let moved = if moved.abs() < T::NEGLIGIBLE { T::zero() } else { moved };
+            if T::COMPENSATED {
+                *residual = change - (moved - *value);
+            }
+            *value = moved;
+            if let Some(tree) = &mut self.tree {
+                tree.cover(tile, feature, moved);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn tile_sums<S: Simd, M: Term>(&self, simd: S, tile: usize, row: &[T]) -> Vector<T, S> {
+        let size = row.len() * T::LANES;
+        sums::<T, S, M>(simd, &self.values[tile * size..][..size], row)
+    }
+
+    #[inline(always)]
+    pub fn measure<S: Simd, M: Term>(&self, simd: S, index: usize, row: &[T]) -> Match<T> {
+        let lane = self.lanes[index] as usize;
+        Match { index, sum: self.tile_sums::<S, M>(simd, lane / T::LANES, row)[lane % T::LANES] }
+    }
+
+    #[inline(always)]
+    pub fn scan<S: Simd, M: Term, const N: usize>(&self, simd: S, row: &[T]) -> [Match<T>; N] {
+        let mut leaders = Leaders::<T, S, N>::new(simd);
+        let mut values = &self.values[..];
+        for owners in self.owners.chunks_exact(T::LANES) {
+            let tile;
+            (tile, values) = values.split_at(row.len() * T::LANES);
+            leaders.offer::<true>(sums::<T, S, M>(simd, tile, row), load(simd, owners));
+        }
+        leaders.finish()
+    }
+
+    /// Searches only the tiles that could beat what the `home` tile offers.
+    #[inline(always)]
+    pub fn search<S: Simd, M: Term, const N: usize>(
+        &self,
+        simd: S,
+        tree: &Tree<T>,
+        row: &[T],
+        home: usize,
+        frontier: &mut Frontier<T>,
+    ) -> [Match<T>; N] {
+        let mut at_home = self.tile_sums::<S, M>(simd, home, row);
+        if N == 2 {
+            let is_best = at_home.simd_eq(splat(simd, at_home.reduce_min()));
+            at_home = is_best.select(splat(simd, T::infinity()), at_home);
+        }
+        let mut leaders = Leaders::<T, S, N>::new(simd);
+        let near =
+            tree.within::<S, M>(simd, row, at_home.reduce_min(), self.tile_count(), frontier);
+        for tile in near.iter().map(|tile| tile.index()) {
+            let owners = load(simd, &self.owners[tile * T::LANES..]);
+            leaders.offer::<false>(self.tile_sums::<S, M>(simd, tile, row), owners);
+        }
+        leaders.finish()
+    }
+
+    /// Writes the sum for prototype `i` to `target[i]`. The target is padded to whole vectors.
+    #[inline(always)]
+    pub fn all_sums<S: Simd, M: Term>(&self, simd: S, row: &[T], target: &mut [T]) {
+        for (tile, owners) in self.owners.chunks_exact(T::LANES).enumerate() {
+            let sums = self.tile_sums::<S, M>(simd, tile, row);
+            if self.tree.is_none() {
+                sums.store_slice(&mut target[tile * T::LANES..][..T::LANES]);
+            } else {
+                for (owner, &sum) in owners.iter().zip(sums.as_slice()) {
+                    if owner.is_finite() {
+                        target[owner.index()] = sum;
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn sums<T: Float, S: Simd, M: Term>(simd: S, tile: &[T], row: &[T]) -> Vector<T, S> {
+    let mut sums = splat(simd, T::zero());
+    for (column, &value) in tile.chunks_exact(T::LANES).zip(row) {
+        sums = M::add::<T, S>(sums, splat(simd, value), load(simd, column));
+    }
+    sums
+}

@@ -1,0 +1,381 @@
+//! Rules out most prototypes of the wide layout by Euclidean distances between 16-bit copies.
+//!
+//! Integer products run at twice the speed of float32 ones, and several rows share each pass over
+//! the prototypes. Every copy has its own scale, and a *slack*: a bound on how far it is from the
+//! vector that it stands for. By the triangle inequality a prototype can then be ruled out when
+//! the copies are further apart than the distance to beat plus both slacks. The rest, mostly
+//! none, are measured exactly.
+//!
+//! A prototype that moves only adds to its slack, so estimates made for the next few rows stay
+//! valid while training goes on. Copies that have fallen far behind are redone between blocks.
+
+use fearless_simd::{f32x16, i16x32, i32x16, prelude::*};
+
+use super::Match;
+use super::simd::{Aligned, set_bits};
+use super::space::PADDING;
+use super::term::Squared;
+use super::wide::Wide;
+use crate::Float;
+
+/// Rows that are estimated together.
+pub(super) const BLOCK: usize = 8;
+/// Prototypes in a tile of copies. The tiles come in pairs, as the kernel takes them.
+const TILE: usize = 16;
+/// The norm of every copy: it fits 16 bits, and the product of two fits 32.
+const NORM: f32 = 32_000.0;
+/// Bounds the relative rounding error of the few float32 operations in an estimate.
+const ROUNDING: f32 = 2e-6;
+/// Vectors are kept within this factor of unit length, where float32 can square them.
+const RANGE: f32 = 1e15;
+/// A copy is redone when it lags by this share of the distance to the rows that move it.
+const TOLERATED_LAG: f32 = 0.03;
+
+/// What goes with a vector's integers.
+#[derive(Clone, Copy, Default)]
+struct Copied {
+    /// The length of one integer unit.
+    step: f32,
+    /// Rounded down, so that estimates never come out too high.
+    squared_norm: f32,
+    slack: f32,
+}
+
+/// Moves vectors to where float32 holds them well: centered on the prototypes, at unit scale.
+#[derive(Clone)]
+struct Frame<T> {
+    center: Aligned<T>,
+    unit: T,
+    /// Two features share a 32-bit word.
+    words: usize,
+}
+
+#[derive(Clone)]
+pub(super) struct Screen<T> {
+    frame: Frame<T>,
+    /// Converts an exact sum's root to the frame, rounding up by the sum's own error.
+    reach: T,
+    len: usize,
+    /// Each tile holds its prototypes' first words, then their second words, and so on.
+    tiles: Aligned<i32>,
+    steps: Aligned<f32>,
+    /// Infinite in vacant lanes.
+    squared_norms: Aligned<f32>,
+    slacks: Aligned<f32>,
+    is_stale: Vec<bool>,
+    stale: Vec<usize>,
+    refreshes: usize,
+    words: Aligned<i32>,
+}
+
+/// Estimated squared distances from a block of rows to every prototype.
+#[derive(Clone, Default)]
+pub(super) struct Estimates {
+    words: Aligned<i32>,
+    rows: [Copied; BLOCK],
+    squares: Aligned<f32>,
+}
+
+impl<T: Float> Frame<T> {
+    fn new(prototypes: &[T], width: usize) -> Self {
+        const SAMPLES: usize = 15;
+        let stride = width.next_multiple_of(PADDING);
+        let rows = prototypes.chunks_exact(stride);
+        let sample: Vec<_> = rows.clone().step_by(rows.len().div_ceil(SAMPLES)).collect();
+        // Medians, since one far prototype would drag a mean away from all the others.
+        let (mut center, mut column) = (Aligned::filled(stride, T::zero()), Vec::new());
+        let mut spread = T::zero();
+        for (feature, center) in center[..width].iter_mut().enumerate() {
+            column.clear();
+            column.extend(sample.iter().map(|row| row[feature].double()));
+            column.sort_unstable_by(f64::total_cmp);
+            *center = T::of(column[column.len() / 2]);
+            spread = spread.max(T::of(column[column.len() - 1] - column[0]));
+        }
+        let unit = if spread > T::NEGLIGIBLE { spread.recip() } else { T::one() };
+        Self { center, unit, words: width.div_ceil(2) }
+    }
+
+    /// The room that [`Frame::copy`] needs: its last store runs past the vector's words.
+    fn room(&self) -> usize {
+        self.center.len() / 2 + TILE / 2
+    }
+
+    #[inline(always)]
+    fn centered<S: Simd>(
+        &self,
+        simd: S,
+        values: &[T; PADDING],
+        center: &[T; PADDING],
+    ) -> f32x16<S> {
+        let mut lanes = [0.0; PADDING];
+        for lane in 0..PADDING {
+            lanes[lane] = ((values[lane] - center[lane]) * self.unit).double() as f32;
+        }
+        lanes.simd_into(simd)
+    }
+
+    #[inline(always)]
+    fn copy<S: Simd>(&self, simd: S, vector: &[T], words: &mut [i32]) -> Copied {
+        let lines = vector.as_chunks().0.iter().zip(self.center.as_chunks().0);
+        let mut squares = f32x16::splat(simd, 0.0);
+        for (values, center) in lines.clone() {
+            let centered = self.centered(simd, values, center);
+            squares = centered.mul_add(centered, squares);
+        }
+        let norm = squares.reduce_sum().sqrt();
+        if norm.is_nan() || norm > RANGE {
+            return Copied { step: 0.0, squared_norm: 0.0, slack: f32::INFINITY };
+        }
+        let step = (norm + RANGE.recip()) * NORM.recip();
+        let scale = step.recip();
+        let mut squares = i32x16::splat(simd, 0);
+        for (line, (values, center)) in lines.enumerate() {
+            let rounded: i32x16<S> =
+                (self.centered(simd, values, center) * scale).round_ties_even().to_int();
+            let packed = rounded.narrow(i32x16::splat(simd, 0));
+            squares += packed.pairwise_dot_product(packed);
+            packed.bitcast::<i32x16<S>>().store_slice(&mut words[line * TILE / 2..][..TILE]);
+        }
+        Copied {
+            step,
+            squared_norm: squares.reduce_sum() as f32 * step * step * (1.0 - ROUNDING),
+            // Half a step in each feature, one for all float errors, and a floor for underflow.
+            slack: step * ((self.words as f32 / 2.0).sqrt() + 1.0) + RANGE.recip(),
+        }
+    }
+}
+
+impl<T: Float> Screen<T> {
+    /// Every copy is stale at first, until [`Screen::refresh`].
+    pub fn new(prototypes: &[T], width: usize) -> Self {
+        let frame = Frame::new(prototypes, width);
+        let stride = frame.center.len();
+        let summation_error = T::epsilon() * T::of_index(stride / T::LANES + 16);
+        let (tiles, steps, squared_norms, slacks, is_stale, stale) = Default::default();
+        let mut screen = Self {
+            reach: frame.unit * (T::one() + summation_error + T::of(ROUNDING.into())),
+            words: Aligned::filled(frame.room(), 0),
+            frame,
+            len: 0,
+            tiles,
+            steps,
+            squared_norms,
+            slacks,
+            is_stale,
+            stale,
+            refreshes: 0,
+        };
+        screen.resize(prototypes.len() / stride);
+        (0..screen.len).for_each(|index| screen.forget(index));
+        screen
+    }
+
+    pub fn resize(&mut self, len: usize) {
+        let lanes = len.next_multiple_of(2 * TILE);
+        self.len = len;
+        self.tiles.resize(lanes * self.frame.words, 0);
+        self.steps.resize(lanes, 0.0);
+        self.squared_norms.resize(lanes, 0.0);
+        self.squared_norms[len..].fill(f32::INFINITY);
+        self.slacks.resize(lanes, 0.0);
+        self.slacks[len..].fill(0.0);
+        self.is_stale.resize(len, false);
+        self.stale.retain(|&index| index < len);
+    }
+
+    /// The prototype could now be anywhere.
+    pub fn forget(&mut self, index: usize) {
+        self.slacks[index] = f32::INFINITY;
+        self.squared_norms[index] = 0.0;
+        self.mark_stale(index);
+    }
+
+    /// The prototype has moved by the root of `squared_travel`, the share `rate` of the way to a row.
+    #[inline(always)]
+    pub fn drift(&mut self, index: usize, squared_travel: T, rate: T) {
+        let travel = self.in_frame(squared_travel);
+        self.slacks[index] = (self.slacks[index] + travel) * (1.0 + ROUNDING);
+        if self.slacks[index] * rate.double() as f32 > TOLERATED_LAG * travel {
+            self.mark_stale(index);
+        }
+    }
+
+    #[inline(always)]
+    fn mark_stale(&mut self, index: usize) {
+        if !std::mem::replace(&mut self.is_stale[index], true) {
+            self.stale.push(index);
+        }
+    }
+
+    /// An upper bound on the true distance behind a computed sum, underflow included.
+    #[inline(always)]
+    fn in_frame(&self, sum: T) -> f32 {
+        let underflow = T::min_positive_value() * T::of_index(self.frame.center.len());
+        ((sum + underflow).sqrt() * self.reach).double() as f32
+    }
+
+    /// Whether the prototypes have moved enough to have left the frame.
+    pub fn is_worn(&self) -> bool {
+        self.refreshes > 64 * self.len + 4096
+    }
+
+    #[inline(always)]
+    pub fn refresh<S: Simd>(&mut self, simd: S, prototypes: &[T]) {
+        let (stride, words) = (self.frame.center.len(), self.frame.words);
+        self.refreshes += self.stale.len();
+        for index in self.stale.drain(..) {
+            let copied =
+                self.frame.copy(simd, &prototypes[index * stride..][..stride], &mut self.words);
+            let tile = &mut self.tiles[index / TILE * TILE * words..][..TILE * words];
+            for (lanes, &word) in tile.as_chunks_mut::<TILE>().0.iter_mut().zip(&*self.words) {
+                lanes[index % TILE] = word;
+            }
+            self.steps[index] = copied.step;
+            self.squared_norms[index] = copied.squared_norm;
+            self.slacks[index] = copied.slack;
+            self.is_stale[index] = false;
+        }
+    }
+
+    /// Estimates for up to [`BLOCK`] rows.
+    #[inline(always)]
+    pub fn estimate<'a, S: Simd>(
+        &self,
+        simd: S,
+        rows: impl ExactSizeIterator<Item = &'a [T]>,
+        estimates: &mut Estimates,
+    ) {
+        let (count, room) = (rows.len(), self.frame.room());
+        estimates.words.resize(count * room, 0);
+        estimates.squares.resize(count * self.steps.len(), 0.0);
+        for (position, row) in rows.enumerate() {
+            estimates.rows[position] =
+                self.frame.copy(simd, row, &mut estimates.words[position * room..]);
+        }
+        // As many sums as fit the registers: narrower instruction sets also have fewer of them.
+        let has_wide_registers = S::i32s::LEN == TILE;
+        if count < BLOCK {
+            for row in 0..count {
+                self.multiply::<S, 1, 2>(simd, row, estimates);
+            }
+        } else if has_wide_registers {
+            self.multiply::<S, BLOCK, 2>(simd, 0, estimates);
+        } else {
+            self.multiply::<S, { BLOCK / 2 }, 1>(simd, 0, estimates);
+            self.multiply::<S, { BLOCK / 2 }, 1>(simd, BLOCK / 2, estimates);
+        }
+    }
+
+    #[inline(always)]
+    fn multiply<S: Simd, const ROWS: usize, const TILES: usize>(
+        &self,
+        simd: S,
+        first_row: usize,
+        estimates: &mut Estimates,
+    ) {
+        let (words, lanes) = (self.frame.words, self.steps.len());
+        let mut rows: [&[i32]; ROWS] = [&[]; ROWS];
+        for (row, slice) in rows.iter_mut().enumerate() {
+            *slice = &estimates.words[(first_row + row) * self.frame.room()..][..words];
+        }
+        for first_tile in (0..lanes / TILE).step_by(TILES) {
+            let mut tiles: [&[[i32; TILE]]; TILES] = [&[]; TILES];
+            for (tile, slice) in tiles.iter_mut().enumerate() {
+                *slice = &self.tiles.as_chunks().0[(first_tile + tile) * words..][..words];
+            }
+            let mut products = [[i32x16::splat(simd, 0); ROWS]; TILES];
+            for word in 0..words {
+                for row in 0..ROWS {
+                    let pair: i16x32<S> = i32x16::splat(simd, rows[row][word]).bitcast();
+                    for tile in 0..TILES {
+                        let pairs: i16x32<S> = i32x16::simd_from(simd, tiles[tile][word]).bitcast();
+                        products[tile][row] += pair.pairwise_dot_product(pairs);
+                    }
+                }
+            }
+            for (tile, products) in products.into_iter().enumerate() {
+                let lane = (first_tile + tile) * TILE;
+                let steps = f32x16::from_slice(simd, &self.steps[lane..][..TILE]);
+                let squared_norms = f32x16::from_slice(simd, &self.squared_norms[lane..][..TILE]);
+                for row in 0..ROWS {
+                    let copied = estimates.rows[first_row + row];
+                    let product = products[row].to_float::<f32x16<S>>() * steps;
+                    let square =
+                        product.mul_add(-2.0 * copied.step, squared_norms + copied.squared_norm);
+                    square.store_slice(
+                        &mut estimates.squares[(first_row + row) * lanes + lane..][..TILE],
+                    );
+                }
+            }
+        }
+    }
+
+    /// The `N` prototypes with the lowest estimates, give or take the low bits that hold the index.
+    #[inline(always)]
+    fn favorites<S: Simd, const N: usize>(&self, simd: S, squares: &[[f32; TILE]]) -> [usize; N] {
+        let index_bits = self.steps.len().next_power_of_two() as i32 - 1;
+        let mut indices = i32x16::from_fn(simd, |lane| lane as i32);
+        let mut keys = [i32x16::splat(simd, i32::MAX); N];
+        for &squares in squares {
+            let mut key =
+                (f32x16::simd_from(simd, squares).bitcast::<i32x16<S>>() & !index_bits) | indices;
+            for held in &mut keys {
+                (*held, key) = (key.min(*held), key.max(*held));
+            }
+            indices += TILE as i32;
+        }
+        let mut favorites = [0; N];
+        for favorite in &mut favorites {
+            let lowest = keys[0].reduce_min();
+            keys[0] = keys[0].simd_eq(lowest).select(keys[N - 1], keys[0]);
+            *favorite = (lowest & index_bits) as usize;
+        }
+        favorites
+    }
+
+    /// The `N` nearest prototypes for the row at `position` in the block.
+    #[inline(always)]
+    pub fn search<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        exact: &Wide<T>,
+        row: &[T],
+        estimates: &Estimates,
+        position: usize,
+    ) -> [Match<T>; N] {
+        let lanes = self.steps.len();
+        let squares = estimates.squares[position * lanes..][..lanes].as_chunks().0;
+        let favorites = self.favorites::<S, N>(simd, squares);
+        let mut best = [Match { index: 0, sum: T::infinity() }; N];
+        for index in favorites {
+            exact.measure::<S, Squared>(simd, index, row).enter(&mut best);
+        }
+        let reach = self.in_frame(best[N - 1].sum) + estimates.rows[position].slack;
+        let slacks = self.slacks.as_chunks::<TILE>().0;
+
+        // Usually only the favorites are in reach. Counting shows that without a branch.
+        let mut in_reach = 0;
+        for (squares, slacks) in squares.iter().zip(slacks) {
+            in_reach += rivals(simd, squares, slacks, reach).count_ones() as usize;
+        }
+        if in_reach > N {
+            for (tile, (squares, slacks)) in squares.iter().zip(slacks).enumerate() {
+                for lane in set_bits(rivals(simd, squares, slacks, reach)) {
+                    let index = tile * TILE + lane;
+                    if index < self.len && !favorites.contains(&index) {
+                        exact.measure::<S, Squared>(simd, index, row).enter(&mut best);
+                    }
+                }
+            }
+        }
+        best
+    }
+}
+
+/// One bit for each prototype of a tile that could be within `reach` of the row's copy.
+#[inline(always)]
+fn rivals<S: Simd>(simd: S, squares: &[f32; TILE], slacks: &[f32; TILE], reach: f32) -> u64 {
+    let limit = f32x16::simd_from(simd, *slacks) + reach;
+    f32x16::simd_from(simd, *squares).simd_le(limit * limit).to_bitmask()
+}

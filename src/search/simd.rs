@@ -1,0 +1,109 @@
+//! Small SIMD helpers that the kernels share.
+
+use std::ops::{Deref, DerefMut};
+
+use aligned_vec::{AVec, ConstAlign};
+pub use fearless_simd::Level;
+use fearless_simd::{dispatch, prelude::*};
+
+use crate::Float;
+
+pub(super) type Vector<T, S> = <T as Float>::Vector<S>;
+
+/// The instruction sets that this CPU can run, best first.
+pub fn levels() -> Vec<(&'static str, Level)> {
+    let best = Level::new();
+    #[cfg(target_arch = "x86_64")]
+    let levels = [
+        ("avx512", best.as_avx512().map(Level::Avx512)),
+        ("avx2", best.as_avx2().map(Level::Avx2)),
+        ("sse4.2", best.as_sse4_2().map(Level::Sse4_2)),
+        ("sse2", best.as_sse2().map(Level::Sse2)),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let levels = [("native", Some(best))];
+    levels.into_iter().filter_map(|(name, level)| Some((name, level?))).collect()
+}
+
+/// A `Vec` that starts on a cache line, so that no vector load straddles two.
+#[derive(Clone)]
+pub(crate) struct Aligned<T>(AVec<T, ConstAlign<64>>);
+
+impl<T> Default for Aligned<T> {
+    fn default() -> Self {
+        Self(AVec::new(64))
+    }
+}
+
+impl<T: Clone> Aligned<T> {
+    pub fn filled(len: usize, value: T) -> Self {
+        let mut filled = Self::default();
+        filled.resize(len, value);
+        filled
+    }
+
+    #[inline]
+    pub fn resize(&mut self, len: usize, value: T) {
+        self.0.resize(len, value);
+    }
+}
+
+impl<T> Deref for Aligned<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Aligned<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.0
+    }
+}
+
+/// The first `T::LANES` values.
+#[inline(always)]
+pub(super) fn load<T: Float, S: Simd>(simd: S, values: &[T]) -> Vector<T, S> {
+    Vector::<T, S>::from_slice(simd, &values[..T::LANES])
+}
+
+#[inline(always)]
+pub(super) fn splat<T: Float, S: Simd>(simd: S, value: T) -> Vector<T, S> {
+    Vector::<T, S>::splat(simd, value)
+}
+
+/// `first, first + 1, ...`
+#[inline(always)]
+pub(super) fn counting<T: Float, S: Simd>(simd: S, first: usize) -> Vector<T, S> {
+    Vector::<T, S>::from_fn(simd, T::of_index) + splat(simd, T::of_index(first))
+}
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub(super) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        position
+    })
+}
+
+/// The largest magnitude among the values that are numbers, and whether any is NaN.
+pub(crate) fn survey<T: Float>(level: Level, values: &[T]) -> (T, bool) {
+    dispatch!(level, simd => {
+        let mut largest = splat(simd, T::zero());
+        let mut nan = largest.is_nan();
+        let mut lines = values.chunks_exact(T::LANES);
+        for line in &mut lines {
+            let line = load(simd, line);
+            nan |= line.is_nan();
+            largest = line.is_nan().select(splat(simd, T::zero()), line.abs()).max(largest);
+        }
+        let so_far = (largest.reduce_max(), nan.any_true());
+        (lines.remainder().iter())
+            .fold(so_far, |(largest, nan), value| (largest.max(value.abs()), nan | value.is_nan()))
+    })
+}

@@ -1,0 +1,120 @@
+//! What is measured, and how.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+
+use super::Level;
+use super::term::{Observed, Squared};
+use super::wide;
+use crate::Float;
+
+/// Rows with up to this many features use the narrow layout.
+pub(super) const NARROW: usize = 8;
+/// Wide rows are padded to a multiple of this many values.
+pub(super) const PADDING: usize = 16;
+
+/// The kernels return a *sum*: of squared differences, or of absolute ones for Manhattan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Metric {
+    Euclidean,
+    /// Euclidean between rows and prototypes of unit length.
+    Cosine,
+    Manhattan,
+}
+
+impl Metric {
+    /// The distance that users see. For cosine that is one minus the cosine.
+    #[inline(always)]
+    pub fn distance<T: Float>(self, sum: T) -> T {
+        if self == Self::Cosine { sum * T::of(0.5) } else { self.length(sum) }
+    }
+
+    /// The distance that training works with. For cosine that is the chord.
+    #[inline(always)]
+    pub fn length<T: Float>(self, sum: T) -> T {
+        if self == Self::Manhattan { sum } else { sum.sqrt() }
+    }
+
+    #[inline(always)]
+    pub fn squared_length<T: Float>(self, sum: T) -> T {
+        if self == Self::Manhattan { sum * sum } else { sum }
+    }
+}
+
+/// Whether to prune. The results are the same; tests and benchmarks force each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strategy {
+    Automatic,
+    Scan,
+    Pruned,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Space {
+    /// The number of features.
+    pub width: usize,
+    pub metric: Metric,
+    pub level: Level,
+    pub strategy: Strategy,
+}
+
+impl Space {
+    /// Euclidean, with the fastest search.
+    pub fn new(width: usize) -> Self {
+        Self {
+            width,
+            metric: Metric::Euclidean,
+            level: Level::new(),
+            strategy: Strategy::Automatic,
+        }
+    }
+
+    /// The length of a row with its padding.
+    #[inline(always)]
+    pub fn stride(&self) -> usize {
+        if self.width <= NARROW { self.width } else { self.width.next_multiple_of(PADDING) }
+    }
+
+    /// As many rows as fit the first-level cache beside the prototypes.
+    pub(crate) fn rows_per_batch(&self) -> usize {
+        (2048 / self.stride()).next_multiple_of(8).clamp(8, 256)
+    }
+
+    /// Cuts the rows into spans of so many batches.
+    pub(crate) fn spans(
+        &self,
+        rows: Range<usize>,
+        batches: usize,
+    ) -> impl ExactSizeIterator<Item = Range<usize>> + use<> {
+        let (length, end) = (self.rows_per_batch() * batches, rows.end);
+        rows.step_by(length).map(move |start| start..end.min(start + length))
+    }
+
+    /// Scales padded rows to unit length, or gives the position of one that has no length.
+    ///
+    /// `scales` makes up for missing values, and is empty if there are none.
+    pub(crate) fn normalize<T: Float>(&self, rows: &mut [T], scales: &[T]) -> Result<(), usize> {
+        dispatch!(self.level, simd => {
+            for (position, row) in rows.chunks_exact_mut(self.stride()).enumerate() {
+                let mut squared = wide::squared_norm::<T, _, Observed<Squared>>(simd, row);
+                if squared < T::of(T::SMALLEST * T::SMALLEST) {
+                    squared = magnify(row).ok_or(position)?;
+                }
+                let factor = (squared * scales.get(position).copied().unwrap_or(T::one())).sqrt().recip();
+                row.iter_mut().for_each(|value| *value *= factor);
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Enlarges a row whose squares would underflow, and returns its new squared norm.
+#[cold]
+fn magnify<T: Float>(row: &mut [T]) -> Option<T> {
+    let largest = row.iter().fold(T::zero(), |largest, value| largest.max(value.abs()));
+    (largest > T::zero()).then(|| {
+        row.iter_mut().for_each(|value| *value /= largest);
+        row.iter().filter(|value| !value.is_nan()).map(|&value| value * value).sum()
+    })
+}
