@@ -12,12 +12,14 @@ pub mod growing;
 mod learner;
 pub mod parallel;
 pub mod queries;
+mod schedule;
 pub mod search;
 mod seeding;
 
 pub use error::{Error, Result};
 pub use float::Float;
 pub use learner::Learner;
+pub use schedule::Schedule;
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

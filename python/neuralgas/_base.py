@@ -150,10 +150,14 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         model = cls(**parameters)
         check_parameters(model)
         model._restore(settings, state)
-        vars(model).update({name: value for name, value in attributes.items() if name[-1] == "_"})
-        labels = attributes.get("labels_", np.zeros(1))
-        if model.n_features_in_ != settings["n_features"] or not (
-            0 <= labels.min() <= labels.max() < len(model._model)
+        model.__dict__.update(
+            {name: value for name, value in attributes.items() if name[-1] == "_"}
+        )
+        labels = attributes.get("labels_", np.zeros(1, np.int64))
+        if not (
+            model.n_features_in_ == settings["n_features"]
+            and (labels.dtype, labels.ndim) == (np.int64, 1)
+            and 0 <= labels.min() <= labels.max() < len(model._model)
         ):
             raise ValueError("The model's attributes do not match its prototypes.")
         return model

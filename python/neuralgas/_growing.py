@@ -1,6 +1,5 @@
 """Growing Neural Gas."""
 
-import math
 from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
@@ -9,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neuralgas import _graph
+from neuralgas import _growing_defaults as _defaults
+from neuralgas._input import with_relative_weights
 from neuralgas._training import TrainableModel
 from neuralgas._types import Floats, Indices, Seed, Settings, Table
 
@@ -27,6 +28,84 @@ _SETTINGS = (
 
 
 class GrowingNeuralGas(TrainableModel):
+    """A graph of prototypes that grows until it has the shape of the data (Fritzke 1995).
+
+    Each row is one step. It pulls the nearest node and that node's neighbors towards itself, and
+    renews the edge between its two nearest nodes. Edges that are not renewed expire. Every so
+    often a new node goes where the error is largest.
+
+    The defaults need no tuning. ``fit`` grows the net in the first half of its steps and lets it
+    settle in the second. ``partial_fit`` uses constant rates, and so never stops adapting.
+
+    Parameters
+    ----------
+    max_nodes : int, optional
+        The size to which the net grows. By default ``fit`` takes ``sqrt(2 * n_rows)``, but at most
+        a tenth of the rows and at most 2,000; ``partial_fit`` takes 100.
+    n_epochs : int, optional
+        Passes over the data in ``fit``. By default enough to fill the net and settle it.
+    insertion_period : int, optional
+        Rows between two insertions. By default ``fit`` spreads them over half of its steps, and
+        ``partial_fit`` takes 50.
+    winner_rate : float, optional
+        The share of the way to a row that the nearest node moves. By default 0.4 falling to 0.01
+        in ``fit``, where only the ratios of sample weights then matter, and 0.05 in
+        ``partial_fit``.
+    neighbor_rate : float, optional
+        The same for the winner's neighbors. By default 1.2% of ``winner_rate``, and less as the
+        net settles.
+    max_edge_age : int, optional
+        Older edges are deleted, and so are the nodes that this leaves alone. By default 200, or
+        ``20 * max_nodes`` if all edges age.
+    edge_aging : {"winner", "all"}
+        Which edges age in a step. With "all", nodes that the data has left die out.
+    error : {"distance", "squared"}, optional
+        What a win adds to a node's error. Squares draw more nodes to outliers. By default
+        "distance", or "squared" with a ``utility_ratio``.
+    split_decay : float
+        Multiplies the errors of the two nodes between which a new one goes.
+    error_decay : float, optional
+        Multiplies all errors after each row. By default they fade over ``20 * max_nodes`` rows,
+        or ``5 * max_nodes`` with a ``utility_ratio``.
+    utility_ratio : float, optional
+        Turns on GNG-U, for data that drifts; 10 is a good value. Before each insertion, the least
+        useful node is removed if the largest error is more than this many times its utility.
+    init : array-like of shape (n_nodes, n_features) or Graph, optional
+        Where to start. A node that has no edge is linked to its nearest. By default the first two
+        distinct rows.
+    metric : {"euclidean", "cosine", "manhattan"}
+    missing : {"raise", "ignore"}
+        With "ignore", NaN marks a missing value.
+    shuffle : bool
+        Whether each epoch of ``fit`` takes the rows in a new random order.
+    random_state : int or NumPy generator, optional
+    n_threads : int, optional
+        For checking rows and answering queries; the steps follow one another. By default all
+        cores, or ``OMP_NUM_THREADS``.
+    verbose : bool
+        Whether to draw a progress bar.
+    callback : callable, optional
+        Called with the model after each epoch and each ``partial_fit``. True stops ``fit``.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_rows,)
+        The winners of the rows given to ``fit``. ``partial_fit`` drops it.
+    n_epochs_ : int
+        The epochs that ``fit`` ran.
+
+    Examples
+    --------
+    >>> import neuralgas as ng
+    >>> from sklearn.datasets import make_moons
+    >>> X, _ = make_moons(5000, noise=0.03, random_state=0)
+    >>> gas = ng.GrowingNeuralGas(random_state=0).fit(X)
+    >>> gas.prototypes_.shape
+    (100, 2)
+    >>> len(set(gas.connected_components()))
+    2
+    """
+
     _stream_parameters = attrgetter(*_SETTINGS, "metric")
 
     def __init__(
@@ -35,11 +114,11 @@ class GrowingNeuralGas(TrainableModel):
         *,
         n_epochs: int | None = None,
         insertion_period: int | None = None,
-        winner_rate: float = 0.05,
-        neighbor_rate: float = 0.0006,
+        winner_rate: float | None = None,
+        neighbor_rate: float | None = None,
         max_edge_age: int | None = None,
         edge_aging: str = "winner",
-        error: str = "squared",
+        error: str | None = None,
         split_decay: float = 0.5,
         error_decay: float | None = None,
         utility_ratio: float | None = None,
@@ -116,11 +195,14 @@ class GrowingNeuralGas(TrainableModel):
 
     def _fit(self, table: Table, random: np.random.Generator) -> None:
         rows, weights = table[:2]
-        n_rows = len(rows) if weights is None else np.count_nonzero(weights)
+        n_rows = len(rows) if weights is None else int(np.count_nonzero(weights))
         prototypes, edges = self._given_graph(table)
-        max_nodes = self.max_nodes or max(size_for(n_rows), len(prototypes))
-        n_epochs, period = plan(n_rows, max_nodes, self.n_epochs, self.insertion_period)
-        self._start(table, self._settings_for(max_nodes, period), prototypes, edges)
+        max_nodes = self.max_nodes or max(_defaults.size_for(n_rows), len(prototypes))
+        n_epochs = self.n_epochs or _defaults.epochs_for(n_rows, max_nodes, self.insertion_period)
+        settings = _defaults.settings(self._given_settings(), max_nodes, n_epochs * n_rows)
+        self._start(table, settings, prototypes, edges)
+        if self.winner_rate is None:
+            table = with_relative_weights(table)
         self._run_epochs(
             table,
             n_epochs,
@@ -129,22 +211,15 @@ class GrowingNeuralGas(TrainableModel):
 
     def _start_stream(self, table: Table) -> None:
         prototypes, edges = self._given_graph(table)
-        settings = self._settings_for(max(STREAM_NODES, len(prototypes)), STREAM_PERIOD)
-        self._start(table, settings, prototypes, edges)
+        max_nodes = self.max_nodes or max(_defaults.STREAM_NODES, len(prototypes))
+        self._start(table, _defaults.settings(self._given_settings(), max_nodes), prototypes, edges)
 
-    def _changed_settings(self) -> Settings:
-        return self._settings_for(self._settings["max_nodes"], self._settings["insertion_period"])
+    def _stream_settings(self) -> Settings:
+        max_nodes = self.max_nodes or self._settings["max_nodes"]
+        return _defaults.settings(self._given_settings(), max_nodes)
 
-    def _settings_for(self, default_nodes: int, default_period: int) -> Settings:
-        max_nodes = self.max_nodes or default_nodes
-        defaults = {
-            "max_nodes": max_nodes,
-            "insertion_period": default_period,
-            "max_edge_age": 20 * max_nodes if self.edge_aging == "all" else 100,
-            "error_decay": 1 - 1 / (20 * max_nodes),
-        }
-        given = {name: getattr(self, name) for name in _SETTINGS}
-        return given | {name: value for name, value in defaults.items() if given[name] is None}
+    def _given_settings(self) -> Settings:
+        return {name: getattr(self, name) for name in _SETTINGS}
 
     def _given_graph(self, table: Table) -> tuple[Floats, Indices]:
         no_edges = np.zeros((0, 2), np.int64)
@@ -155,13 +230,3 @@ class GrowingNeuralGas(TrainableModel):
             raise ValueError("The edges of init must be integers, of shape (n_edges, 2).")
         prototypes = self._given_prototypes(self.init.prototypes, table)
         return prototypes, edges.astype(np.int64) if edges.size else no_edges
-
-
-def size_for(n_rows):
-    return max(2, min(round(math.sqrt(2 * n_rows)), 2000))
-
-def plan(n_rows, max_nodes, n_epochs, period):
-    n_epochs = n_epochs or math.ceil(400*max_nodes/n_rows)
-    return n_epochs, period or max(1, n_epochs*n_rows//(2*max_nodes))
-STREAM_NODES=100
-STREAM_PERIOD=50

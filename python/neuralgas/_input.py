@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from neuralgas._types import Floats
+from neuralgas._types import Floats, Table
 
 _PRECISIONS = (np.dtype(np.float64), np.dtype(np.float32))
 _LARGEST_WEIGHT = 1e15  # weights multiply squared distances, which must not overflow
@@ -29,27 +29,35 @@ def as_rows(estimator: BaseEstimator, X: Any, *, reset: bool) -> Floats:
     if isinstance(X, np.ndarray) and X.dtype.kind == "f":
         X = X.astype(X.dtype.newbyteorder("="), copy=False)
     if isinstance(X, np.ma.MaskedArray):
-        X = (X if X.dtype.kind == "f" else X.astype(np.float64)).filled(np.nan)
-    _refuse_other_than_numbers(X)
+        X = np.where(X.mask, np.nan, X.data)
+    if hasattr(X, "columns"):
+        X = _with_numbers_only(X)
     rows = validate_data(estimator, X, reset=reset, dtype=_PRECISIONS, ensure_all_finite=False)
     return np.require(rows, requirements=["ALIGNED", "ENSUREARRAY"])
 
 
-def _refuse_other_than_numbers(X: Any) -> None:
-    """Name the column of a data frame that holds text or dates."""
-    if not hasattr(X, "columns"):
-        return
-    for name, dtype in zip(X.columns, X.dtypes, strict=True):
-        if getattr(dtype, "kind", "O") in "biuf":
-            continue
-        column = np.asarray(X[name])
-        if column.dtype.kind not in "biuf":
-            example = next((value for value in column.flat if not _is_number(value)), None)
-            if example is not None:
-                raise ValueError(
-                    f"Column {name!r} holds {example!r}, which is not a number. "
-                    "Drop the column or encode it as numbers."
-                )
+def _with_numbers_only(frame: Any) -> Any:
+    """Name a column that holds text or dates, and read pandas' NA among objects as NaN."""
+    odd_columns = [
+        name
+        for name, dtype in zip(frame.columns, frame.dtypes, strict=True)
+        if getattr(dtype, "kind", "O") not in "biuf"
+    ]
+    if odd_columns and hasattr(frame, "mask"):
+        frame = frame.copy(deep=False)
+        for name in odd_columns:
+            frame[name] = frame[name].astype(object).mask(frame[name].isna(), np.nan)
+    for name in odd_columns:
+        column = np.asarray(frame[name])
+        values = () if column.dtype.kind in "biuf" else column.flat
+        if (
+            example := next((value for value in values if not _is_number(value)), None)
+        ) is not None:
+            raise ValueError(
+                f"Column {name!r} holds {example!r}, which is not a number. "
+                "Drop the column or encode it as numbers."
+            )
+    return frame
 
 
 def _is_number(value: Any) -> bool:
@@ -75,3 +83,11 @@ def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> NDArray[np.float
             f"It must be from 0 to {_LARGEST_WEIGHT:g}."
         )
     return np.require(np.broadcast_to(weights, n_rows), requirements=["C", "ALIGNED"])
+
+
+def with_relative_weights(table: Table) -> Table:
+    """Scale the weights to a mean of 1, so that rates chosen for plain rows suit them too."""
+    rows, weights, allows_missing, n_threads = table
+    if weights is not None:
+        weights = weights / weights.sum() * np.count_nonzero(weights)
+    return rows, weights, allows_missing, n_threads

@@ -56,7 +56,7 @@ GENERATOR = Rule(
 RULES = {
     "callback": Rule("a function", callable) | NONE,
     "edge_aging": one_of("winner", "all"),
-    "error": one_of("distance", "squared"),
+    "error": one_of("distance", "squared") | NONE,
     "error_decay": SHARE | NONE,
     "insertion_period": integer(1) | NONE,
     "max_edge_age": integer(0, MAX_EDGE_AGE) | NONE,
@@ -65,7 +65,7 @@ RULES = {
     "missing": one_of("raise", "ignore"),
     "n_epochs": integer(1) | NONE,
     "n_threads": integer(1, MAX_THREADS) | NONE,
-    "neighbor_rate": SHARE,
+    "neighbor_rate": SHARE | NONE,
     "random_state": Rule("an integer of at least 0", lambda v: _is(Integral, v) and v >= 0)
     | GENERATOR
     | NONE,
@@ -73,7 +73,7 @@ RULES = {
     "split_decay": SHARE,
     "utility_ratio": POSITIVE | NONE,
     "verbose": FLAG | integer(0),
-    "winner_rate": SHARE,
+    "winner_rate": SHARE | NONE,
 }
 
 

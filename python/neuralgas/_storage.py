@@ -1,9 +1,9 @@
 """The model file: a zip of ``.npy`` arrays and a JSON header. Loading one runs no code."""
 
-import dataclasses
 import json
 import os
 import secrets
+import tokenize
 import zipfile
 import zlib
 from pathlib import Path
@@ -57,7 +57,9 @@ def load(path: str | os.PathLike[str]) -> Any:
                         f"it has format version {header['version']}, and this release reads "
                         f"version {VERSION}. Upgrade neuralgas"
                     )
-                return _decode(header["model"], archive)
+                model = _decode(header["model"], archive)
+                model._fitted()
+                return model
         except _SIGNS_OF_DAMAGE as error:
             raise ValueError(f"Cannot load {os.fspath(path)!r} as a model: {error}") from error
 
@@ -72,13 +74,15 @@ _SIGNS_OF_DAMAGE = (
     RuntimeError,
     TypeError,
     ValueError,
+    SyntaxError,
+    tokenize.TokenError,
     zipfile.BadZipFile,
     zlib.error,
 )
 
 
 def _public_classes() -> dict[str, type]:
-    """The only classes that a file can name."""
+    """The only classes that a file can name: the estimators, and values that are dataclasses."""
     import neuralgas
 
     members = {name: getattr(neuralgas, name) for name in neuralgas.__all__}
@@ -103,7 +107,7 @@ def _encode(value: Any, name: str, arrays: State) -> Any:
         return {"array": f"{name}.npy"}
     for class_name, kind in _public_classes().items():
         if isinstance(value, kind):
-            fields = vars(value) if dataclasses.is_dataclass(value) else value._contents()  # type: ignore[attr-defined]
+            fields = value._contents() if hasattr(value, "_contents") else vars(value)
             return {class_name: _encode(fields, name, arrays)["dict"]}
     raise TypeError(f"Cannot save {name}, which is a {type(value).__name__}.")
 
@@ -121,9 +125,12 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
     if tag == "array":
         with archive.open(content) as member:
             array = np.lib.format.read_array(member, allow_pickle=False)
+            # The checksum is only compared once the member has been read to its end.
+            if member.read(1):
+                raise ValueError(f"{content} is longer than it says")
         return array.astype(array.dtype.newbyteorder("="), copy=False)
     fields = {key: _decode(item, archive) for key, item in content.items()}
     if tag == "dict":
         return fields
-    kind: Any = _public_classes()[tag]
-    return kind(**fields) if dataclasses.is_dataclass(kind) else kind._from_contents(**fields)
+    kind = _public_classes()[tag]
+    return getattr(kind, "_from_contents", kind)(**fields)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -29,7 +30,7 @@ class TrainableModel(PrototypeModel, ABC):
     verbose: bool
     callback: Callable[[Any], object] | None
 
-    _stream_parameters: ClassVar[Callable[[Any], tuple[Any, ...]]]
+    _stream_parameters: ClassVar["attrgetter[tuple[Any, ...]]"]
     """Reads the parameters whose change between two ``partial_fit`` calls takes effect."""
 
     _stream_parameters_seen: tuple[Any, ...] | None = None
@@ -43,7 +44,7 @@ class TrainableModel(PrototypeModel, ABC):
         """Call ``_start`` with settings that do not depend on the rows."""
 
     @abstractmethod
-    def _changed_settings(self) -> Settings:
+    def _stream_settings(self) -> Settings:
         """The settings with which a fitted model trains on, given its present parameters."""
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -91,7 +92,7 @@ class TrainableModel(PrototypeModel, ABC):
             if "_model" in self.__dict__:
                 table = self._table(X, sample_weight)
                 self._model.check(table)
-                if type(self)._stream_parameters(self) != self._stream_parameters_seen:
+                if self._stream_parameters(self) != self._stream_parameters_seen:
                     self._follow_parameters()
                 self.__dict__.pop("labels_", None)
                 self._learn_once(table)
@@ -99,6 +100,7 @@ class TrainableModel(PrototypeModel, ABC):
                 with self._starting_over():
                     table = self._first_table(X, sample_weight)
                     self._start_stream(table)
+                    self._stream_parameters_seen = self._stream_parameters(self)
                     self._learn_once(table)
         finally:
             del _in_training[id(self)]
@@ -112,7 +114,7 @@ class TrainableModel(PrototypeModel, ABC):
             for name in before:
                 if name[-1] == "_":
                     delattr(self, name)
-            self._stream_parameters_seen = type(self)._stream_parameters(self)
+            self._stream_parameters_seen = None
             yield
         except BaseException:
             self.__dict__ = before
@@ -150,8 +152,8 @@ class TrainableModel(PrototypeModel, ABC):
                 f"metric is {self.metric!r}, but the model was trained with "
                 f"{self._settings['metric']!r}. Call fit to start over."
             )
-        self._restore(self._settings | self._changed_settings(), self._model.state())
-        self._stream_parameters_seen = type(self)._stream_parameters(self)
+        self._restore(self._settings | self._stream_settings(), self._model.state())
+        self._stream_parameters_seen = self._stream_parameters(self)
 
     def _learn_once(self, table: Table) -> None:
         if self.verbose:
@@ -178,7 +180,8 @@ class TrainableModel(PrototypeModel, ABC):
             for number in range(n_epochs):
                 has_converged = epoch(number, int if bar is None else bar.update)
                 self.n_epochs_ = number + 1
-                if (self.callback is not None and self.callback(self) is True) or has_converged:
+                verdict = None if self.callback is None else self.callback(self)
+                if has_converged or verdict is True or verdict is np.True_:
                     break
         finally:
             if bar is not None:

@@ -3,11 +3,10 @@
 mod net;
 mod settings;
 
-use std::iter::once;
-
 use ndarray::{ArrayView2, arr0};
 
 use self::net::Net;
+use self::settings::STAGE;
 pub use self::settings::{ErrorMeasure, Settings};
 use crate::archive::Archive;
 use crate::data::{Batch, Row};
@@ -23,6 +22,7 @@ pub struct GrowingGas<T> {
     seeding: Seeding,
     steps: i64,
     steps_to_insertion: u64,
+    rates: [f64; 2],
     ahead: Lookahead<T>,
     isolated: Vec<usize>,
 }
@@ -52,7 +52,16 @@ impl<T: Float> GrowingGas<T> {
         let steps_to_insertion =
             settings.insertion_period - steps as u64 % settings.insertion_period;
         let (ahead, isolated) = Default::default();
-        Ok(Self { settings, net, seeding, steps, steps_to_insertion, ahead, isolated })
+        Ok(Self {
+            settings,
+            net,
+            seeding,
+            steps,
+            steps_to_insertion,
+            rates: settings.rates(steps),
+            ahead,
+            isolated,
+        })
     }
 
     #[inline]
@@ -66,10 +75,9 @@ impl<T: Float> GrowingGas<T> {
         let utility = settings.utility_ratio.map_or(0.0, |_| error_of(runner_up) - error);
         net.nodes.record_win(winner.index, self.steps, error, utility);
 
-        let winner_rate = T::of(row.weighted_rate(settings.winner_rate));
-        let neighbor_rate = T::of(row.weighted_rate(settings.neighbor_rate));
-        let neighbors = net.graph.neighbors(winner.index).map(|node| (node, neighbor_rate));
-        net.codebook.pull(row, once((winner.index, winner_rate)).chain(neighbors));
+        let [winner_rate, neighbor_rate] = self.rates.map(|rate| T::of(row.weighted_rate(rate)));
+        let neighbors = net.graph.neighbors(winner.index);
+        net.codebook.pull(row, (winner.index, winner_rate), (neighbors, neighbor_rate));
 
         net.graph.learn([winner.index, runner_up.index], settings.max_edge_age, &mut self.isolated);
         if !self.isolated.is_empty() {
@@ -90,6 +98,9 @@ impl<T: Float> GrowingGas<T> {
             }
         }
         net.nodes.decay(settings.error_decay);
+        if self.steps % STAGE == 0 {
+            self.rates = settings.rates(self.steps);
+        }
     }
 }
 

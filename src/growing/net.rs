@@ -7,7 +7,7 @@ use ndarray::ArrayView2;
 use crate::archive::Archive;
 use crate::data::{Picks, Rows, Stage};
 use crate::graph::{Aging, EdgeGraph, NodeStore};
-use crate::search::{Codebook, Lookahead, Space};
+use crate::search::{Codebook, Lookahead, Space, first_largest};
 use crate::{Error, Float, Result};
 
 /// Once there are two nodes, each has an edge.
@@ -85,7 +85,7 @@ impl<T: Float> Net<T> {
     /// Puts a new node halfway between the node with the largest error and its worst neighbor.
     pub fn split_worst(&mut self, split_decay: f64) {
         let NodeStore { errors, utilities, .. } = &mut self.nodes;
-        let worst = first_extreme(errors, u64::max);
+        let worst = first_largest(self.codebook.space().level, errors, 1.0);
         let partner = (self.graph.neighbors(worst))
             .max_by_key(|&node| (errors[node].to_bits(), Reverse(node)))
             .expect("no node is isolated");
@@ -106,8 +106,9 @@ impl<T: Float> Net<T> {
     /// `ratio` times its utility and two nodes would remain.
     pub fn remove_useless(&mut self, ratio: f64) {
         let NodeStore { errors, utilities, .. } = &self.nodes;
-        let useless = first_extreme(utilities, u64::min);
-        if errors[first_extreme(errors, u64::max)] > ratio * utilities[useless] {
+        let level = self.codebook.space().level;
+        let useless = first_largest(level, utilities, -1.0);
+        if errors[first_largest(level, errors, 1.0)] > ratio * utilities[useless] {
             let dependents =
                 self.graph.neighbors(useless).filter(|&node| self.graph.degree(node) == 1);
             let mut doomed: Vec<_> = dependents.chain([useless]).collect();
@@ -128,11 +129,4 @@ impl<T: Float> Net<T> {
             self.graph.swap_remove_node(node);
         }
     }
-}
-
-/// The first position of the value that `pick` prefers. Floats without a sign are ordered like
-/// their bits, and the compiler vectorizes comparisons of those.
-fn first_extreme(values: &[f64], pick: impl Fn(u64, u64) -> u64) -> usize {
-    let extreme = values.iter().map(|value| value.to_bits()).reduce(pick);
-    values.iter().position(|value| Some(value.to_bits()) == extreme).unwrap_or(0)
 }

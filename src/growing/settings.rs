@@ -1,7 +1,7 @@
-use crate::Result;
 use crate::error::require;
 use crate::graph::{Aging, MAX_AGE};
 use crate::search::{MAX_PROTOTYPES, Metric};
+use crate::{Result, Schedule};
 
 /// What a win adds to a node's error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,8 +25,8 @@ pub struct Settings {
     pub max_nodes: usize,
     /// Steps between insertions.
     pub insertion_period: u64,
-    pub winner_rate: f64,
-    pub neighbor_rate: f64,
+    pub winner_rate: Schedule,
+    pub neighbor_rate: Schedule,
     pub max_edge_age: u32,
     pub edge_aging: Aging,
     pub error: ErrorMeasure,
@@ -38,13 +38,23 @@ pub struct Settings {
     pub utility_ratio: Option<f64>,
 }
 
+/// The rates follow their schedules in stages of this many steps, since a power costs a step.
+pub(super) const STAGE: i64 = 64;
+
 impl Settings {
+    /// The winner's and the neighbors' rate after so many steps.
+    pub(super) fn rates(&self, steps: i64) -> [f64; 2] {
+        [self.winner_rate, self.neighbor_rate].map(|rate| rate.at(steps - steps % STAGE))
+    }
+
     pub(super) fn check(&self) -> Result<()> {
-        let shares = [self.winner_rate, self.neighbor_rate, self.split_decay, self.error_decay];
+        let shares = [self.split_decay, self.error_decay];
         require!(
             (2..=MAX_PROTOTYPES).contains(&self.max_nodes)
                 && self.insertion_period > 0
                 && self.max_edge_age <= MAX_AGE
+                && self.winner_rate.is_within(1.0)
+                && self.neighbor_rate.is_within(1.0)
                 && shares.iter().all(|share| (0.0..=1.0).contains(share))
                 && self.utility_ratio.is_none_or(|ratio| ratio > 0.0),
             "A setting is out of range: {self:?}"

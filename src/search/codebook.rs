@@ -1,3 +1,4 @@
+use std::iter::once;
 use std::ops::Range;
 
 use fearless_simd::{Simd, dispatch};
@@ -44,9 +45,15 @@ macro_rules! either_layout {
 /// Repeats `$body` for the commonest narrow widths, so that its loops over features unroll.
 macro_rules! unrolled {
     ($row:ident => $body:expr) => {
-        match $row.len() {
-            2 => $body,
-            3 => $body,
+        match $row {
+            &[x, y] => {
+                let $row = &[x, y];
+                $body
+            }
+            &[x, y, z] => {
+                let $row = &[x, y, z];
+                $body
+            }
             _ => $body,
         }
     };
@@ -180,33 +187,45 @@ impl<T: Float> Codebook<T> {
         either_layout!(&mut self.layout, layout => layout.swap_remove(index));
     }
 
-    /// Moves each `(prototype, rate)` that share of the way to the row.
+    /// Moves the winner and its neighbors their shares of the way to the row.
     #[inline]
-    pub fn pull(&mut self, row: Row<T>, moves: impl Iterator<Item = (usize, T)>) {
-        let Self { space, layout, origin } = self;
-        let row = row.values;
-        if space.metric == Metric::Cosine {
-            return either_layout!(layout, layout => dispatch!(space.level, simd => {
-                for (index, rate) in moves {
-                    layout.pull(simd, index, row, rate);
-                    // Rescaling is a move along the line to the origin. Only a move to exactly
-                    // the origin leaves no such line, and then the row shows the way.
-                    let length = layout.measure::<_, Squared>(simd, index, origin).sum.sqrt();
-                    match length > T::epsilon() {
-                        true => layout.pull(simd, index, origin, T::one() - length.recip()),
-                        false => layout.pull(simd, index, row, T::one()),
-                    }
-                }
-            }));
-        }
-        match layout {
-            Layout::Narrow(narrow) => dispatch!(space.level, simd => unrolled!(row => {
-                for (index, rate) in moves { narrow.pull(simd, index, row, rate); }
+    pub fn pull(
+        &mut self,
+        row: Row<T>,
+        (winner, winner_rate): (usize, T),
+        (neighbors, neighbor_rate): (impl Iterator<Item = usize> + Clone, T),
+    ) {
+        let (level, row) = (self.space.level, row.values);
+        let moved = neighbors.clone();
+        match &mut self.layout {
+            Layout::Narrow(narrow) => dispatch!(level, simd => unrolled!(row => {
+                narrow.pull(simd, row, winner_rate, once(winner));
+                narrow.pull(simd, row, neighbor_rate, neighbors);
             })),
-            Layout::Wide(wide) => dispatch!(space.level, simd => {
-                for (index, rate) in moves { wide.pull(simd, index, row, rate); }
+            Layout::Wide(wide) => dispatch!(level, simd => {
+                wide.pull(simd, row, winner_rate, once(winner));
+                wide.pull(simd, row, neighbor_rate, neighbors);
             }),
         }
+        if self.space.metric == Metric::Cosine {
+            self.rescale(row, once(winner).chain(moved));
+        }
+    }
+
+    /// Brings prototypes that moved towards `row` back to unit length.
+    #[inline(never)]
+    fn rescale(&mut self, row: &[T], moved: impl Iterator<Item = usize>) {
+        let Self { space, layout, origin } = self;
+        either_layout!(layout, layout => dispatch!(space.level, simd => for index in moved {
+            // Rescaling is a move along the line to the origin. Only a prototype that has landed
+            // on the origin has no such line, and then the row shows the way.
+            let length = layout.measure::<_, Squared>(simd, index, origin).sum.sqrt();
+            let (target, rate) = match length > T::epsilon() {
+                true => (&origin[..], T::one() - length.recip()),
+                false => (row, T::one()),
+            };
+            layout.pull(simd, target, rate, once(index));
+        }));
     }
 
     /// How many rows to handle between two chances to pause.

@@ -26,6 +26,6 @@ mod wide;
 
 pub use codebook::{Codebook, Lookahead, MAX_PROTOTYPES};
 pub use leaders::Match;
-pub(crate) use simd::{Aligned, survey};
+pub(crate) use simd::{Aligned, first_largest, survey};
 pub use simd::{Level, levels};
 pub use space::{Metric, Space, Strategy};

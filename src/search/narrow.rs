@@ -60,9 +60,10 @@ impl<T: Float> Narrow<T> {
         for (feature, (value, residual)) in features.take(self.width).enumerate() {
             let cell = offset + feature * T::LANES;
             (self.values[cell], self.residuals[cell]) = (value, residual);
-            if let Some(tree) = &mut self.tree {
-                tree.cover(lane / T::LANES, feature, value);
-            }
+        }
+        if let Some(tree) = &mut self.tree {
+            let (tile, size) = (lane / T::LANES, self.width * T::LANES);
+            tree.cover(tile, &self.values[tile * size..][..size], lane % T::LANES);
         }
     }
 
@@ -124,26 +125,29 @@ impl<T: Float> Narrow<T> {
         *self = rebuilt;
     }
 
-    /// The scalar form of [`super::term::step`], for one lane.
+    /// The scalar form of [`super::term::step`], for one lane of each prototype that moves.
     #[inline(always)]
-    pub fn pull<S: Simd>(&mut self, _: S, index: usize, row: &[T], rate: T) {
-        let lane = self.lanes[index] as usize;
-        let (tile, size) = (lane / T::LANES, row.len() * T::LANES);
-        let values = self.values[tile * size..][..size].chunks_exact_mut(T::LANES);
-        let residuals = self.residuals[tile * size..][..size].chunks_exact_mut(T::LANES);
-        for (feature, ((values, residuals), &target)) in values.zip(residuals).zip(row).enumerate()
-        {
-            let (value, residual) = (&mut values[lane % T::LANES], &mut residuals[lane % T::LANES]);
-            let gap = if target.is_nan() { T::zero() } else { target - *value };
-            let change = if T::COMPENSATED { rate * gap + *residual } else { rate * gap };
-            let moved = *value + change;
-            let moved = if moved.abs() < T::NEGLIGIBLE { T::zero() } else { moved };
-            if T::COMPENSATED {
-                *residual = change - (moved - *value);
+    pub fn pull<S: Simd>(&mut self, _: S, row: &[T], rate: T, movers: impl Iterator<Item = usize>) {
+        let (values, residuals) = (&mut *self.values, &mut *self.residuals);
+        let (lanes, size) = (&*self.lanes, row.len() * T::LANES);
+        let residuals = &mut residuals[..values.len()];
+        for index in movers {
+            let (tile, lane) = (lanes[index] as usize / T::LANES, lanes[index] as usize % T::LANES);
+            let cells = tile * size..(tile + 1) * size;
+            let (values, residuals) = (&mut values[cells.clone()], &mut residuals[cells]);
+            for (feature, &target) in row.iter().enumerate() {
+                let cell = feature * T::LANES + lane;
+                let gap = if target.is_nan() { T::zero() } else { target - values[cell] };
+                let change = if T::COMPENSATED { rate * gap + residuals[cell] } else { rate * gap };
+                let moved = values[cell] + change;
+                let moved = if moved.abs() < T::NEGLIGIBLE { T::zero() } else { moved };
+                if T::COMPENSATED {
+                    residuals[cell] = change - (moved - values[cell]);
+                }
+                values[cell] = moved;
             }
-            *value = moved;
             if let Some(tree) = &mut self.tree {
-                tree.cover(tile, feature, moved);
+                tree.cover(tile, values, lane);
             }
         }
     }
@@ -218,8 +222,8 @@ impl<T: Float> Narrow<T> {
 #[inline(always)]
 fn sums<T: Float, S: Simd, M: Term>(simd: S, tile: &[T], row: &[T]) -> Vector<T, S> {
     let mut sums = splat(simd, T::zero());
-    for (column, &value) in tile.chunks_exact(T::LANES).zip(row) {
-        sums = M::add::<T, S>(sums, splat(simd, value), load(simd, column));
+    for (feature, &value) in row.iter().enumerate() {
+        sums = M::add::<T, S>(sums, splat(simd, value), load(simd, &tile[feature * T::LANES..]));
     }
     sums
 }

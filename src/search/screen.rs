@@ -9,7 +9,9 @@
 //! A prototype that moves only adds to its slack, so estimates made for the next few rows stay
 //! valid while training goes on. Copies that have fallen far behind are redone between blocks.
 
-use fearless_simd::{f32x16, i16x32, i32x16, prelude::*};
+use std::array::from_fn;
+
+use fearless_simd::{f32x16, i16x32, i32x16, mask32x16, prelude::*};
 
 use super::Match;
 use super::simd::{Aligned, set_bits};
@@ -274,16 +276,22 @@ impl<T: Float> Screen<T> {
         first_row: usize,
         estimates: &mut Estimates,
     ) {
-        let (words, lanes) = (self.frame.words, self.steps.len());
-        let mut rows: [&[i32]; ROWS] = [&[]; ROWS];
-        for (row, slice) in rows.iter_mut().enumerate() {
-            *slice = &estimates.words[(first_row + row) * self.frame.room()..][..words];
-        }
-        for first_tile in (0..lanes / TILE).step_by(TILES) {
-            let mut tiles: [&[[i32; TILE]]; TILES] = [&[]; TILES];
-            for (tile, slice) in tiles.iter_mut().enumerate() {
-                *slice = &self.tiles.as_chunks().0[(first_tile + tile) * words..][..words];
-            }
+        let (words, room) = (self.frame.words, self.frame.room());
+        let (all_tiles, steps) =
+            (self.tiles.as_chunks::<TILE>().0, self.steps.as_chunks::<TILE>().0);
+        let squared_norms = &self.squared_norms.as_chunks::<TILE>().0[..steps.len()];
+        let copies: [Copied; ROWS] = from_fn(|row| estimates.rows[first_row + row]);
+        let rows: [_; ROWS] = from_fn(|row| &estimates.words[(first_row + row) * room..][..words]);
+        let mut outputs = estimates
+            .squares
+            .as_chunks_mut::<TILE>()
+            .0
+            .chunks_exact_mut(steps.len())
+            .skip(first_row);
+        let outputs: [_; ROWS] = from_fn(|_| outputs.next().expect("room for each row"));
+        for first_tile in (0..steps.len()).step_by(TILES) {
+            let tiles: [_; TILES] =
+                from_fn(|tile| &all_tiles[(first_tile + tile) * words..][..words]);
             let mut products = [[i32x16::splat(simd, 0); ROWS]; TILES];
             for word in 0..words {
                 for row in 0..ROWS {
@@ -294,18 +302,14 @@ impl<T: Float> Screen<T> {
                     }
                 }
             }
-            for (tile, products) in products.into_iter().enumerate() {
-                let lane = (first_tile + tile) * TILE;
-                let steps = f32x16::from_slice(simd, &self.steps[lane..][..TILE]);
-                let squared_norms = f32x16::from_slice(simd, &self.squared_norms[lane..][..TILE]);
+            for (tile, products) in (first_tile..).zip(&products) {
+                let steps = f32x16::simd_from(simd, steps[tile]) * -2.0;
+                let squared_norms = f32x16::simd_from(simd, squared_norms[tile]);
                 for row in 0..ROWS {
-                    let copied = estimates.rows[first_row + row];
                     let product = products[row].to_float::<f32x16<S>>() * steps;
                     let square =
-                        product.mul_add(-2.0 * copied.step, squared_norms + copied.squared_norm);
-                    square.store_slice(
-                        &mut estimates.squares[(first_row + row) * lanes + lane..][..TILE],
-                    );
+                        product.mul_add(copies[row].step, squared_norms + copies[row].squared_norm);
+                    outputs[row][tile] = square.to_array();
                 }
             }
         }
@@ -355,13 +359,13 @@ impl<T: Float> Screen<T> {
         let slacks = self.slacks.as_chunks::<TILE>().0;
 
         // Usually only the favorites are in reach. Counting shows that without a branch.
-        let mut in_reach = 0;
+        let mut in_reach = i32x16::splat(simd, 0);
         for (squares, slacks) in squares.iter().zip(slacks) {
-            in_reach += rivals(simd, squares, slacks, reach).count_ones() as usize;
+            in_reach = rivals(simd, squares, slacks, reach).select(in_reach + 1, in_reach);
         }
-        if in_reach > N {
+        if in_reach.reduce_sum() as usize > N {
             for (tile, (squares, slacks)) in squares.iter().zip(slacks).enumerate() {
-                for lane in set_bits(rivals(simd, squares, slacks, reach)) {
+                for lane in set_bits(rivals(simd, squares, slacks, reach).to_bitmask()) {
                     let index = tile * TILE + lane;
                     if index < self.len && !favorites.contains(&index) {
                         exact.measure::<S, Squared>(simd, index, row).enter(&mut best);
@@ -373,9 +377,14 @@ impl<T: Float> Screen<T> {
     }
 }
 
-/// One bit for each prototype of a tile that could be within `reach` of the row's copy.
+/// The prototypes of a tile that could be within `reach` of the row's copy.
 #[inline(always)]
-fn rivals<S: Simd>(simd: S, squares: &[f32; TILE], slacks: &[f32; TILE], reach: f32) -> u64 {
+fn rivals<S: Simd>(
+    simd: S,
+    squares: &[f32; TILE],
+    slacks: &[f32; TILE],
+    reach: f32,
+) -> mask32x16<S> {
     let limit = f32x16::simd_from(simd, *slacks) + reach;
-    f32x16::simd_from(simd, *squares).simd_le(limit * limit).to_bitmask()
+    f32x16::simd_from(simd, *squares).simd_le(limit * limit)
 }

@@ -107,3 +107,25 @@ pub(crate) fn survey<T: Float>(level: Level, values: &[T]) -> (T, bool) {
             .fold(so_far, |(largest, nan), value| (largest.max(value.abs()), nan | value.is_nan()))
     })
 }
+
+/// The first position at which `sign` times the value is largest.
+pub(crate) fn first_largest(level: Level, values: &[f64], sign: f64) -> usize {
+    const CHUNK: usize = 64;
+    let (chunks, _) = values.as_chunks::<CHUNK>();
+    let (mut largest, mut start) = (f64::NEG_INFINITY, 0);
+    dispatch!(level, simd => for (number, chunk) in chunks.iter().enumerate() {
+        let mut lanes = splat(simd, f64::NEG_INFINITY);
+        for line in chunk.chunks_exact(f64::LANES) {
+            lanes = lanes.max(load(simd, line) * sign);
+        }
+        if lanes.simd_gt(largest).any_true() {
+            (largest, start) = (lanes.reduce_max(), number * CHUNK);
+        }
+    });
+    let candidates =
+        (start..values.len().min(start + CHUNK)).chain(chunks.len() * CHUNK..values.len());
+    candidates.fold(
+        start,
+        |best, next| if sign * values[next] > sign * values[best] { next } else { best },
+    )
+}

@@ -1,1 +1,147 @@
+//! Every instruction set, pruned or not, must agree with a plain sort of all distances.
 
+use ndarray::Array2;
+use proptest::prelude::*;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use super::Strategy::{Pruned, Scan};
+use super::*;
+use crate::Float;
+use crate::data::{Picks, Rows, Stage};
+
+#[derive(Clone, Debug)]
+struct Case {
+    seed: u64,
+    width: usize,
+    count: usize,
+    metric: Metric,
+    /// Few distinct values make many exact ties.
+    distinct_values: u32,
+    offset: f64,
+    scale: f64,
+    has_outliers: bool,
+    has_gaps: bool,
+}
+
+prop_compose! {
+    fn cases()(
+        seed in any::<u64>(),
+        width in prop_oneof![1..10_usize, 9..70_usize],
+        count in prop_oneof![2..40_usize, 2..700_usize],
+        metric in prop::sample::select(&[Metric::Euclidean, Metric::Euclidean, Metric::Cosine, Metric::Manhattan]),
+        distinct_values in prop::sample::select(&[2, 5, 1 << 30]),
+        offset in prop::sample::select(&[0.5, 1e5]),
+        scale in prop::sample::select(&[1e-9, 1.0, 1e4]),
+        has_outliers in any::<bool>(),
+        has_gaps in prop::bool::weighted(0.25),
+    ) -> Case {
+        Case { seed, width, count, metric, distinct_values, offset, scale, has_outliers, has_gaps }
+    }
+}
+
+impl Case {
+    fn draw(&self, random: &mut Xoshiro256PlusPlus, rows: usize, with_gaps: bool) -> Array2<f64> {
+        let mut drawn = Array2::zeros((rows, self.width));
+        for mut row in drawn.outer_iter_mut() {
+            let spread = if self.has_outliers && random.random_bool(0.03) { 1e8 } else { 1.0 };
+            for (feature, value) in row.iter_mut().enumerate() {
+                let level = f64::from(random.random_range(0..self.distinct_values));
+                *value =
+                    (self.offset + spread * level / f64::from(self.distinct_values)) * self.scale;
+                if with_gaps && feature > 0 && random.random_bool(0.1) {
+                    *value = f64::NAN;
+                }
+            }
+        }
+        drawn
+    }
+}
+
+fn literal_sum<T: Float>(metric: Metric, row: &[T], prototype: &[T]) -> f64 {
+    let gaps =
+        row.iter().zip(prototype).map(|(x, w)| x.double() - w.double()).filter(|gap| !gap.is_nan());
+    gaps.map(|gap| if metric == Metric::Manhattan { gap.abs() } else { gap * gap }).sum()
+}
+
+/// Searches while prototypes move, come and go. Returns every winner, and the final prototypes.
+fn train_and_check<T: Float>(case: &Case, space: Space) -> (Vec<[Match<T>; 2]>, Array2<T>) {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(case.seed);
+    let start = case.draw(&mut random, case.count, false);
+    let data = case.draw(&mut random, 75, case.has_gaps);
+    let rows = Rows::from(data.view()).allowing_missing(true);
+    let mut codebook = Codebook::<T>::new(space, &start.view().into()).unwrap();
+    let (mut stage, mut ahead, mut scratch) = (Stage::default(), Lookahead::default(), Vec::new());
+    let batch = stage.load(&space, &rows, Picks::Range(0..rows.count())).unwrap();
+    let mut sorted = |codebook: &Codebook<T>, position: usize| {
+        let row = batch.row(position);
+        let sums = codebook.all_sums(row, &mut scratch);
+        let probe = position % sums.len();
+        let literal = literal_sum(space.metric, row.values, &codebook.prototype(probe));
+        let tolerance = 32.0 * T::epsilon().double() * literal + 1e-36;
+        assert!((sums[probe].double() - literal).abs() <= tolerance);
+        let mut order: Vec<_> = (0..sums.len()).collect();
+        order.sort_by(|&a, &b| sums[a].partial_cmp(&sums[b]).unwrap());
+        [0, 1].map(|place| Match { index: order[place], sum: sums[order[place]] * row.scale })
+    };
+
+    let mut winners = Vec::new();
+    for (position, row) in batch.rows().enumerate() {
+        let found = codebook.next_nearest(&batch, position, &mut ahead);
+        assert_eq!(found, sorted(&codebook, position));
+        winners.push(found);
+        let others = [(); 3].map(|()| random.random_range(0..codebook.count()));
+        let rates = [(); 2].map(|()| T::of(random.random::<f64>().powi(4)));
+        codebook.pull(row, (found[0].index, rates[0]), (others.into_iter(), rates[1]));
+        match random.random_range(0..12) {
+            0 => codebook.push(&codebook.prototype(others[0])),
+            1 if codebook.count() > 2 => codebook.swap_remove(others[0]),
+            2 => codebook.place(others[0], codebook.prototype(others[1])),
+            _ => continue,
+        }
+        ahead.clear();
+    }
+
+    let (mut best, mut best_two) = (Vec::new(), Vec::new());
+    codebook.nearest::<1>(&batch, &mut ahead, &mut best);
+    codebook.nearest::<2>(&batch, &mut ahead, &mut best_two);
+    for position in 0..batch.count() {
+        assert_eq!(best_two[position], sorted(&codebook, position));
+        assert_eq!(best[position][0], best_two[position][0]);
+    }
+    (winners, codebook.prototypes())
+}
+
+fn pruning_changes_nothing<T: Float>(case: &Case) {
+    for (name, level) in levels() {
+        let space =
+            |strategy| Space { metric: case.metric, level, strategy, ..Space::new(case.width) };
+        let scanned = train_and_check::<T>(case, space(Scan));
+        assert_eq!(train_and_check::<T>(case, space(Pruned)), scanned, "on {name}");
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded_tests())]
+
+    #[test]
+    fn searches_are_exact_in_single_precision(case in cases()) {
+        pruning_changes_nothing::<f32>(&case);
+    }
+
+    #[test]
+    fn searches_are_exact_in_double_precision(case in cases()) {
+        pruning_changes_nothing::<f64>(&case);
+    }
+
+    #[test]
+    fn the_first_of_the_largest_is_found(values in prop::collection::vec(0..200, 1..400), is_negated: bool) {
+        let sign = if is_negated { -1 } else { 1 };
+        let largest = values.iter().map(|value| sign * value).max();
+        let expected = values.iter().position(|value| Some(sign * value) == largest);
+        let values: Vec<f64> = values.into_iter().map(Into::into).collect();
+        for (_, level) in levels() {
+            prop_assert_eq!(Some(first_largest(level, &values, sign.into())), expected);
+        }
+    }
+}

@@ -45,29 +45,39 @@ impl<T: Float> Tree<T> {
         Self { width, levels, boxed_tiles, enlargements: 0, wasted: 0.0 }
     }
 
-    /// Makes sure that the tile's boxes contain this value of a feature.
+    /// Makes sure that the boxes around a tile contain the prototype in one lane of its values.
     #[inline(always)]
-    pub fn cover(&mut self, tile: usize, feature: usize, value: T) {
+    pub fn cover(&mut self, tile: usize, values: &[T], lane: usize) {
         if tile < self.boxed_tiles {
-            let (boxes, lower) = (&self.levels[0], lower_end::<T>(tile, feature, self.width));
-            if (value < boxes[lower]) | (value > boxes[lower + T::LANES]) {
-                self.enlarge(tile, feature, value);
+            let boxes = &self.levels[0][tile / T::LANES * 2 * values.len()..][..2 * values.len()];
+            for feature in 0..values.len() / T::LANES {
+                let (value, lower) =
+                    (values[feature * T::LANES + lane], 2 * feature * T::LANES + tile % T::LANES);
+                if (value < boxes[lower]) | (value > boxes[lower + T::LANES]) {
+                    return self.enlarge(tile, values, lane);
+                }
             }
         }
     }
 
     #[cold]
-    fn enlarge(&mut self, tile: usize, feature: usize, value: T) {
+    fn enlarge(&mut self, tile: usize, values: &[T], lane: usize) {
         self.enlargements += 1;
-        let (boxes, lower) = (&self.levels[0], lower_end::<T>(tile, feature, self.width));
-        let headroom = (boxes[lower + T::LANES] - boxes[lower]) * T::of(HEADROOM);
-        let end = if value < boxes[lower] { value - headroom } else { value + headroom };
-        let mut child = tile;
-        for boxes in &mut self.levels {
-            let lower = lower_end::<T>(child, feature, self.width);
-            boxes[lower] = boxes[lower].min(end);
-            boxes[lower + T::LANES] = boxes[lower + T::LANES].max(end);
-            child /= T::LANES;
+        for (feature, &value) in values[lane..].iter().step_by(T::LANES).enumerate() {
+            let (boxes, lower) = (&self.levels[0], lower_end::<T>(tile, feature, self.width));
+            let (low, high) = (boxes[lower], boxes[lower + T::LANES]);
+            if (low..=high).contains(&value) {
+                continue;
+            }
+            let headroom = (high - low) * T::of(HEADROOM);
+            let end = if value < low { value - headroom } else { value + headroom };
+            let mut child = tile;
+            for boxes in &mut self.levels {
+                let lower = lower_end::<T>(child, feature, self.width);
+                boxes[lower] = boxes[lower].min(end);
+                boxes[lower + T::LANES] = boxes[lower + T::LANES].max(end);
+                child /= T::LANES;
+            }
         }
     }
 
@@ -82,8 +92,9 @@ impl<T: Float> Tree<T> {
     fn bounds<S: Simd, M: Term>(simd: S, boxes: &[T], node: usize, row: &[T]) -> Vector<T, S> {
         let size = 2 * T::LANES * row.len();
         let mut bounds = splat(simd, T::zero());
-        for (ends, &value) in boxes[node * size..][..size].chunks_exact(2 * T::LANES).zip(row) {
-            let value = splat(simd, value);
+        let boxes = &boxes[node * size..][..size];
+        for (feature, &value) in row.iter().enumerate() {
+            let (ends, value) = (&boxes[2 * feature * T::LANES..], splat(simd, value));
             let closest = value.max(load(simd, ends)).min(load(simd, &ends[T::LANES..]));
             bounds = M::add::<T, S>(bounds, value, closest);
         }

@@ -97,25 +97,34 @@ impl<T: Float> Wide<T> {
     }
 
     #[inline(always)]
-    pub fn pull<S: Simd>(&mut self, simd: S, index: usize, row: &[T], rate: T) {
-        let values = self.values[index * self.stride..][..row.len()].chunks_exact_mut(T::LANES);
-        let residuals =
-            self.residuals[index * self.stride..][..row.len()].chunks_exact_mut(T::LANES);
-        let mut travel = splat(simd, T::zero());
-        for ((values, residuals), target) in values.zip(residuals).zip(row.chunks_exact(T::LANES)) {
-            let before = load(simd, values);
-            let residual =
-                if T::COMPENSATED { load(simd, residuals) } else { splat(simd, T::zero()) };
-            let (after, residual) =
-                step::<T, S>(load(simd, target), splat(simd, rate), before, residual);
-            after.store_slice(values);
-            if T::COMPENSATED {
-                residual.store_slice(residuals);
+    pub fn pull<S: Simd>(
+        &mut self,
+        simd: S,
+        row: &[T],
+        rate: T,
+        movers: impl Iterator<Item = usize>,
+    ) {
+        let (values, residuals, zero) =
+            (&mut *self.values, &mut *self.residuals, splat(simd, T::zero()));
+        for index in movers {
+            let cells = index * row.len()..(index + 1) * row.len();
+            let (values, residuals) = (&mut values[cells.clone()], &mut residuals[cells]);
+            let mut travel = zero;
+            let lines = values.chunks_exact_mut(T::LANES).zip(residuals.chunks_exact_mut(T::LANES));
+            for ((values, residuals), target) in lines.zip(row.chunks_exact(T::LANES)) {
+                let before = load(simd, values);
+                let residual = if T::COMPENSATED { load(simd, residuals) } else { zero };
+                let (after, residual) =
+                    step::<T, S>(load(simd, target), splat(simd, rate), before, residual);
+                after.store_slice(values);
+                if T::COMPENSATED {
+                    residual.store_slice(residuals);
+                }
+                travel = (after - before).mul_add(after - before, travel);
             }
-            travel = (after - before).mul_add(after - before, travel);
-        }
-        if let Some(screen) = &mut self.screen {
-            screen.drift(index, travel.reduce_sum(), rate);
+            if let Some(screen) = &mut self.screen {
+                screen.drift(index, travel.reduce_sum(), rate);
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use neuralgas::data::Rows;
 use neuralgas::graph::Aging;
 use neuralgas::growing::{self, ErrorMeasure, GrowingGas};
 use neuralgas::search::{Codebook, Level, Metric, Space, Strategy, levels};
-use neuralgas::{Float, Learner};
+use neuralgas::{Float, Learner, Schedule};
 use numpy::ndarray::ArrayView2;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -34,6 +34,11 @@ impl<'py> Settings<'py> {
             .ok_or_else(|| PyValueError::new_err(format!("Unknown {name}: {chosen}")))
     }
 
+    fn schedule(&self, name: &str) -> PyResult<Schedule> {
+        let (start, end, first, last) = self.get(name)?;
+        Ok(Schedule { start, end, first, last })
+    }
+
     fn space(&self) -> PyResult<Space> {
         use {Metric::*, Strategy::*};
         Ok(Space {
@@ -53,8 +58,8 @@ impl<'py> Settings<'py> {
         Ok(growing::Settings {
             max_nodes: self.get("max_nodes")?,
             insertion_period: self.get("insertion_period")?,
-            winner_rate: self.get("winner_rate")?,
-            neighbor_rate: self.get("neighbor_rate")?,
+            winner_rate: self.schedule("winner_rate")?,
+            neighbor_rate: self.schedule("neighbor_rate")?,
             max_edge_age: self.get("max_edge_age")?,
             edge_aging: self
                 .choice("edge_aging", &[("winner", Aging::Winner), ("all", Aging::All)])?,

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Activates the environment, which is how maturin and pyo3 find it.
+export VIRTUAL_ENV := $(CURDIR)/.venv
+export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
+
+.PHONY: build demo test lint format bench
+
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	$(BIN)/python -m pip install --quiet --group dev
+	touch $@
+
+build: .venv/ready
+	$(BIN)/maturin develop --release --locked --quiet
+
+demo: build
+	$(BIN)/python examples/demo.py demo.png
+
+lint: build
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+
+test: lint
+	cargo test --locked
+	$(BIN)/pytest
+
+format: .venv/ready
+	cargo fmt --all
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+# The peers are large, so they get an environment of their own.
+.venv-peers/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet "pip>=25.1"
+	.venv-peers/bin/python -m pip install --quiet --group peers
+	touch $@
+
+bench: .venv-peers/ready
+	.venv-peers/bin/python -m pip install --quiet .
+	.venv-peers/bin/python benches/compare.py $(ARGS)

@@ -1,0 +1,18 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from support import MODELS
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=MODELS)
+def make(request):
+    """Builds each kind of model in turn: small, quick and seeded unless told otherwise."""
+    return MODELS[request.param]

@@ -1,0 +1,1 @@
+"""Slow, literal NumPy versions of the algorithms. They share no code with the package."""

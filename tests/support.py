@@ -1,0 +1,51 @@
+"""What several test files share."""
+
+from functools import partial
+from unittest.mock import patch
+
+import numpy as np
+from hypothesis import strategies as st
+
+import neuralgas as ng
+from neuralgas import _core
+from neuralgas._base import PrototypeModel
+
+MODELS = {
+    "gng": partial(ng.GrowingNeuralGas, max_nodes=20, n_epochs=4, random_state=0),
+}
+
+seeds = st.integers(0, 2**32)
+widths = st.sampled_from([1, 2, 3, 5, 8, 9, 16, 17, 40])
+metrics = st.sampled_from(["euclidean", "euclidean", "cosine", "manhattan"])
+searches = st.fixed_dictionaries(
+    {
+        "simd": st.sampled_from(_core.simd_levels()),
+        "strategy": st.sampled_from(["scan", "pruned"]),
+    }
+)
+
+
+def forced(search):
+    """Models that start within this context search in the given way."""
+    return patch.object(PrototypeModel, "_search", search)
+
+
+def blobs(n_rows=600, n_features=4, seed=0, dtype=np.float64):
+    random = np.random.default_rng(seed)
+    centers = 4 * random.normal(size=(5, n_features))
+    X = centers[random.integers(5, size=n_rows)] + random.normal(size=(n_rows, n_features))
+    return X.astype(dtype)
+
+
+def with_gaps(X, share=0.2, seed=0):
+    """A copy with NaN in that share of the cells, but something observed in every row."""
+    random = np.random.default_rng(seed)
+    gaps = random.random(X.shape) < share
+    gaps[np.arange(len(X)), random.integers(X.shape[1], size=len(X))] = False
+    return np.where(gaps, np.nan, X)
+
+
+def assert_same_state(first, second):
+    """Bit for bit, including all that only later training would show."""
+    np.testing.assert_equal(first._model.state(), second._model.state())
+    assert first.prototypes_.dtype == second.prototypes_.dtype

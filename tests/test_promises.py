@@ -1,0 +1,203 @@
+"""Repeatable, lean and polite: what holds for every model."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from sklearn.base import clone
+from support import assert_same_state, blobs, seeds, widths
+
+import neuralgas as ng
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc or forks")
+
+
+@pytest.mark.parametrize("width", [3, 20])
+def test_the_number_of_threads_changes_no_bit(make, width):
+    X = blobs(60_000, width, dtype=np.float32)
+    one, many = (make(n_threads=n_threads).fit(X) for n_threads in (1, 5))
+    assert_same_state(one, many)
+    assert_array_equal(one.labels_, many.labels_)
+    assert one.quantization_error(X) == many.quantization_error(X)
+
+
+@settings(max_examples=25)
+@given(widths, seeds, st.sets(st.integers(1, 1499), max_size=8), st.sampled_from(["f4", "f8"]))
+def test_a_stream_can_be_cut_and_saved_anywhere(make, tmp_path, width, seed, cuts, dtype):
+    X = blobs(1500, width, seed, dtype)
+    model = make()
+    for number, piece in enumerate(np.split(X, sorted(cuts))):
+        model.partial_fit(piece)
+        if number % 3 == 0:
+            model.save(tmp_path / "model")
+            model = ng.load(tmp_path / "model")
+        elif number % 3 == 1:
+            model = pickle.loads(pickle.dumps(model))
+    assert_same_state(model, make().partial_fit(X))
+
+
+def test_the_seed_decides_the_model(make):
+    X = blobs()
+    model = make().fit(X)
+    assert_same_state(clone(model).fit(X), model)
+    assert_same_state(make().partial_fit(X + 1).fit(X), model)
+    for generator in (np.random.default_rng, np.random.RandomState):
+        assert_same_state(*(make(random_state=generator(1)).fit(X) for _ in range(2)))
+
+
+def test_numpys_global_generator_is_untouched(make):
+    before = np.random.get_state()  # noqa: NPY002
+    make(random_state=None).fit(blobs())
+    np.testing.assert_equal(np.random.get_state(), before)  # noqa: NPY002
+
+
+def test_partial_fit_drops_stale_labels(make):
+    assert not hasattr(make().fit(blobs()).partial_fit(blobs(1)), "labels_")
+
+
+@pytest.mark.parametrize("width", [3, 20])
+def test_small_float32_steps_far_from_the_origin_are_not_lost(make, width):
+    X = (10_000 + 0.003 * blobs(3000, width)).astype(np.float32)
+    single, double = make().partial_fit(X), make().partial_fit(X.astype(np.float64))
+    assert single.quantization_error(X) < 1.05 * double.quantization_error(X)
+
+
+def test_a_read_only_memory_map_works(make, tmp_path):
+    X = blobs(dtype=np.float32)
+    np.save(tmp_path / "X.npy", X)
+    assert_same_state(make().fit(np.load(tmp_path / "X.npy", mmap_mode="r")), make().fit(X))
+
+
+def extra_megabytes(model, X, work):
+    """How far ``work`` raises the peak memory of a fresh process that holds the model and X."""
+    program = f"""
+import pickle, sys, numpy as np
+def peak():
+    return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024
+model, random = pickle.load(sys.stdin.buffer), np.random.default_rng(0)
+X = {X}
+before = peak()
+{work}
+print(peak() - before)
+"""
+    command = [sys.executable, "-c", program]
+    return float(subprocess.check_output(command, input=pickle.dumps(model)))
+
+
+@linux_only
+@pytest.mark.parametrize("shape", ["(400_000, 100), 'f4')", "(100, 400_000), 'f4').T"])
+def test_160_megabytes_of_rows_are_not_copied(make, shape):
+    work = "model.fit(X).predict(X), model.quantization_error(X), model.topographic_error(X)"
+    assert extra_megabytes(make(n_epochs=1), f"random.random({shape}", work) < 40
+
+
+@linux_only
+@pytest.mark.parametrize("option", [{"edge_aging": "all"}, {"utility_ratio": 3}])
+@pytest.mark.parametrize("width", [3, 12])
+def test_an_endless_stream_needs_constant_memory(option, width):
+    model = ng.GrowingNeuralGas(500, insertion_period=5, **option)
+    work = "for drift in range(300): model.partial_fit(X + drift)"
+    assert extra_megabytes(model, f"random.random((10_000, {width}))", work) < 8
+
+
+class Alarm(BaseException):
+    pass
+
+
+@linux_only
+@pytest.mark.parametrize("method", ["fit", "partial_fit", "predict"])
+def test_a_signal_stops_a_long_call_and_leaves_a_usable_model(make, method):
+    def handler(*_):
+        model.predict(X[:5])
+        raise Alarm
+
+    X = blobs(3000, 500)
+    model = make().fit(X)
+    # A view of overlapping rows: long work in little memory.
+    endless = np.lib.stride_tricks.sliding_window_view(blobs(30_000_000, 1).ravel(), 500)
+    previous = signal.signal(signal.SIGUSR1, handler)
+    # The timer is a Python thread, so it only fires if the GIL is released.
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGUSR1)).start()
+    try:
+        with pytest.raises(Alarm) as caught:
+            getattr(model, method)(endless)
+    finally:
+        signal.signal(signal.SIGUSR1, previous)
+    assert "neuralgas" in str(caught.traceback[-2].path)
+    assert_array_equal(model.predict(X), model.transform(X).argmin(axis=1))
+
+
+@linux_only
+def test_an_interrupted_stream_keeps_the_rows_it_has_learned():
+    X, model = blobs(3_000_000, 2), ng.GrowingNeuralGas(3000, insertion_period=1)
+    model.partial_fit(X[:2])
+
+    def interrupt_once_started():
+        while model.n_steps_ == 0:
+            time.sleep(0.001)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Thread(target=interrupt_once_started).start()
+    with pytest.raises(KeyboardInterrupt):
+        model.partial_fit(X[2:])
+    assert 0 < model.n_steps_ < len(X) - 2
+    assert_same_state(model, clone(model).partial_fit(X[: model.n_steps_ + 2]))
+
+
+@linux_only
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_can_use_threads_after_its_parent_did(make):
+    X = blobs(100_000)
+    model = make(n_threads=3).fit(X)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert_same_state(pool.apply_async(clone(model).fit, (X,)).get(timeout=60), model)
+
+
+def test_threads_can_predict_while_another_trains(make):
+    X = blobs(100_000)
+    model = make().partial_fit(X)
+    with ThreadPoolExecutor(4) as pool:
+        training = pool.submit(model.partial_fit, X)
+        scores = list(pool.map(model.score, [X] * 8))
+        training.result()
+    assert np.isfinite(scores).all()
+    assert_same_state(model, make().partial_fit(X).partial_fit(X))
+
+
+def test_a_second_trainer_is_refused(make):
+    def train_from_another_thread(model):
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(model.partial_fit, blobs()).result()
+
+    with pytest.raises(RuntimeError, match="already training"):
+        make(callback=train_from_another_thread).fit(blobs())
+
+
+def test_the_callback_sees_each_epoch_and_can_stop(make):
+    X, seen = blobs(), []
+
+    def stop_after_three(model):
+        seen.append(model.predict(X))
+        return np.bool_(len(seen) == 3)
+
+    model = make(callback=stop_after_three).fit(X)
+    assert model.n_epochs_ == len(seen) == 3
+    assert_array_equal(seen[-1], model.labels_)
+
+
+def test_only_verbose_draws_a_bar(make, capsys):
+    make().fit(blobs())
+    assert capsys.readouterr() == ("", "")
+    make(verbose=True).fit(blobs())
+    assert "100%" in capsys.readouterr().err

@@ -1,0 +1,39 @@
+"""scikit-learn's estimator checks, and its tools."""
+
+import pandas as pd
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from support import blobs
+
+import neuralgas as ng
+
+
+def expected_failures(_):
+    return {
+        "check_sample_weight_equivalence_on_dense_data": (
+            "The check shuffles the rows, which changes a random start and the order of online "
+            "steps. KMeans fails it for the same reason."
+        )
+    }
+
+
+@parametrize_with_checks(
+    [ng.GrowingNeuralGas(), ng.GrowingNeuralGas(5, n_epochs=5, missing="ignore")],
+    expected_failed_checks=expected_failures,
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_grid_search_prefers_more_prototypes():
+    search = GridSearchCV(ng.GrowingNeuralGas(random_state=0), {"max_nodes": [2, 20]}, cv=2)
+    assert search.fit(blobs()).best_params_ == {"max_nodes": 20}
+
+
+def test_a_pipeline_can_return_frames(make):
+    pipeline = make_pipeline(StandardScaler(), make()).set_output(transform="pandas")
+    distances = pipeline.fit_transform(pd.DataFrame(blobs(), columns=list("abcd")))
+    assert list(distances.columns) == list(pipeline[-1].get_feature_names_out())
+    assert distances.shape == (600, len(pipeline[-1].prototypes_))

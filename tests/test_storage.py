@@ -1,0 +1,131 @@
+"""Saving and loading."""
+
+import io
+import json
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from support import assert_same_state, blobs
+
+import neuralgas as ng
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.ng"
+
+
+def members(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def write(path, members):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def npy(array):
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getvalue()
+
+
+def test_a_loaded_model_is_whole(make, path):
+    X = pd.DataFrame(blobs(dtype=np.float32), columns=["a", "$b$", "<c>", 'd"é'])
+    model = make(n_threads=np.int64(2)).fit(X)
+    model.save(path)
+    loaded = ng.load(path)
+    assert type(loaded) is type(model)
+    assert loaded.get_params() == model.get_params()
+    assert_array_equal(loaded.labels_, model.labels_)
+    assert_array_equal(loaded.feature_names_in_, model.feature_names_in_)
+    assert_same_state(loaded.partial_fit(X), model.partial_fit(X))
+
+
+def test_a_starting_graph_is_saved_but_no_code(path):
+    graph = ng.Graph(np.eye(4), np.array([[0, 1]]))
+    options = {"callback": lambda _: None, "random_state": np.random.default_rng(0)}
+    ng.GrowingNeuralGas(init=graph, **options).partial_fit(blobs()).save(path)
+    loaded = ng.load(path)
+    assert (loaded.init, loaded.callback, loaded.random_state) == (graph, None, None)
+
+
+def test_a_failed_save_leaves_the_old_file_whole(make, path, monkeypatch):
+    def full_disk(*_, **__):
+        raise OSError("No space left on device")
+
+    make().fit(blobs()).save(path)
+    before = path.read_bytes()
+    monkeypatch.setattr(np, "save", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        make().fit(blobs(seed=1)).save(path)
+    assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_truncated_or_foreign_file_is_refused(make, path):
+    make().fit(blobs()).save(path)
+    for content in (b"", path.read_bytes()[:-30], npy(np.eye(3))):
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match="Cannot load"):
+            ng.load(path)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "version 2.*Upgrade"),
+        ({"format": "other"}, "format is 'other'"),
+        ({"model": {"load": {"path": "x"}}}, "Cannot load"),
+        ({"model": 3}, "Cannot load"),
+    ],
+)
+def test_a_header_that_is_not_ours_is_refused(make, path, change, message):
+    make().fit(blobs()).save(path)
+    contents = members(path)
+    write(
+        path, contents | {"header.json": json.dumps(json.loads(contents["header.json"]) | change)}
+    )
+    with pytest.raises(ValueError, match=message):
+        ng.load(path)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda array: np.full_like(array, -7 if array.dtype.kind == "i" else np.nan),
+        lambda array: array[None],
+        lambda array: array.astype(object),
+        lambda array: array.astype("U8"),
+    ],
+)
+def test_damage_to_any_array_is_noticed(make, path, damage):
+    make().fit(blobs(dtype=np.float32)).save(path)
+    contents = members(path)
+    for name in contents.keys() - {"header.json"}:
+        array = np.load(io.BytesIO(contents[name]))
+        if array.size:
+            write(path, contents | {name: npy(damage(array))})
+            with pytest.raises(ValueError, match="Cannot load"):
+                ng.load(path)
+
+
+@given(st.data())
+def test_a_flipped_byte_is_noticed_or_harmless(make, path, data):
+    model = make().fit(blobs(50))
+    model.save(path)
+    content = bytearray(path.read_bytes())
+    content[data.draw(st.integers(0, len(content) - 1))] ^= data.draw(st.integers(1, 255))
+    path.write_bytes(content)
+    try:
+        loaded = ng.load(path)
+    except ValueError:
+        return
+    assert_same_state(loaded, model)
