@@ -108,7 +108,7 @@ def test_counters_do_not_overflow(steps, edge_aging):
 @given(searches, widths, seeds)
 def test_the_graph_stays_sound_while_nodes_come_and_go(search, width, seed):
     model = ng.GrowingNeuralGas(300, insertion_period=2, max_edge_age=9, utility_ratio=20)
-    gone, alive = set(), set()
+    alive, gone = set(), set()
     with forced(search):
         for rows in np.split(blobs(3000, width, seed, np.float32), 10):
             model.partial_fit(rows)
@@ -121,7 +121,7 @@ def test_the_graph_stays_sound_while_nodes_come_and_go(search, width, seed):
             assert_array_equal(model.predict(rows), model.transform(rows).argmin(axis=1))
             assert not ids & gone
             gone, alive = gone | (alive - ids), ids
-    assert gone
+    assert max(alive) >= len(alive), "some nodes were removed"
 
 
 def test_moving_rotating_and_scaling_the_data_does_the_same_to_the_net():

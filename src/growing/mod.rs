@@ -77,7 +77,7 @@ impl<T: Float> GrowingGas<T> {
 
         let [winner_rate, neighbor_rate] = self.rates.map(|rate| T::of(row.weighted_rate(rate)));
         let neighbors = net.graph.neighbors(winner.index);
-        net.codebook.pull(row, (winner.index, winner_rate), (neighbors, neighbor_rate));
+        net.codebook.pull(row, (winner, winner_rate), (neighbors, neighbor_rate));
 
         net.graph.learn([winner.index, runner_up.index], settings.max_edge_age, &mut self.isolated);
         if !self.isolated.is_empty() {

@@ -9,7 +9,7 @@ use super::screen::{BLOCK, Estimates};
 use super::space::NARROW;
 use super::term::{Squared, Term, with_term};
 use super::tree::Frontier;
-use super::wide::Wide;
+use super::wide::{Wide, squared_norm};
 use super::{Match, Metric, Space, Strategy};
 use crate::archive::Archive;
 use crate::data::{Batch, Picks, Row, Rows, Stage, check};
@@ -42,19 +42,18 @@ macro_rules! either_layout {
     };
 }
 
-/// Repeats `$body` for the commonest narrow widths, so that its loops over features unroll.
+/// Repeats `$body` for each narrow width, so that its loops over features unroll.
 macro_rules! unrolled {
     ($row:ident => $body:expr) => {
-        match $row {
-            &[x, y] => {
-                let $row = &[x, y];
+        unrolled!($row => $body; 1 2 3 4 5 6 7 8)
+    };
+    ($row:ident => $body:expr; $($width:literal)+) => {
+        match $row.len() {
+            $($width => {
+                let $row = &$row[..$width];
                 $body
-            }
-            &[x, y, z] => {
-                let $row = &[x, y, z];
-                $body
-            }
-            _ => $body,
+            })+
+            _ => unreachable!("not a narrow row"),
         }
     };
 }
@@ -192,23 +191,32 @@ impl<T: Float> Codebook<T> {
     pub fn pull(
         &mut self,
         row: Row<T>,
-        (winner, winner_rate): (usize, T),
+        (winner, winner_rate): (Match<T>, T),
         (neighbors, neighbor_rate): (impl Iterator<Item = usize> + Clone, T),
     ) {
-        let (level, row) = (self.space.level, row.values);
-        let moved = neighbors.clone();
+        let (level, values, moved) = (self.space.level, row.values, neighbors.clone());
+        let sum = self.space.metric.squared_length(winner.sum);
+        macro_rules! pull_both {
+            ($simd:ident, $layout:ident, $values:ident) => {{
+                let lowest_rate =
+                    if neighbor_rate > T::zero() { neighbor_rate } else { winner_rate };
+                if needs_care($simd, $values, row, sum, lowest_rate) {
+                    $layout.pull::<_, true>($simd, $values, winner_rate, once(winner.index));
+                    $layout.pull::<_, true>($simd, $values, neighbor_rate, neighbors);
+                } else {
+                    $layout.pull::<_, false>($simd, $values, winner_rate, once(winner.index));
+                    $layout.pull::<_, false>($simd, $values, neighbor_rate, neighbors);
+                }
+            }};
+        }
         match &mut self.layout {
-            Layout::Narrow(narrow) => dispatch!(level, simd => unrolled!(row => {
-                narrow.pull(simd, row, winner_rate, once(winner));
-                narrow.pull(simd, row, neighbor_rate, neighbors);
-            })),
-            Layout::Wide(wide) => dispatch!(level, simd => {
-                wide.pull(simd, row, winner_rate, once(winner));
-                wide.pull(simd, row, neighbor_rate, neighbors);
-            }),
+            Layout::Narrow(narrow) => {
+                dispatch!(level, simd => unrolled!(values => pull_both!(simd, narrow, values)))
+            }
+            Layout::Wide(wide) => dispatch!(level, simd => pull_both!(simd, wide, values)),
         }
         if self.space.metric == Metric::Cosine {
-            self.rescale(row, once(winner).chain(moved));
+            self.rescale(values, once(winner.index).chain(moved));
         }
     }
 
@@ -224,7 +232,7 @@ impl<T: Float> Codebook<T> {
                 true => (&origin[..], T::one() - length.recip()),
                 false => (row, T::one()),
             };
-            layout.pull(simd, target, rate, once(index));
+            layout.pull::<_, true>(simd, target, rate, once(index));
         }));
     }
 
@@ -299,6 +307,9 @@ impl<T: Float> Codebook<T> {
         ahead: &mut Lookahead<T>,
     ) -> [Match<T>; N] {
         if !ahead.covers.contains(&position) {
+            if let Layout::Wide(Wide { screen: Some(screen), .. }) = &mut self.layout {
+                screen.adapt(&ahead.estimates);
+            }
             self.maintain(BLOCK.min(batch.count() - position));
             self.look_ahead(batch, position, ahead);
         }
@@ -376,7 +387,7 @@ impl<T: Float> Codebook<T> {
             }),
             Layout::Wide(wide) => for_each_row!(|simd, row, slot| match &wide.screen {
                 Some(screen) if row.is_complete() =>
-                    screen.search(simd, wide, row.values, &ahead.estimates, slot),
+                    screen.search(simd, wide, row.values, &mut ahead.estimates, slot),
                 _ => with_term!(metric, row, M => wide.scan::<_, M, N>(simd, row.values)),
             }),
         }
@@ -390,6 +401,17 @@ impl<T: Float> Codebook<T> {
         }));
         &scratch[..self.count()]
     }
+}
+
+/// Whether steps towards a row need the careful form: it has gaps, or they are so short beside
+/// its distance from the origin that rounding would blur them. `sum` is the squared
+/// distance to the nearest prototype.
+#[inline(always)]
+fn needs_care<T: Float, S: Simd>(simd: S, values: &[T], row: Row<T>, sum: T, rate: T) -> bool {
+    let blur = T::of(32.0) * T::epsilon();
+    !row.is_complete()
+        || (T::COMPENSATED
+            && rate * rate * sum < blur * blur * squared_norm::<T, S, Squared>(simd, values))
 }
 
 #[inline(always)]

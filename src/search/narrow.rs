@@ -127,21 +127,29 @@ impl<T: Float> Narrow<T> {
 
     /// The scalar form of [`super::term::step`], for one lane of each prototype that moves.
     #[inline(always)]
-    pub fn pull<S: Simd>(&mut self, _: S, row: &[T], rate: T, movers: impl Iterator<Item = usize>) {
+    pub fn pull<S: Simd, const CAREFUL: bool>(
+        &mut self,
+        _: S,
+        row: &[T],
+        rate: T,
+        movers: impl Iterator<Item = usize>,
+    ) {
         let (values, residuals) = (&mut *self.values, &mut *self.residuals);
         let (lanes, size) = (&*self.lanes, row.len() * T::LANES);
         let residuals = &mut residuals[..values.len()];
+        let keeps_residual = CAREFUL && T::COMPENSATED;
         for index in movers {
             let (tile, lane) = (lanes[index] as usize / T::LANES, lanes[index] as usize % T::LANES);
             let cells = tile * size..(tile + 1) * size;
             let (values, residuals) = (&mut values[cells.clone()], &mut residuals[cells]);
             for (feature, &target) in row.iter().enumerate() {
                 let cell = feature * T::LANES + lane;
-                let gap = if target.is_nan() { T::zero() } else { target - values[cell] };
-                let change = if T::COMPENSATED { rate * gap + residuals[cell] } else { rate * gap };
+                let gap =
+                    if CAREFUL && target.is_nan() { T::zero() } else { target - values[cell] };
+                let change = if keeps_residual { rate * gap + residuals[cell] } else { rate * gap };
                 let moved = values[cell] + change;
                 let moved = if moved.abs() < T::NEGLIGIBLE { T::zero() } else { moved };
-                if T::COMPENSATED {
+                if keeps_residual {
                     residuals[cell] = change - (moved - values[cell]);
                 }
                 values[cell] = moved;

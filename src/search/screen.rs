@@ -30,8 +30,8 @@ const NORM: f32 = 32_000.0;
 const ROUNDING: f32 = 2e-6;
 /// Vectors are kept within this factor of unit length, where float32 can square them.
 const RANGE: f32 = 1e15;
-/// A copy is redone when it lags by this share of the distance to the rows that move it.
-const TOLERATED_LAG: f32 = 0.03;
+/// Redoing a copy costs about as much as measuring this many prototypes exactly.
+const REFRESH_COST: usize = 3;
 
 /// What goes with a vector's integers.
 #[derive(Clone, Copy, Default)]
@@ -64,10 +64,27 @@ pub(super) struct Screen<T> {
     /// Infinite in vacant lanes.
     squared_norms: Aligned<f32>,
     slacks: Aligned<f32>,
-    is_stale: Vec<bool>,
-    stale: Vec<usize>,
+    stale: Stale,
     refreshes: usize,
+    /// A copy is redone when it lags by this share of the distance to the rows that move it.
+    tolerated_lag: f32,
     words: Aligned<i32>,
+}
+
+/// The prototypes whose copies are to be redone.
+#[derive(Clone, Default)]
+struct Stale {
+    list: Vec<usize>,
+    is_listed: Vec<bool>,
+}
+
+impl Stale {
+    #[inline(always)]
+    fn mark(&mut self, index: usize) {
+        if !std::mem::replace(&mut self.is_listed[index], true) {
+            self.list.push(index);
+        }
+    }
 }
 
 /// Estimated squared distances from a block of rows to every prototype.
@@ -76,6 +93,8 @@ pub(super) struct Estimates {
     words: Aligned<i32>,
     rows: [Copied; BLOCK],
     squares: Aligned<f32>,
+    /// How many prototypes the searches of this block failed to rule out.
+    rivals: usize,
 }
 
 impl<T: Float> Frame<T> {
@@ -154,7 +173,7 @@ impl<T: Float> Screen<T> {
         let frame = Frame::new(prototypes, width);
         let stride = frame.center.len();
         let summation_error = T::epsilon() * T::of_index(stride / T::LANES + 16);
-        let (tiles, steps, squared_norms, slacks, is_stale, stale) = Default::default();
+        let (tiles, steps, squared_norms, slacks, stale) = Default::default();
         let mut screen = Self {
             reach: frame.unit * (T::one() + summation_error + T::of(ROUNDING.into())),
             words: Aligned::filled(frame.room(), 0),
@@ -164,9 +183,9 @@ impl<T: Float> Screen<T> {
             steps,
             squared_norms,
             slacks,
-            is_stale,
             stale,
             refreshes: 0,
+            tolerated_lag: 0.03,
         };
         screen.resize(prototypes.len() / stride);
         (0..screen.len).for_each(|index| screen.forget(index));
@@ -182,31 +201,29 @@ impl<T: Float> Screen<T> {
         self.squared_norms[len..].fill(f32::INFINITY);
         self.slacks.resize(lanes, 0.0);
         self.slacks[len..].fill(0.0);
-        self.is_stale.resize(len, false);
-        self.stale.retain(|&index| index < len);
+        self.stale.is_listed.resize(len, false);
+        self.stale.list.retain(|&index| index < len);
     }
 
     /// The prototype could now be anywhere.
     pub fn forget(&mut self, index: usize) {
         self.slacks[index] = f32::INFINITY;
         self.squared_norms[index] = 0.0;
-        self.mark_stale(index);
+        self.stale.mark(index);
     }
 
-    /// The prototype has moved by the root of `squared_travel`, the share `rate` of the way to a row.
+    /// Each mover has gone the share `rate` of the way to a row, and no further than the root
+    /// of `squared_travel`.
     #[inline(always)]
-    pub fn drift(&mut self, index: usize, squared_travel: T, rate: T) {
+    pub fn drift(&mut self, movers: impl Iterator<Item = usize>, squared_travel: T, rate: T) {
         let travel = self.in_frame(squared_travel);
-        self.slacks[index] = (self.slacks[index] + travel) * (1.0 + ROUNDING);
-        if self.slacks[index] * rate.double() as f32 > TOLERATED_LAG * travel {
-            self.mark_stale(index);
-        }
-    }
-
-    #[inline(always)]
-    fn mark_stale(&mut self, index: usize) {
-        if !std::mem::replace(&mut self.is_stale[index], true) {
-            self.stale.push(index);
+        let tolerated = self.tolerated_lag * travel / rate.double().abs() as f32;
+        let slacks = &mut *self.slacks;
+        for index in movers {
+            slacks[index] = (slacks[index] + travel) * (1.0 + ROUNDING);
+            if slacks[index] > tolerated {
+                self.stale.mark(index);
+            }
         }
     }
 
@@ -217,6 +234,13 @@ impl<T: Float> Screen<T> {
         ((sum + underflow).sqrt() * self.reach).double() as f32
     }
 
+    /// Balances the cost of redoing copies against the cost of the rivals that lag lets in.
+    pub fn adapt(&mut self, last_block: &Estimates) {
+        let factor =
+            if last_block.rivals > REFRESH_COST * self.stale.list.len() { 0.9 } else { 1.05 };
+        self.tolerated_lag = (self.tolerated_lag * factor).clamp(1e-3, 0.2);
+    }
+
     /// Whether the prototypes have moved enough to have left the frame.
     pub fn is_worn(&self) -> bool {
         self.refreshes > 64 * self.len + 4096
@@ -225,8 +249,8 @@ impl<T: Float> Screen<T> {
     #[inline(always)]
     pub fn refresh<S: Simd>(&mut self, simd: S, prototypes: &[T]) {
         let (stride, words) = (self.frame.center.len(), self.frame.words);
-        self.refreshes += self.stale.len();
-        for index in self.stale.drain(..) {
+        self.refreshes += self.stale.list.len();
+        for index in self.stale.list.drain(..) {
             let copied =
                 self.frame.copy(simd, &prototypes[index * stride..][..stride], &mut self.words);
             let tile = &mut self.tiles[index / TILE * TILE * words..][..TILE * words];
@@ -236,7 +260,7 @@ impl<T: Float> Screen<T> {
             self.steps[index] = copied.step;
             self.squared_norms[index] = copied.squared_norm;
             self.slacks[index] = copied.slack;
-            self.is_stale[index] = false;
+            self.stale.is_listed[index] = false;
         }
     }
 
@@ -249,6 +273,7 @@ impl<T: Float> Screen<T> {
         estimates: &mut Estimates,
     ) {
         let (count, room) = (rows.len(), self.frame.room());
+        estimates.rivals = 0;
         estimates.words.resize(count * room, 0);
         estimates.squares.resize(count * self.steps.len(), 0.0);
         for (position, row) in rows.enumerate() {
@@ -345,7 +370,7 @@ impl<T: Float> Screen<T> {
         simd: S,
         exact: &Wide<T>,
         row: &[T],
-        estimates: &Estimates,
+        estimates: &mut Estimates,
         position: usize,
     ) -> [Match<T>; N] {
         let lanes = self.steps.len();
@@ -363,7 +388,9 @@ impl<T: Float> Screen<T> {
         for (squares, slacks) in squares.iter().zip(slacks) {
             in_reach = rivals(simd, squares, slacks, reach).select(in_reach + 1, in_reach);
         }
-        if in_reach.reduce_sum() as usize > N {
+        let in_reach = in_reach.reduce_sum() as usize;
+        if in_reach > N {
+            estimates.rivals += in_reach - N;
             for (tile, (squares, slacks)) in squares.iter().zip(slacks).enumerate() {
                 for lane in set_bits(rivals(simd, squares, slacks, reach).to_bitmask()) {
                     let index = tile * TILE + lane;

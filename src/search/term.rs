@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
 
-use super::simd::{Vector, splat};
+use super::simd::{Vector, load, splat};
 use crate::Float;
 
 /// A term never falls as `row` and `prototype` move apart, even after rounding. The tree's
@@ -78,21 +78,28 @@ macro_rules! with_term {
 }
 pub(super) use with_term;
 
-/// Moves `position` the share `rate` of the way to `row`, wherever the row is not NaN.
+/// Moves `position` the share `rate` of the way to `row`, and returns the move.
 ///
-/// Far from the origin a float32 step can be smaller than the spacing of floats. `residual` keeps
-/// what rounding took and adds it to the next step, so that no step is lost.
+/// A `CAREFUL` step leaves out the features that are NaN in the row, and loses nothing to
+/// rounding. Far from the origin a float32 step can be smaller than the spacing of floats, so
+/// `residual` keeps what rounding took and adds it to the next careful step.
 #[inline(always)]
-pub(super) fn step<T: Float, S: Simd>(
+pub(super) fn step<T: Float, S: Simd, const CAREFUL: bool>(
     row: Vector<T, S>,
     rate: Vector<T, S>,
-    position: Vector<T, S>,
-    residual: Vector<T, S>,
-) -> (Vector<T, S>, Vector<T, S>) {
+    position: &mut [T],
+    residual: &mut [T],
+) -> Vector<T, S> {
     let simd = row.token();
-    let change = rate.mul_add(Observed::<Squared>::gap::<T, S>(row, position), residual);
-    let moved = position + change;
-    let is_negligible = moved.abs().simd_lt(splat(simd, T::NEGLIGIBLE));
-    let moved = is_negligible.select(splat(simd, T::zero()), moved);
-    (moved, change - (moved - position))
+    let (zero, before) = (splat(simd, T::zero()), load(simd, position));
+    let gap = if CAREFUL { Observed::<Squared>::gap::<T, S>(row, before) } else { row - before };
+    let keeps_residual = CAREFUL && T::COMPENSATED;
+    let change = if keeps_residual { rate.mul_add(gap, load(simd, residual)) } else { rate * gap };
+    let moved = before + change;
+    let moved = moved.abs().simd_ge(splat(simd, T::NEGLIGIBLE)).select(moved, zero);
+    moved.store_slice(&mut position[..T::LANES]);
+    if keeps_residual {
+        (change - (moved - before)).store_slice(&mut residual[..T::LANES]);
+    }
+    moved - before
 }

@@ -92,7 +92,7 @@ fn train_and_check<T: Float>(case: &Case, space: Space) -> (Vec<[Match<T>; 2]>, 
         winners.push(found);
         let others = [(); 3].map(|()| random.random_range(0..codebook.count()));
         let rates = [(); 2].map(|()| T::of(random.random::<f64>().powi(4)));
-        codebook.pull(row, (found[0].index, rates[0]), (others.into_iter(), rates[1]));
+        codebook.pull(row, (found[0], rates[0]), (others.into_iter(), rates[1]));
         match random.random_range(0..12) {
             0 => codebook.push(&codebook.prototype(others[0])),
             1 if codebook.count() > 2 => codebook.swap_remove(others[0]),

@@ -97,34 +97,30 @@ impl<T: Float> Wide<T> {
     }
 
     #[inline(always)]
-    pub fn pull<S: Simd>(
+    pub fn pull<S: Simd, const CAREFUL: bool>(
         &mut self,
         simd: S,
         row: &[T],
         rate: T,
-        movers: impl Iterator<Item = usize>,
+        movers: impl Iterator<Item = usize> + Clone,
     ) {
-        let (values, residuals, zero) =
-            (&mut *self.values, &mut *self.residuals, splat(simd, T::zero()));
-        for index in movers {
+        let (values, residuals) = (&mut *self.values, &mut *self.residuals);
+        let mut furthest = splat(simd, T::zero());
+        for index in movers.clone() {
             let cells = index * row.len()..(index + 1) * row.len();
             let (values, residuals) = (&mut values[cells.clone()], &mut residuals[cells]);
-            let mut travel = zero;
+            let mut travel = splat(simd, T::zero());
             let lines = values.chunks_exact_mut(T::LANES).zip(residuals.chunks_exact_mut(T::LANES));
             for ((values, residuals), target) in lines.zip(row.chunks_exact(T::LANES)) {
-                let before = load(simd, values);
-                let residual = if T::COMPENSATED { load(simd, residuals) } else { zero };
-                let (after, residual) =
-                    step::<T, S>(load(simd, target), splat(simd, rate), before, residual);
-                after.store_slice(values);
-                if T::COMPENSATED {
-                    residual.store_slice(residuals);
-                }
-                travel = (after - before).mul_add(after - before, travel);
+                let moved =
+                    step::<T, S, CAREFUL>(load(simd, target), splat(simd, rate), values, residuals);
+                travel = moved.mul_add(moved, travel);
             }
-            if let Some(screen) = &mut self.screen {
-                screen.drift(index, travel.reduce_sum(), rate);
-            }
+            // One bound for all the movers saves a sum across lanes and a root for each.
+            furthest = furthest.max(travel);
+        }
+        if let Some(screen) = &mut self.screen {
+            screen.drift(movers, furthest.reduce_sum(), rate);
         }
     }
 
@@ -217,6 +213,10 @@ pub(super) fn squared_norm<T: Float, S: Simd, M: Term>(simd: S, row: &[T]) -> T 
     for line in &mut lines {
         partial = M::add::<T, S>(partial, load(simd, line), zero);
     }
-    let observed = lines.remainder().iter().filter(|value| !value.is_nan());
-    observed.fold(partial.reduce_sum(), |sum, &value| sum + value * value)
+    let mut sum = if row.len() < T::LANES { T::zero() } else { partial.reduce_sum() };
+    for &value in lines.remainder() {
+        // The maximum turns NaN into zero.
+        sum += (value * value).max(T::zero());
+    }
+    sum
 }

@@ -216,12 +216,13 @@ impl EdgeGraph {
         }
         // One pass without branches does it all, unless an edge is new or has expired.
         let (mut is_linked, mut oldest) = (false, 0);
+        let (clock, stamps) = (self.clock, &mut self.stamps[..]);
         for link in &self.links[winner] {
-            let stamp = &mut self.stamps[link.edge as usize];
+            let stamp = &mut stamps[link.edge as usize];
             let is_renewed = link.neighbor as usize == runner_up;
-            *stamp = std::hint::select_unpredictable(is_renewed, self.clock, stamp.wrapping_sub(1));
+            *stamp = std::hint::select_unpredictable(is_renewed, clock, stamp.wrapping_sub(1));
             is_linked |= is_renewed;
-            oldest = oldest.max(self.clock.wrapping_sub(*stamp));
+            oldest = oldest.max(clock.wrapping_sub(*stamp));
         }
         if !is_linked {
             self.link(winner, runner_up);
