@@ -1,6 +1,7 @@
 """What ``compare.py`` times: for each job its workloads, our call and the yardsticks' calls."""
 
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,6 +11,7 @@ import yardsticks
 from minisom import MiniSom
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin_min
+from sklearn.neighbors import NearestNeighbors
 
 import neuralgas as ng
 
@@ -63,9 +65,96 @@ def growing(X, max_nodes):
     )
 
 
-def frozen_model(prototypes):
-    model = ng.GrowingNeuralGas(len(prototypes), init=prototypes, winner_rate=0, neighbor_rate=0)
-    return model.partial_fit(prototypes[:1])
+def describe_map(X, lattice, prototypes):
+    """Both errors by NumPy, on at most 20,000 rows. Diagonal neighbors count as adjacent."""
+    sample = X[:: 1 + (len(X) - 1) // 20_000].astype(np.float64)
+    prototypes = np.reshape(prototypes, (-1, X.shape[1])).astype(np.float64)
+    distances, pairs = NearestNeighbors(n_neighbors=2).fit(prototypes).kneighbors(sample)
+    apart = np.ptp(np.divmod(pairs, lattice[1]), axis=2).max(axis=0) > 1
+    return f"{distances[:, 0].mean():.4g}, {apart.mean():.3f}"
+
+
+def batch_som(X, lattice):
+    from fastersom import SOM  # brings PyTorch, which is slow to load
+
+    return Contest(
+        lambda: ng.SelfOrganizingMap(lattice, n_epochs=10, tol=0, random_state=0).fit(X).prototypes_,
+        {"fastersom": lambda: SOM(*lattice, n_epochs=10, random_state=0, device="cpu").fit(X).weights_},
+        1,
+        partial(describe_map, X, lattice),
+    )
+
+
+def online_som(X, lattice):
+    from numbasom import SOM
+
+    def peer():
+        with redirect_stdout(None):
+            return SOM(lattice).train(X, len(X))
+
+    model = ng.SelfOrganizingMap(lattice, mode="online", n_epochs=1, random_state=0)
+    return Contest(
+        lambda: model.fit(X).prototypes_,
+        {"numbasom": peer},
+        len(X) / 1e6,
+        partial(describe_map, X, lattice),
+    )
+
+
+def describe_codebook(X, prototypes):
+    return f"{quantization_error(X, prototypes):.4g}"
+
+
+def batch_gas(X, size, n_epochs=20):
+    radius = (size / 2, 0.01)
+    model = ng.NeuralGas(size, n_epochs=n_epochs, tol=0, radius=radius, init=X[:size])
+    loop = partial(yardsticks.batch_neural_gas, X, size, np.geomspace(*radius, n_epochs))
+    return Contest(
+        lambda: model.fit(X).prototypes_,
+        {"NumPy": loop},
+        n_epochs / 1e3,
+        partial(describe_codebook, X),
+    )
+
+
+def online_gas(X, size, n_epochs=10):
+    rate, radius = (0.5, 0.005), (size / 2, 0.01)
+    model = ng.NeuralGas(
+        size,
+        mode="online",
+        n_epochs=n_epochs,
+        learning_rate=rate,
+        radius=radius,
+        init=X[:size],
+        shuffle=False,
+    )
+    schedules = (np.geomspace(*ends, n_epochs) for ends in (rate, radius))
+    return Contest(
+        lambda: model.fit(X).prototypes_,
+        {"Numba loop": partial(yardsticks.online_neural_gas, X, size, *schedules)},
+        n_epochs * len(X) / 1e6,
+        partial(describe_codebook, X),
+    )
+
+
+def k_means(X, size, n_epochs=20):
+    model = ng.VectorQuantizer(size, n_epochs=n_epochs, tol=0, init=X[:size])
+    kmeans = KMeans(size, init=X[:size], n_init=1, max_iter=n_epochs, tol=0)
+
+    def with_faiss():
+        peer = faiss.Kmeans(
+            X.shape[1], size, niter=n_epochs, min_points_per_centroid=1, max_points_per_centroid=len(X)
+        )
+        peer.train(X, init_centroids=X[:size])
+        return peer.centroids
+
+    peers = {"scikit-learn": lambda: kmeans.fit(X).cluster_centers_}
+    return Contest(
+        lambda: model.fit(X).prototypes_,
+        peers | ({"faiss": with_faiss} if X.dtype == np.float32 else {}),
+        n_epochs / 1e3,
+        partial(describe_codebook, X),
+    )
 
 
 def predict(X, n_prototypes):
@@ -77,7 +166,7 @@ def predict(X, n_prototypes):
         index.add(centers)
         peers["faiss"] = lambda: index.search(X, 1)[1].ravel()
     return Contest(
-        partial(frozen_model(centers).predict, X),
+        partial(ng.VectorQuantizer.from_prototypes(centers).predict, X),
         peers,
         1e-3,
         lambda winners: f"{np.linalg.norm(X - centers[winners], axis=1).mean(dtype=float):.5g}",
@@ -85,11 +174,12 @@ def predict(X, n_prototypes):
 
 
 def one_row(X, size):
-    """``size`` is the method and the side of a square map."""
-    method, side = size
-    X = X[:5000]
+    """``size`` names the estimator and the method. There are 100 prototypes."""
+    estimator, method = size.split(".")
+    X, side = X[:5000], 10
     rows, start = list(X[:, None]), X[: side * side]
-    model = ng.GrowingNeuralGas(len(start), init=start).partial_fit(rows[0])
+    lattice = [(side, side)] if estimator == "SelfOrganizingMap" else []
+    model = getattr(ng, estimator)(*lattice, init=start).partial_fit(rows[0])
     som = MiniSom(side, side, X.shape[1], random_seed=0)
     som.random_weights_init(X)
 
@@ -131,12 +221,46 @@ JOBS = {
         ],
         200,
     ),
+    "som": Job(
+        "Batch SOM, 10 epochs",
+        "s",
+        batch_som,
+        [
+            (200_000, 32, (10, 10)),
+            (480_000, 34, (30, 30)),
+            (100_000, 3, (50, 50)),
+            (200_000, 6, (115, 115)),
+            (10_000, 784, (20, 20)),
+        ],
+        (15, 15),
+    ),
+    "online-som": Job(
+        "Online SOM, one epoch",
+        "µs a row",
+        online_som,
+        [(100_000, 32, (10, 10)), (100_000, 3, (30, 30)), (20_000, 64, (30, 30)), (3000, 784, (20, 20))],
+        (15, 15),
+    ),
+    "ng": Job("Batch Neural Gas, 20 epochs", "ms an epoch", batch_gas, [(100_000, 32, 100), (30_000, 32, 900)], 200),
+    "online-ng": Job(
+        "Online Neural Gas, 10 epochs",
+        "µs a row",
+        online_gas,
+        [(20_000, 12, 150), (10_000, 3, 512), (10_000, 32, 500)],
+        200,
+    ),
+    "k-means": Job("k-means, 20 iterations from one start", "ms an iteration", k_means, K_MEANS_WORKLOADS, 200),
     "predict": Job("`predict`", "ms", predict, K_MEANS_WORKLOADS, 200),
     "row": Job(
         "One row at a time",
         "µs",
         one_row,
-        [(5000, 8, ("predict", 10)), (5000, 8, ("partial_fit", 10))],
-        ("partial_fit", 10),
+        [
+            (5000, 8, "GrowingNeuralGas.predict"),
+            (5000, 8, "GrowingNeuralGas.partial_fit"),
+            (5000, 8, "SelfOrganizingMap.partial_fit"),
+            (5000, 8, "NeuralGas.partial_fit"),
+        ],
+        "SelfOrganizingMap.partial_fit",
     ),
 }

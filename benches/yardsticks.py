@@ -92,3 +92,52 @@ def growing_neural_gas(X, max_nodes, n_epochs, period, max_age=100):
             else:
                 error[u] = 0
     return W[:size]
+
+
+@njit(fastmath=True, inline="always")
+def _leading(distances, width):
+    """Prototypes by rank, as far as exp(-rank / width) stays above 1e-4."""
+    count = min(len(distances), int(9.2 * width) + 1)
+    if count > 16:
+        return np.argsort(distances)[:count]
+    order = np.empty(count, np.int64)
+    for rank in range(count):
+        order[rank] = np.argmin(distances)
+        distances[order[rank]] = 1e38
+    return order
+
+
+@njit(fastmath=True)
+def online_neural_gas(X, n_prototypes, rates, widths):
+    """One epoch for each entry of rates and widths."""
+    W = X[:n_prototypes].copy()
+    distances = np.empty(n_prototypes, np.float32)
+    for epoch in range(len(rates)):
+        pull = rates[epoch] * np.exp(-np.arange(n_prototypes) / widths[epoch])
+        for i in range(len(X)):
+            for k in range(n_prototypes):
+                distances[k] = _squared(X, i, W, k)
+            for rank, k in enumerate(_leading(distances, widths[epoch])):
+                _pull(W, k, X, i, pull[rank])
+    return W
+
+
+def _rank_weights(distances, width):
+    """Rows are samples. The floor keeps clear of slow subnormal numbers and of 0 / 0."""
+    by_rank = np.maximum(np.exp(-np.arange(distances.shape[1]) / width), 1e-20)
+    weights = np.empty_like(distances)
+    np.put_along_axis(weights, distances.argsort(axis=1), by_rank[None], axis=1)
+    return weights
+
+
+def batch_neural_gas(X, n_prototypes, widths, block=4096):
+    W = X[:n_prototypes].copy()
+    for width in widths:
+        sums, mass, norms = np.zeros_like(W), np.zeros(len(W), X.dtype), (W * W).sum(axis=1)
+        for start in range(0, len(X), block):
+            rows = X[start : start + block]
+            weights = _rank_weights(norms - 2 * (rows @ W.T), width)
+            sums += weights.T @ rows
+            mass += weights.sum(axis=0)
+        W = sums / mass[:, None]
+    return W

@@ -18,6 +18,8 @@ pub trait Float: SimdFloatElement + num_traits::Float + Element + Send + Sync + 
     const NEGLIGIBLE: Self;
     /// Whether prototypes carry what rounding took from their moves over to the next move.
     const COMPENSATED: bool;
+    const MANTISSA_BITS: u32;
+    const EXPONENT_BIAS: i32;
 
     type Vector<S: Simd>: SimdFloat<S, Element = Self>;
 
@@ -32,6 +34,9 @@ pub trait Float: SimdFloatElement + num_traits::Float + Element + Send + Sync + 
 
 macro_rules! conversions {
     ($variant:ident) => {
+        const MANTISSA_BITS: u32 = Self::MANTISSA_DIGITS - 1;
+        const EXPONENT_BIAS: i32 = Self::MAX_EXP - 1;
+
         #[inline(always)]
         fn of(value: f64) -> Self {
             value as Self

@@ -1,9 +1,9 @@
 use dyn_clone::DynClone;
 
-use crate::Float;
 use crate::archive::Archive;
 use crate::data::Batch;
 use crate::search::Codebook;
+use crate::{Float, Tally};
 
 /// A model that learns from one row after another.
 ///
@@ -11,7 +11,8 @@ use crate::search::Codebook;
 pub trait Learner<T: Float>: DynClone + Send + Sync {
     fn codebook(&self) -> &Codebook<T>;
 
-    fn learn(&mut self, batch: &Batch<T>);
+    /// Adds to the tally each row's distance to its winner, before that moves.
+    fn learn(&mut self, batch: &Batch<T>, tally: &mut Tally);
 
     /// Writes all that is needed to go on from here, bit for bit.
     fn save(&self, archive: &mut Archive);

@@ -4,22 +4,27 @@
 //! [`graph`] links them, and each way of training composes these parts into a [`Learner`].
 
 pub mod archive;
+pub mod batch;
 pub mod data;
 mod error;
 mod float;
 pub mod graph;
 pub mod growing;
 mod learner;
+pub mod neighborhood;
+pub mod online;
 pub mod parallel;
 pub mod queries;
 mod schedule;
 pub mod search;
 mod seeding;
+mod tally;
 
 pub use error::{Error, Result};
 pub use float::Float;
 pub use learner::Learner;
 pub use schedule::Schedule;
+pub use tally::Tally;
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

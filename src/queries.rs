@@ -1,15 +1,18 @@
 //! Questions about many rows, answered in parallel into the caller's memory.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::data::{Batch, Picks, Rows, Stage};
+use ndarray::ArrayView2;
+
+use crate::data::{Batch, Picks, Row, Rows, Stage};
 use crate::error::require;
 use crate::parallel::Runner;
-use crate::search::{Codebook, Lookahead, Match};
+use crate::search::{Aligned, Codebook, Lookahead, Match, Ranker, vectorized};
 use crate::{Float, Result};
 
 /// About a tenth of a millisecond of searching: worth a thread's while, and soon over.
-const VALUES_PER_JOB: usize = 1 << 22;
+pub(crate) const VALUES_PER_JOB: usize = 1 << 22;
 
 /// Where to write `count` answers for each row. A question that is not asked stays empty.
 pub struct Answers<'a, T> {
@@ -54,7 +57,8 @@ pub fn nearest<T: Float>(
     require!((1..=held).contains(&asked), "Cannot find {asked} nearest prototypes among {held}.");
     match asked {
         1 => leading::<T, 1>(codebook, rows, answers, runner),
-        _ => leading::<T, 2>(codebook, rows, answers, runner),
+        2 => leading::<T, 2>(codebook, rows, answers, runner),
+        _ => ranked(&densified(codebook, rows), rows, answers, runner),
     }
 }
 
@@ -77,6 +81,33 @@ fn leading<T: Float, const N: usize>(
     )
 }
 
+fn ranked<T: Float>(
+    codebook: &Codebook<T>,
+    rows: &Rows,
+    answers: Answers<T>,
+    runner: Runner,
+) -> Result<()> {
+    type Scratch<T> = (Aligned<T>, Ranker<T>, Vec<Match<T>>);
+    let level = codebook.space().level;
+    for_each_batch(
+        codebook,
+        rows,
+        answers,
+        runner,
+        |(scratch, ranker, found): &mut Scratch<T>, batch, mut answers| {
+            codebook.for_each_row(batch, scratch, |row, sums| {
+                let order = ranker.leading(level, sums, codebook.count(), answers.count).iter();
+                found.clear();
+                found.extend(order.map(|&index| Match {
+                    index: index as usize,
+                    sum: sums[index as usize] * row.scale,
+                }));
+                answers.take(1).write(codebook, found);
+            });
+        },
+    )
+}
+
 /// The distance from each row to every prototype, in row-major order.
 pub fn distances<T: Float>(
     codebook: &Codebook<T>,
@@ -85,15 +116,52 @@ pub fn distances<T: Float>(
     runner: Runner,
 ) -> Result<()> {
     let answers = Answers { count: codebook.count(), indices: &mut [], distances };
-    let metric = codebook.space().metric;
-    for_each_batch(codebook, rows, answers, runner, |scratch: &mut Vec<T>, batch, mut answers| {
-        for row in batch.rows() {
-            let sums = codebook.all_sums(row, scratch);
-            for (distance, &sum) in answers.take(1).distances.iter_mut().zip(sums) {
-                *distance = metric.distance(sum * row.scale);
-            }
-        }
-    })
+    let (codebook, space) = (densified(codebook, rows), codebook.space());
+    for_each_batch(
+        &codebook,
+        rows,
+        answers,
+        runner,
+        |scratch: &mut Aligned<T>, batch, mut answers| {
+            codebook.for_each_row(batch, scratch, |row, sums| {
+                let pairs = answers.take(1).distances.iter_mut().zip(sums);
+                vectorized(
+                    space.level,
+                    #[inline(always)]
+                    || {
+                        for (distance, &sum) in pairs {
+                            *distance = space.metric.distance(sum * row.scale);
+                        }
+                    },
+                );
+            });
+        },
+    )
+}
+
+/// The distance between the two prototypes of each of the `(m, 2)` edges.
+pub fn edge_lengths<T: Float>(codebook: &Codebook<T>, edges: ArrayView2<i64>) -> Result<Vec<T>> {
+    let (space, count) = (codebook.space(), codebook.count() as i64);
+    require!(
+        edges.ncols() == 2 && edges.iter().all(|end| (0..count).contains(end)),
+        "No such edge."
+    );
+    let length = |from: i64, to: i64| {
+        let mut values = codebook.prototype(from as usize);
+        values.resize(space.stride(), T::zero());
+        let row = Row { values: &values, scale: T::one(), weight: 1.0 };
+        space.metric.distance(codebook.measure(row, to as usize))
+    };
+    Ok(edges.outer_iter().map(|edge| length(edge[0], edge[1])).collect())
+}
+
+/// A tree keeps prototypes out of order. For more than a few rows, a copy in order pays.
+fn densified<'a, T: Float>(codebook: &'a Codebook<T>, rows: &Rows) -> Cow<'a, Codebook<T>> {
+    let mut codebook = Cow::Borrowed(codebook);
+    if codebook.is_pruned() && rows.count() > 64 {
+        codebook.to_mut().set_dense(true);
+    }
+    codebook
 }
 
 fn for_each_batch<T: Float, Scratch: Default>(

@@ -1,6 +1,8 @@
 //! A value that falls (or rises) geometrically over the course of training.
 
 /// `start` up to step `first`, `end` from step `last` on, and geometric in between.
+///
+/// No geometric path leaves or reaches 0, so such a schedule is linear.
 #[derive(Clone, Copy, Debug)]
 pub struct Schedule {
     pub start: f64,
@@ -22,14 +24,15 @@ impl Schedule {
             self.start
         } else {
             let progress = (step - self.first) as f64 / (self.last - self.first) as f64;
-            self.start * (self.end / self.start).powf(progress)
+            match self.end / self.start {
+                ratio if ratio.is_normal() => self.start * ratio.powf(progress),
+                _ => self.start + (self.end - self.start) * progress,
+            }
         }
     }
 
-    /// Whether every value is from 0 to `most`. A geometric schedule cannot leave or reach 0.
+    /// Whether every value is from 0 to `most`.
     pub(crate) fn is_within(&self, most: f64) -> bool {
-        let is_within = |value| (0.0..=most).contains(&value);
-        let is_geometric = self.start == self.end || (self.end / self.start).is_normal();
-        is_within(self.start) && is_within(self.end) && is_geometric && self.first >= 0
+        [self.start, self.end].iter().all(|value| (0.0..=most).contains(value)) && self.first >= 0
     }
 }

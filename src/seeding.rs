@@ -3,8 +3,8 @@
 use ndarray::Array1;
 
 use crate::archive::Archive;
-use crate::data::Row;
-use crate::search::Codebook;
+use crate::data::{Batch, Row};
+use crate::search::{Aligned, Codebook};
 use crate::{Float, Result};
 
 /// Rows with missing values can be seeds too. A gap is filled from the nearest prototype, and a
@@ -49,9 +49,17 @@ impl Seeding {
     }
 
     /// The prototype that this row would become, unless there is one like it already.
-    pub fn sprout<T: Float>(codebook: &Codebook<T>, row: Row<T>) -> Option<Vec<T>> {
-        let mut scratch = Vec::new();
-        let sums = codebook.all_sums(row, &mut scratch);
+    pub fn sprout<T: Float>(
+        codebook: &Codebook<T>,
+        batch: &Batch<T>,
+        position: usize,
+    ) -> Option<Vec<T>> {
+        let (row, mut scratch) = (batch.row(position), Aligned::default());
+        let sums = if codebook.count() == 0 {
+            &[]
+        } else {
+            codebook.sums_of(batch, position, &mut scratch)
+        };
         let nearest = (0..sums.len()).min_by_key(|&index| sums[index].double().to_bits());
         let mut seed = match nearest {
             Some(index) if sums[index] == T::zero() => return None,

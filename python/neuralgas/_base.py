@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from neuralgas import _core, _graph, _storage
-from neuralgas._input import as_rows, as_weights
-from neuralgas._parameters import RULES, check_parameters
+from neuralgas import _cells, _core, _graph, _storage
+from neuralgas._input import as_rows, as_values, as_weights, lengths
+from neuralgas._parameters import RULES, Rule, check_parameters, integer, one_of
 from neuralgas._types import Floats, Indices, Settings, State, Table
 
 
@@ -29,6 +29,8 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     _search: ClassVar[Settings] = {"simd": "auto", "strategy": "auto"}
     """Tests and benchmarks force each kind of search through this."""
+
+    _own_rules: ClassVar[dict[str, Rule]] = {}
 
     @property
     def prototypes_(self) -> Floats:
@@ -73,11 +75,80 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
         Edges that were learned from some rows suit those rows, so measure on others.
         """
-        pairs, _ = self._fitted().nearest(self._table(X), 2, True, False)
-        return _mean(~self._are_adjacent(pairs), sample_weight)
+        if len(self._fitted()) < 2:
+            raise ValueError("The topographic error needs at least two prototypes.")
+        pairs, _ = self._model.nearest(self._table(X), 2, True, False)
+        are_adjacent = _core.are_linked(len(self._model), self._adjacent_pairs(), pairs)
+        return _mean(~are_adjacent, sample_weight)
 
-    def _are_adjacent(self, pairs: Indices) -> NDArray[np.bool_]:
-        return _core.are_linked(len(self._model), self.edges_, pairs)
+    def _adjacent_pairs(self) -> Indices:
+        return self.edges_
+
+    def nearest_prototypes(self, X: ArrayLike, count: int = 2) -> tuple[Floats, Indices]:
+        """The distances and indices of each row's nearest prototypes, both (n_rows, count)."""
+        integer(1, len(self._fitted())).check("count", count)
+        indices, distances = self._model.nearest(self._table(X), count, True, True)
+        return distances, indices
+
+    def hit_counts(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> NDArray[Any]:
+        """How many rows each prototype wins, or how much weight."""
+        winners = self.predict(X)
+        return np.bincount(winners, as_weights(sample_weight, len(winners)), len(self._model))
+
+    def prototype_statistic(
+        self,
+        X: ArrayLike,
+        values: ArrayLike,
+        statistic: str = "mean",
+        sample_weight: ArrayLike | None = None,
+    ) -> NDArray[np.float64]:
+        """A statistic of outside values over the rows that each prototype wins.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+        values : array-like of shape (n_rows,) or (n_rows, n_columns)
+            NaN is left out. A prototype with no values gets NaN.
+        statistic : {"mean", "median", "sum", "std", "var", "min", "max"}
+        sample_weight : array-like of shape (n_rows,), optional
+            Whole weights give the result of repeated rows.
+
+        Returns
+        -------
+        ndarray of shape (n_prototypes,) or (n_prototypes, n_columns)
+        """
+        one_of(*_cells.STATISTICS).check("statistic", statistic)
+        winners = self.predict(X)
+        weights = as_weights(sample_weight, len(winners))
+        columns = as_values(values, len(winners))
+        return _cells.summarize(winners, len(self._model), columns, weights, statistic)
+
+    def impute(self, X: ArrayLike) -> Floats:
+        """A copy of the rows in which each NaN has the value of the row's nearest prototype."""
+        model, (rows, _, _, n_threads) = self._fitted(), self._table(X)
+        winners = self._winners(model, (rows, None, True, n_threads))
+        gap_rows, gap_columns = np.nonzero(np.isnan(rows))
+        fillings = self.prototypes_[winners[gap_rows], gap_columns]
+        if self._settings["metric"] == "cosine":
+            fillings = fillings * lengths(rows)[gap_rows]
+        filled = rows.copy()
+        filled[gap_rows, gap_columns] = fillings
+        return filled
+
+    def prototype_distances(self) -> Floats:
+        """The distances between prototypes, of shape (n_prototypes, n_prototypes)."""
+        distances = self._fitted().distances((self.prototypes_, None, False, self.n_threads))
+        if self._settings["metric"] == "cosine":
+            # Scaling a prototype to unit length once more can change its last bit.
+            distances = np.minimum(distances, distances.T)
+            np.fill_diagonal(distances, 0)
+        return distances
+
+    def u_matrix(self) -> NDArray[np.float64]:
+        """Each prototype's mean distance to its neighbors along ``edges_``; NaN without any."""
+        edges = self.edges_
+        at_both_ends = self._model.edge_lengths(edges).repeat(2)
+        return _cells.summarize(edges.ravel(), len(self._model), at_both_ends, None, "mean")
 
     def graph(self) -> _graph.Graph:
         """The prototypes and edges as a plain value, which ``GrowingNeuralGas`` can start from."""

@@ -9,6 +9,8 @@ from scipy.sparse import csgraph
 
 from neuralgas._types import Floats, Indices
 
+NO_EDGES: Indices = np.zeros((0, 2), np.int64)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:

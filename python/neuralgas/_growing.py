@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from neuralgas import _graph
 from neuralgas import _growing_defaults as _defaults
-from neuralgas._input import with_relative_weights
-from neuralgas._training import TrainableModel
+from neuralgas._input import count_rows, with_relative_weights
+from neuralgas._training import STREAM_SIZE, TrainableModel, size_for
 from neuralgas._types import Floats, Indices, Seed, Settings, Table
 
 _SETTINGS = (
@@ -93,6 +93,9 @@ class GrowingNeuralGas(TrainableModel):
         The winners of the rows given to ``fit``. ``partial_fit`` drops it.
     n_epochs_ : int
         The epochs that ``fit`` ran.
+    history_ : dict of lists
+        For each epoch: ``"n_nodes"`` at its end, and the mean ``"quantization_error"`` and
+        ``"squared_error"`` that its rows met.
 
     Examples
     --------
@@ -105,6 +108,12 @@ class GrowingNeuralGas(TrainableModel):
     >>> len(set(gas.connected_components()))
     2
     """
+
+    max_nodes: int | None
+    n_epochs: int | None
+    insertion_period: int | None
+    winner_rate: float | None
+    init: ArrayLike | _graph.Graph | None
 
     _stream_parameters = attrgetter(*_SETTINGS, "metric")
 
@@ -131,25 +140,7 @@ class GrowingNeuralGas(TrainableModel):
         verbose: bool = False,
         callback: Callable[[Any], object] | None = None,
     ) -> None:
-        self.max_nodes = max_nodes
-        self.n_epochs = n_epochs
-        self.insertion_period = insertion_period
-        self.winner_rate = winner_rate
-        self.neighbor_rate = neighbor_rate
-        self.max_edge_age = max_edge_age
-        self.edge_aging = edge_aging
-        self.error = error
-        self.split_decay = split_decay
-        self.error_decay = error_decay
-        self.utility_ratio = utility_ratio
-        self.init = init
-        self.metric = metric
-        self.missing = missing
-        self.shuffle = shuffle
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.verbose = verbose
-        self.callback = callback
+        self._keep(locals())
 
     @property
     def node_ids_(self) -> Indices:
@@ -193,26 +184,26 @@ class GrowingNeuralGas(TrainableModel):
         values: Floats = self._read(name) * self._read("error_scale")
         return values
 
-    def _fit(self, table: Table, random: np.random.Generator) -> None:
-        rows, weights = table[:2]
-        n_rows = len(rows) if weights is None else int(np.count_nonzero(weights))
+    def _fit(self, table: Table, random: np.random.Generator) -> Indices:
+        n_rows = count_rows(table)
         prototypes, edges = self._given_graph(table)
-        max_nodes = self.max_nodes or max(_defaults.size_for(n_rows), len(prototypes))
-        n_epochs = self.n_epochs or _defaults.epochs_for(n_rows, max_nodes, self.insertion_period)
+        max_nodes = self.max_nodes or max(size_for(n_rows), len(prototypes))
+        n_epochs = self.n_epochs
+        if n_epochs is None:
+            n_epochs = _defaults.epochs_for(n_rows, max_nodes, self.insertion_period)
+        elif n_epochs == 0 and self.init is None:
+            raise ValueError("n_epochs=0 keeps the start as it is, so it needs an init.")
         settings = _defaults.settings(self._given_settings(), max_nodes, n_epochs * n_rows)
-        self._start(table, settings, prototypes, edges)
+        self._start(settings, prototypes, edges)
         if self.winner_rate is None:
             table = with_relative_weights(table)
-        self._run_epochs(
-            table,
-            n_epochs,
-            lambda _, progress: self._model.learn(table, self._seed(random), progress),
-        )
+        self._run_online(table, n_epochs, random, lambda: {"n_nodes": len(self._model)})
+        return self._winners(self._model, table)
 
     def _start_stream(self, table: Table) -> None:
         prototypes, edges = self._given_graph(table)
-        max_nodes = self.max_nodes or max(_defaults.STREAM_NODES, len(prototypes))
-        self._start(table, _defaults.settings(self._given_settings(), max_nodes), prototypes, edges)
+        max_nodes = self.max_nodes or max(STREAM_SIZE, len(prototypes))
+        self._start(_defaults.settings(self._given_settings(), max_nodes), prototypes, edges)
 
     def _stream_settings(self) -> Settings:
         max_nodes = self.max_nodes or self._settings["max_nodes"]
@@ -222,11 +213,10 @@ class GrowingNeuralGas(TrainableModel):
         return {name: getattr(self, name) for name in _SETTINGS}
 
     def _given_graph(self, table: Table) -> tuple[Floats, Indices]:
-        no_edges = np.zeros((0, 2), np.int64)
         if not isinstance(self.init, _graph.Graph):
-            return self._given_prototypes(self.init, table), no_edges
+            return self._given_prototypes(self.init, table), _graph.NO_EDGES
         edges = np.asarray(self.init.edges)
         if edges.size and (edges.dtype.kind not in "iu" or edges.shape[1:] != (2,)):
             raise ValueError("The edges of init must be integers, of shape (n_edges, 2).")
         prototypes = self._given_prototypes(self.init.prototypes, table)
-        return prototypes, edges.astype(np.int64) if edges.size else no_edges
+        return prototypes, edges.astype(np.int64) if edges.size else _graph.NO_EDGES

@@ -4,12 +4,6 @@ import math
 
 from neuralgas._types import Settings
 
-STREAM_NODES = 100
-
-
-def size_for(n_rows: int) -> int:
-    return max(2, min(round(math.sqrt(2 * n_rows)), n_rows // 10, 2000))
-
 
 def epochs_for(n_rows: int, max_nodes: int, insertion_period: int | None) -> int:
     """Enough for 400 steps a node. Small sets get more, since it costs next to nothing."""

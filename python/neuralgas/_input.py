@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_array, validate_data
 
 from neuralgas._types import Floats, Table
 
@@ -83,6 +83,39 @@ def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> NDArray[np.float
             f"It must be from 0 to {_LARGEST_WEIGHT:g}."
         )
     return np.require(np.broadcast_to(weights, n_rows), requirements=["C", "ALIGNED"])
+
+
+def as_values(values: ArrayLike, n_rows: int) -> NDArray[np.float64]:
+    """One or more outside columns."""
+    columns: NDArray[np.float64] = check_array(
+        values, dtype=np.float64, ensure_2d=False, ensure_all_finite="allow-nan", input_name="values"
+    )
+    if len(columns) != n_rows:
+        raise ValueError(f"values has {len(columns)} entries, but there are {n_rows} rows.")
+    return columns
+
+
+def lengths(rows: Floats) -> Floats:
+    """Each row's Euclidean length, with missing values made up for as in distances."""
+    scaled: Floats = np.nanmean(np.square(rows, dtype=np.float64), axis=1) * rows.shape[1]
+    return np.sqrt(scaled)
+
+
+def refuse_empty_columns(table: Table) -> None:
+    rows, weights = table[:2]
+    unseen, block = np.ones(rows.shape[1], dtype=bool), 1024
+    for start in range(0, len(rows), block):
+        counted = True if weights is None else weights[start : start + block, None] > 0
+        unseen &= np.all(np.isnan(rows[start : start + block]), axis=0, where=counted)
+        if not unseen.any():
+            return
+    raise ValueError(f"Every value in column {unseen.argmax()} is missing (NaN). Drop the column.")
+
+
+def count_rows(table: Table) -> int:
+    """Those that have any weight."""
+    rows, weights = table[:2]
+    return len(rows) if weights is None else int(np.count_nonzero(weights))
 
 
 def with_relative_weights(table: Table) -> Table:

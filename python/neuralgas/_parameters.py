@@ -1,4 +1,6 @@
-"""What each parameter accepts. A name means the same on every estimator, so it has one rule."""
+"""What each parameter accepts. A name means the same on every estimator, so it has one rule,
+unless an estimator's ``_own_rules`` says otherwise.
+"""
 
 import math
 from collections.abc import Callable
@@ -7,7 +9,6 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from neuralgas._core import MAX_EDGE_AGE, MAX_PROTOTYPES
 from neuralgas._types import Seed
@@ -45,6 +46,13 @@ def one_of(*options: str) -> Rule:
     return Rule(" or ".join(map(repr, options)), lambda v: isinstance(v, str) and v in options)
 
 
+def annealed(rule: Rule) -> Rule:
+    def accepts(value: Any) -> bool:
+        return isinstance(value, tuple | list) and len(value) == 2 and all(map(rule.accepts, value))
+
+    return rule | Rule("a (start, end) pair of such", accepts)
+
+
 NONE = Rule("None", lambda value: value is None)
 FLAG = Rule("True or False", lambda value: isinstance(value, bool | np.bool_))
 SHARE = Rule("a number from 0 to 1", lambda value: _is(Real, value) and 0 <= value <= 1)
@@ -53,35 +61,46 @@ GENERATOR = Rule(
     "a NumPy generator", lambda v: isinstance(v, np.random.Generator | np.random.RandomState)
 )
 
+NOT_NEGATIVE = Rule("a number of at least 0", lambda v: _is(Real, v) and 0 <= v < math.inf)
+
 RULES = {
     "callback": Rule("a function", callable) | NONE,
     "edge_aging": one_of("winner", "all"),
     "error": one_of("distance", "squared") | NONE,
     "error_decay": SHARE | NONE,
     "insertion_period": integer(1) | NONE,
+    "kernel": one_of("gaussian", "bubble"),
+    "learning_rate": annealed(SHARE) | NONE,
     "max_edge_age": integer(0, MAX_EDGE_AGE) | NONE,
     "max_nodes": integer(2, MAX_PROTOTYPES) | NONE,
     "metric": one_of("euclidean", "cosine", "manhattan"),
     "missing": one_of("raise", "ignore"),
-    "n_epochs": integer(1) | NONE,
+    "mode": one_of("batch", "online"),
+    "n_epochs": integer(0) | NONE,
+    "n_prototypes": integer(1, MAX_PROTOTYPES) | NONE,
     "n_threads": integer(1, MAX_THREADS) | NONE,
     "neighbor_rate": SHARE | NONE,
+    "radius": annealed(NOT_NEGATIVE) | NONE,
     "random_state": Rule("an integer of at least 0", lambda v: _is(Integral, v) and v >= 0)
     | GENERATOR
     | NONE,
+    "schedule_rows": integer(1) | NONE,
     "shuffle": FLAG,
     "split_decay": SHARE,
+    "tol": NOT_NEGATIVE,
     "utility_ratio": POSITIVE | NONE,
     "verbose": FLAG | integer(0),
+    "winner": one_of("kohonen", "heskes"),
     "winner_rate": SHARE | NONE,
 }
 
 
-def check_parameters(estimator: BaseEstimator) -> None:
-    """Check all but ``init``, which only the estimator and the data can judge."""
+def check_parameters(estimator: Any) -> None:
+    """Check all but ``init``, which only the data can judge."""
+    rules = RULES | estimator._own_rules
     for name, value in estimator.get_params(deep=False).items():
-        if name in RULES:
-            RULES[name].check(name, value)
+        if name != "init":
+            rules[name].check(name, value)
 
 
 def as_generator(random_state: Seed) -> np.random.Generator:

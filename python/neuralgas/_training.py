@@ -1,10 +1,11 @@
 """``fit`` and ``partial_fit``, as every model of vectors runs them."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from operator import attrgetter
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,13 +14,26 @@ from tqdm.auto import tqdm
 
 from neuralgas import _core
 from neuralgas._base import PrototypeModel
+from neuralgas._graph import NO_EDGES
+from neuralgas._input import refuse_empty_columns
 from neuralgas._parameters import as_generator, check_parameters
-from neuralgas._types import Floats, Indices, Seed, Settings, Table
+from neuralgas._types import Floats, Indices, Seed, Settings, Sums, Table
+
+Progress: TypeAlias = Callable[[int], object]
+Record: TypeAlias = dict[str, float]
 
 _in_training: dict[int, object] = {}
 """The ids of the estimators that are training. A lock on each would get in the way of pickle."""
 
 _BUSY = "This model is already training. Let one fit or partial_fit end before the next begins."
+
+
+STREAM_SIZE = 100
+
+
+def size_for(n_rows: int) -> int:
+    """The default number of prototypes in ``fit``."""
+    return max(2, min(round(math.sqrt(2 * n_rows)), n_rows // 10, 2000))
 
 
 class TrainableModel(PrototypeModel, ABC):
@@ -36,8 +50,8 @@ class TrainableModel(PrototypeModel, ABC):
     _stream_parameters_seen: tuple[Any, ...] | None = None
 
     @abstractmethod
-    def _fit(self, table: Table, random: np.random.Generator) -> None:
-        """Call ``_start``, and train."""
+    def _fit(self, table: Table, random: np.random.Generator) -> Indices:
+        """Call ``_start``, train, and return the winners."""
 
     @abstractmethod
     def _start_stream(self, table: Table) -> None:
@@ -46,6 +60,26 @@ class TrainableModel(PrototypeModel, ABC):
     @abstractmethod
     def _stream_settings(self) -> Settings:
         """The settings with which a fitted model trains on, given its present parameters."""
+
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        """Store a constructor's arguments as they are, which is all that it may do."""
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
+
+    @classmethod
+    def from_prototypes(cls, prototypes: ArrayLike, *size: Any, **parameters: Any) -> Self:
+        """A fitted model with these prototypes, such as a codebook from another program.
+
+        The other arguments are the constructor's; a map needs its lattice. ``partial_fit`` goes
+        on as it would after ``fit``.
+        """
+        model = cls(*size, **parameters)
+        own = {name: getattr(model, name) for name in ("init", "n_epochs")}
+        rows = np.vstack(np.asarray(prototypes)) if np.ndim(prototypes) == 3 else prototypes
+        model.set_params(init=prototypes, n_epochs=0).fit(rows).set_params(**own)
+        del model.labels_
+        return model
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Train from the start.
@@ -65,8 +99,9 @@ class TrainableModel(PrototypeModel, ABC):
         try:
             with self._starting_over():
                 table = self._first_table(X, sample_weight)
-                self._fit(table, as_generator(self.random_state))
-                self.labels_ = self._winners(self._model, table)
+                if self.missing == "ignore":
+                    refuse_empty_columns(table)
+                self.labels_ = self._fit(table, as_generator(self.random_state))
         finally:
             del _in_training[id(self)]
         return self
@@ -112,7 +147,7 @@ class TrainableModel(PrototypeModel, ABC):
         try:
             check_parameters(self)
             for name in before:
-                if name[-1] == "_":
+                if name[-1] == "_" or name == "_model":
                     delattr(self, name)
             self._stream_parameters_seen = None
             yield
@@ -124,7 +159,11 @@ class TrainableModel(PrototypeModel, ABC):
         table = self._table(X, sample_weight, reset=True)
         if table[1] is not None and not table[1].any():
             raise ValueError("Every sample_weight is zero. At least one row must count.")
+        _core.check(self._space() | self._search, table)
         return table
+
+    def _space(self) -> Settings:
+        return {"n_features": self.n_features_in_, "metric": self.metric}
 
     def _given_prototypes(self, init: Any, table: Table) -> Floats:
         """The prototypes in ``init``, in the rows' precision. None stands for none."""
@@ -139,20 +178,21 @@ class TrainableModel(PrototypeModel, ABC):
             raise ValueError(f"init has {prototypes.shape[1]} features, but X has {rows.shape[1]}.")
         return np.require(prototypes, requirements=["ALIGNED"])
 
-    def _start(self, table: Table, settings: Settings, prototypes: Floats, edges: Indices) -> None:
-        settings = settings | {"n_features": self.n_features_in_, "metric": self.metric}
-        model = _core.Model(settings | self._search, prototypes, edges)
-        model.check(table)
-        self._model, self._settings = model, settings
+    def _start(self, settings: Settings, prototypes: Floats, edges: Indices = NO_EDGES) -> None:
+        settings = settings | self._space()
+        self._model = _core.Model(settings | self._search, prototypes, edges)
+        self._settings = settings
 
     def _follow_parameters(self) -> None:
         check_parameters(self)
-        if self.metric != self._settings["metric"]:
-            raise ValueError(
-                f"metric is {self.metric!r}, but the model was trained with "
-                f"{self._settings['metric']!r}. Call fit to start over."
-            )
-        self._restore(self._settings | self._stream_settings(), self._model.state())
+        settings = self._settings | self._stream_settings() | {"metric": self.metric}
+        for name in ("metric", "lattice", "n_prototypes"):
+            if settings.get(name) != self._settings.get(name):
+                raise ValueError(
+                    f"{name} is {settings[name]!r}, but the model was trained with "
+                    f"{self._settings[name]!r}. Call fit to start over."
+                )
+        self._restore(settings, self._model.state())
         self._stream_parameters_seen = self._stream_parameters(self)
 
     def _learn_once(self, table: Table) -> None:
@@ -168,18 +208,33 @@ class TrainableModel(PrototypeModel, ABC):
         name = type(self).__name__
         return tqdm(desc=name, total=n_rows, unit=" rows", unit_scale=True)
 
-    def _seed(self, random: np.random.Generator) -> int | None:
-        return int(random.integers(2**63)) if self.shuffle else None
+    def _run_online(
+        self, table: Table, n_epochs: int, random: np.random.Generator, extras: Callable[[], Record]
+    ) -> None:
+        def epoch(progress: Progress) -> tuple[Sums, Record, bool]:
+            seed = int(random.integers(2**63)) if self.shuffle else None
+            return self._model.learn(table, seed, progress), extras(), False
+
+        self._run_epochs(table, n_epochs, epoch)
 
     def _run_epochs(
-        self, table: Table, n_epochs: int, epoch: Callable[[int, Callable[[int], Any]], object]
+        self, table: Table, n_epochs: int, epoch: Callable[[Progress], tuple[Sums, Record, bool]]
     ) -> None:
-        """Call ``epoch(number, progress)`` until it returns True or the callback does."""
+        """Call ``epoch``, which returns sums, more for the history, and whether it has converged."""
+        self.n_epochs_ = 0
+        self.history_: dict[str, list[float]] = {}
         bar = self._progress_bar(n_epochs * len(table[0])) if self.verbose else None
         try:
-            for number in range(n_epochs):
-                has_converged = epoch(number, int if bar is None else bar.update)
-                self.n_epochs_ = number + 1
+            while self.n_epochs_ < n_epochs:
+                (weight, distance, squared), record, has_converged = epoch(
+                    int if bar is None else bar.update
+                )
+                # An epoch that only found the first prototypes has met no error.
+                record["quantization_error"] = distance / weight if weight else 0.0
+                record["squared_error"] = squared / weight if weight else 0.0
+                for name, value in record.items():
+                    self.history_.setdefault(name, []).append(value)
+                self.n_epochs_ += 1
                 verdict = None if self.callback is None else self.callback(self)
                 if has_converged or verdict is True or verdict is np.True_:
                     break

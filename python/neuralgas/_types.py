@@ -13,3 +13,9 @@ State: TypeAlias = dict[str, NDArray[Any]]
 
 Table: TypeAlias = tuple[Floats, NDArray[np.float64] | None, bool, int | None]
 """What the core reads: rows, their weights, whether NaN is allowed, and a thread count."""
+
+Sums: TypeAlias = tuple[float, float, float]
+"""Over some rows: their weight, and the weighted sums of distances to winners and of squares."""
+
+Annealed: TypeAlias = float | tuple[float, float]
+"""A constant, or a start and an end."""

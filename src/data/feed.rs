@@ -3,12 +3,13 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use super::{Picks, Rows, Stage};
-use crate::{Float, Learner, Result};
+use crate::{Float, Learner, Result, Tally};
 
 /// One pass over some rows, handed to a learner a batch at a time so that it can be paused.
 pub struct Feed<'a, T> {
     rows: Rows<'a>,
     fed: usize,
+    pub tally: Tally,
     /// The rows not yet fed, and the generator that draws from them.
     shuffle: Option<(Vec<usize>, Xoshiro256PlusPlus)>,
     stage: Stage<T>,
@@ -19,7 +20,7 @@ impl<'a, T: Float> Feed<'a, T> {
     pub fn new(rows: Rows<'a>, seed: Option<u64>) -> Self {
         let shuffle =
             seed.map(|seed| ((0..rows.count()).collect(), SeedableRng::seed_from_u64(seed)));
-        Self { rows, fed: 0, shuffle, stage: Stage::default() }
+        Self { rows, fed: 0, tally: Tally::default(), shuffle, stage: Stage::default() }
     }
 
     pub fn fed(&self) -> usize {
@@ -39,7 +40,7 @@ impl<'a, T: Float> Feed<'a, T> {
             Some((order, random)) => Picks::Listed(order[..left].partial_shuffle(random, count).0),
             None => Picks::Range(self.fed..self.fed + count),
         };
-        learner.learn(&self.stage.load(&space, &self.rows, picks)?);
+        learner.learn(&self.stage.load(&space, &self.rows, picks)?, &mut self.tally);
         self.fed += count;
         Ok(())
     }

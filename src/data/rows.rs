@@ -46,6 +46,14 @@ impl<'a> Rows<'a> {
         Ok(Self { weights, ..self })
     }
 
+    pub fn allows_missing(&self) -> bool {
+        self.allows_missing
+    }
+
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row])
+    }
+
     pub fn count(&self) -> usize {
         self.shape().0
     }

@@ -13,7 +13,7 @@ use crate::data::{Batch, Row};
 use crate::error::require;
 use crate::search::{Codebook, Lookahead, Match, Space};
 use crate::seeding::Seeding;
-use crate::{Float, Learner, Result};
+use crate::{Float, Learner, Result, Tally};
 
 #[derive(Clone)]
 pub struct GrowingGas<T> {
@@ -109,14 +109,15 @@ impl<T: Float> Learner<T> for GrowingGas<T> {
         &self.net.codebook
     }
 
-    fn learn(&mut self, batch: &Batch<T>) {
+    fn learn(&mut self, batch: &Batch<T>, tally: &mut Tally) {
         self.ahead.clear();
         for (position, row) in batch.rows().enumerate().filter(|(_, row)| row.weight > 0.0) {
             self.seeding.observe(&mut self.net.codebook, row);
             if self.net.count() >= 2 {
                 let nearest = self.net.codebook.next_nearest(batch, position, &mut self.ahead);
+                tally.add(self.codebook().space().metric, row.weight, nearest[0].sum);
                 self.step(row, nearest);
-            } else if let Some(seed) = Seeding::sprout(&self.net.codebook, row) {
+            } else if let Some(seed) = Seeding::sprout(&self.net.codebook, batch, position) {
                 self.net.push_seed(&seed);
             }
         }

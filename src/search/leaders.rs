@@ -1,8 +1,8 @@
 //! Keeps the nearest one or two prototypes while vectors of distances stream past.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::simd::{Vector, splat};
+use super::simd::{Vector, counting, load, splat};
 use crate::Float;
 
 /// A prototype, and the sum that its distance comes from (see [`super::Metric`]).
@@ -78,4 +78,16 @@ impl<T: Float, S: Simd, const N: usize> Leaders<T, S, N> {
         }
         best
     }
+}
+
+/// The first position of the lowest sum. The sums are padded with infinity to whole vectors.
+pub(crate) fn first_lowest<T: Float>(level: Level, sums: &[T]) -> usize {
+    dispatch!(level, simd => {
+        let (mut leaders, mut indices) = (Leaders::<T, _, 1>::new(simd), counting::<T, _>(simd, 0));
+        for line in sums.chunks_exact(T::LANES) {
+            leaders.offer::<true>(load(simd, line), indices);
+            indices += splat(simd, T::of_index(T::LANES));
+        }
+        leaders.finish()[0].index
+    })
 }

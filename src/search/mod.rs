@@ -8,24 +8,35 @@
 //! | up to 8   | `narrow`: a prototype in each lane | `tree`: boxes around tiles       |
 //! | 9 or more | `wide`: a feature in each lane     | `screen`: 16-bit integer copies  |
 //!
+//! `shortlists` skips even more when each row comes with a good guess, and `ranks` sorts distances.
+//!
 //! Each layout sums a distance in one fixed order. That sum alone decides winners, and ties go to
 //! the lowest index. Pruning only discards prototypes that provably lose, so it changes no bit of
 //! any result.
 
 mod codebook;
+mod curves;
 mod leaders;
 mod narrow;
+mod ranks;
 mod screen;
+mod shortlists;
 mod simd;
 mod space;
 mod term;
 #[cfg(test)]
 mod tests;
+mod totals;
 mod tree;
 mod wide;
 
 pub use codebook::{Codebook, Lookahead, MAX_PROTOTYPES};
+pub(crate) use curves::{decay, weigh};
 pub use leaders::Match;
-pub(crate) use simd::{Aligned, first_largest, survey};
-pub use simd::{Level, levels};
+pub(crate) use leaders::first_lowest;
+pub use ranks::Ranker;
+pub use shortlists::Shortlists;
+pub use simd::{Aligned, Level, levels};
+pub(crate) use simd::{first_largest, survey, vectorized};
 pub use space::{Metric, Space, Strategy};
+pub(crate) use totals::Totals;

@@ -7,10 +7,18 @@ use fearless_simd::prelude::*;
 
 use super::Match;
 use super::leaders::Leaders;
-use super::simd::{Aligned, Vector, load, splat};
-use super::term::Term;
+use super::simd::{Aligned, Mask, Vector, counting, load, splat};
+use super::term::{Term, step, unit_factor};
 use super::tree::{Frontier, Tree, arrange};
 use crate::Float;
+
+/// Repeats `$body` for each narrow width, so that its loops over features unroll.
+macro_rules! unrolled {
+    ($row:ident => $body:expr) => {
+        $crate::search::simd::with_length!($row in [1, 2, 3, 4, 5, 6, 7, 8] => $body, else unreachable!())
+    };
+}
+pub(super) use unrolled;
 
 #[derive(Clone)]
 pub(super) struct Narrow<T> {
@@ -160,6 +168,50 @@ impl<T: Float> Narrow<T> {
         }
     }
 
+    /// Without a tree only: `rates` is in the order of the lanes.
+    #[inline(always)]
+    pub fn pull_all<S: Simd, const CAREFUL: bool>(
+        &mut self,
+        simd: S,
+        row: &[T],
+        rates: &[T],
+        rescales: bool,
+    ) {
+        let size = row.len() * T::LANES;
+        let tiles = self.values.chunks_exact_mut(size).zip(self.residuals.chunks_exact_mut(size));
+        for ((values, residuals), rates) in tiles.zip(rates.chunks_exact(T::LANES)) {
+            let rates = load(simd, rates);
+            let moves = rates.simd_gt(splat(simd, T::zero()));
+            if moves.any_true() {
+                for (feature, &target) in row.iter().enumerate() {
+                    let (values, residuals) =
+                        (&mut values[feature * T::LANES..], &mut residuals[feature * T::LANES..]);
+                    let before = load(simd, values);
+                    let after =
+                        step::<T, S, CAREFUL>(splat(simd, target), rates, before, residuals);
+                    // A vacant lane has made NaN of 0 x infinity.
+                    moves.select(after, before).store_slice(&mut values[..T::LANES]);
+                }
+                if rescales {
+                    rescale_lanes::<T, S>(simd, values, moves);
+                }
+            }
+        }
+    }
+
+    /// Brings a prototype back to unit length.
+    #[inline(always)]
+    pub fn rescale<S: Simd>(&mut self, simd: S, index: usize) {
+        let (lane, size) = (self.lanes[index] as usize, self.width * T::LANES);
+        let values = &mut self.values[lane / T::LANES * size..][..size];
+        let is_chosen =
+            counting::<T, S>(simd, 0).simd_eq(splat(simd, T::of_index(lane % T::LANES)));
+        rescale_lanes::<T, S>(simd, values, is_chosen);
+        if let Some(tree) = &mut self.tree {
+            tree.cover(lane / T::LANES, values, lane % T::LANES);
+        }
+    }
+
     #[inline(always)]
     fn tile_sums<S: Simd, M: Term>(&self, simd: S, tile: usize, row: &[T]) -> Vector<T, S> {
         let size = row.len() * T::LANES;
@@ -212,6 +264,9 @@ impl<T: Float> Narrow<T> {
     /// Writes the sum for prototype `i` to `target[i]`. The target is padded to whole vectors.
     #[inline(always)]
     pub fn all_sums<S: Simd, M: Term>(&self, simd: S, row: &[T], target: &mut [T]) {
+        if self.tree.is_some() {
+            target[self.len()..].fill(T::infinity());
+        }
         for (tile, owners) in self.owners.chunks_exact(T::LANES).enumerate() {
             let sums = self.tile_sums::<S, M>(simd, tile, row);
             if self.tree.is_none() {
@@ -234,4 +289,16 @@ fn sums<T: Float, S: Simd, M: Term>(simd: S, tile: &[T], row: &[T]) -> Vector<T,
         sums = M::add::<T, S>(sums, splat(simd, value), load(simd, &tile[feature * T::LANES..]));
     }
     sums
+}
+
+#[inline(always)]
+fn rescale_lanes<T: Float, S: Simd>(simd: S, tile: &mut [T], chosen: Mask<T, S>) {
+    let mut squares = splat(simd, T::zero());
+    for column in tile.chunks_exact(T::LANES) {
+        squares = load(simd, column).mul_add(load(simd, column), squares);
+    }
+    let factors = chosen.select(unit_factor::<T, S>(squares), splat(simd, T::one()));
+    for column in tile.chunks_exact_mut(T::LANES) {
+        (load(simd, column) * factors).store_slice(column);
+    }
 }

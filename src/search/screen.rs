@@ -229,7 +229,7 @@ impl<T: Float> Screen<T> {
 
     /// An upper bound on the true distance behind a computed sum, underflow included.
     #[inline(always)]
-    fn in_frame(&self, sum: T) -> f32 {
+    pub fn in_frame(&self, sum: T) -> f32 {
         let underflow = T::min_positive_value() * T::of_index(self.frame.center.len());
         ((sum + underflow).sqrt() * self.reach).double() as f32
     }
@@ -282,16 +282,28 @@ impl<T: Float> Screen<T> {
         }
         // As many sums as fit the registers: narrower instruction sets also have fewer of them.
         let has_wide_registers = S::i32s::LEN == TILE;
-        if count < BLOCK {
-            for row in 0..count {
-                self.multiply::<S, 1, 2>(simd, row, estimates);
-            }
-        } else if has_wide_registers {
-            self.multiply::<S, BLOCK, 2>(simd, 0, estimates);
-        } else {
-            self.multiply::<S, { BLOCK / 2 }, 1>(simd, 0, estimates);
-            self.multiply::<S, { BLOCK / 2 }, 1>(simd, BLOCK / 2, estimates);
+        if count == BLOCK && has_wide_registers {
+            return self.multiply::<S, BLOCK, 2>(simd, 0, estimates);
         }
+        let fours = count - count % 4;
+        for row in (0..fours).step_by(4) {
+            self.multiply::<S, 4, 1>(simd, row, estimates);
+        }
+        for row in fours..count {
+            self.multiply::<S, 1, 2>(simd, row, estimates);
+        }
+    }
+
+    /// Lower bounds, in the frame, on the distances from one row of the block to every prototype.
+    #[inline(always)]
+    pub fn lower_bounds<'a>(&self, estimates: &'a mut Estimates, position: usize) -> &'a [f32] {
+        let (lanes, row_slack) = (self.steps.len(), estimates.rows[position].slack);
+        let bounds = &mut estimates.squares[position * lanes..][..lanes];
+        for (bound, slack) in bounds.iter_mut().zip(&*self.slacks) {
+            *bound = (bound.max(0.0).sqrt() * (1.0 - ROUNDING) - slack - row_slack).max(0.0);
+        }
+        bounds[self.len..].fill(f32::INFINITY);
+        bounds
     }
 
     #[inline(always)]

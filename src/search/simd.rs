@@ -9,6 +9,21 @@ use fearless_simd::{dispatch, prelude::*};
 use crate::Float;
 
 pub(super) type Vector<T, S> = <T as Float>::Vector<S>;
+pub(super) type Mask<T, S> = <Vector<T, S> as SimdBase<S>>::Mask;
+
+/// Repeats `$body` for each of some lengths of `$row`, which the compiler then knows.
+macro_rules! with_length {
+    ($row:ident in [$($length:literal),+] => $body:expr, else $otherwise:expr) => {
+        match $row.len() {
+            $($length => {
+                let $row = &$row[..$length];
+                $body
+            })+
+            _ => $otherwise,
+        }
+    };
+}
+pub(super) use with_length;
 
 /// The instruction sets that this CPU can run, best first.
 pub fn levels() -> Vec<(&'static str, Level)> {
@@ -27,7 +42,7 @@ pub fn levels() -> Vec<(&'static str, Level)> {
 
 /// A `Vec` that starts on a cache line, so that no vector load straddles two.
 #[derive(Clone)]
-pub(crate) struct Aligned<T>(AVec<T, ConstAlign<64>>);
+pub struct Aligned<T>(AVec<T, ConstAlign<64>>);
 
 impl<T> Default for Aligned<T> {
     fn default() -> Self {
@@ -128,4 +143,10 @@ pub(crate) fn first_largest(level: Level, values: &[f64], sign: f64) -> usize {
         start,
         |best, next| if sign * values[next] > sign * values[best] { next } else { best },
     )
+}
+
+/// Runs plain loops compiled for the best instruction set. They must be inlined into `work`.
+#[inline(always)]
+pub(crate) fn vectorized<R>(level: Level, work: impl FnOnce() -> R) -> R {
+    dispatch!(level, _ => work())
 }

@@ -76,9 +76,10 @@ impl Space {
         if self.width <= NARROW { self.width } else { self.width.next_multiple_of(PADDING) }
     }
 
-    /// As many rows as fit the first-level cache beside the prototypes.
+    /// Few enough rows to stay in cache beside the prototypes.
     pub(crate) fn rows_per_batch(&self) -> usize {
-        (2048 / self.stride()).next_multiple_of(8).clamp(8, 256)
+        let fewest = if self.stride() > 8192 { 8 } else { 32 };
+        (2048 / self.stride()).next_multiple_of(8).clamp(fewest, 256)
     }
 
     /// Cuts the rows into spans of so many batches.

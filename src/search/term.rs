@@ -36,6 +36,21 @@ impl Term for Squared {
     }
 }
 
+/// The prototype's own squared length, whatever the row.
+pub(super) struct SquaredNorm;
+
+impl Term for SquaredNorm {
+    #[inline(always)]
+    fn gap<T: Float, S: Simd>(_: Vector<T, S>, prototype: Vector<T, S>) -> Vector<T, S> {
+        prototype
+    }
+
+    #[inline(always)]
+    fn add_gap<T: Float, S: Simd>(sum: Vector<T, S>, gap: Vector<T, S>) -> Vector<T, S> {
+        Squared::add_gap::<T, S>(sum, gap)
+    }
+}
+
 pub(super) struct Absolute;
 
 impl Term for Absolute {
@@ -78,7 +93,7 @@ macro_rules! with_term {
 }
 pub(super) use with_term;
 
-/// Moves `position` the share `rate` of the way to `row`, and returns the move.
+/// Where a step of the share `rate` from `before` towards `row` ends.
 ///
 /// A `CAREFUL` step leaves out the features that are NaN in the row, and loses nothing to
 /// rounding. Far from the origin a float32 step can be smaller than the spacing of floats, so
@@ -87,19 +102,26 @@ pub(super) use with_term;
 pub(super) fn step<T: Float, S: Simd, const CAREFUL: bool>(
     row: Vector<T, S>,
     rate: Vector<T, S>,
-    position: &mut [T],
+    before: Vector<T, S>,
     residual: &mut [T],
 ) -> Vector<T, S> {
-    let simd = row.token();
-    let (zero, before) = (splat(simd, T::zero()), load(simd, position));
+    let (simd, zero) = (row.token(), splat(row.token(), T::zero()));
     let gap = if CAREFUL { Observed::<Squared>::gap::<T, S>(row, before) } else { row - before };
     let keeps_residual = CAREFUL && T::COMPENSATED;
     let change = if keeps_residual { rate.mul_add(gap, load(simd, residual)) } else { rate * gap };
-    let moved = before + change;
-    let moved = moved.abs().simd_ge(splat(simd, T::NEGLIGIBLE)).select(moved, zero);
-    moved.store_slice(&mut position[..T::LANES]);
+    let after = before + change;
+    let after = after.abs().simd_ge(splat(simd, T::NEGLIGIBLE)).select(after, zero);
     if keeps_residual {
-        (change - (moved - before)).store_slice(&mut residual[..T::LANES]);
+        let lost = rate.simd_gt(zero).select(change - (after - before), load(simd, residual));
+        lost.store_slice(&mut residual[..T::LANES]);
     }
-    moved - before
+    after
+}
+
+/// What scales a vector of this squared length to unit length. One at the origin stays there.
+#[inline(always)]
+pub(super) fn unit_factor<T: Float, S: Simd>(squared: Vector<T, S>) -> Vector<T, S> {
+    let simd = squared.token();
+    let has_direction = squared.simd_gt(splat(simd, T::epsilon() * T::epsilon()));
+    has_direction.select(squared.sqrt().recip(), splat(simd, T::one()))
 }

@@ -9,6 +9,7 @@ use super::Strategy::{Pruned, Scan};
 use super::*;
 use crate::Float;
 use crate::data::{Picks, Rows, Stage};
+use crate::parallel::Runner;
 
 #[derive(Clone, Debug)]
 struct Case {
@@ -71,11 +72,12 @@ fn train_and_check<T: Float>(case: &Case, space: Space) -> (Vec<[Match<T>; 2]>, 
     let data = case.draw(&mut random, 75, case.has_gaps);
     let rows = Rows::from(data.view()).allowing_missing(true);
     let mut codebook = Codebook::<T>::new(space, &start.view().into()).unwrap();
-    let (mut stage, mut ahead, mut scratch) = (Stage::default(), Lookahead::default(), Vec::new());
+    let (mut stage, mut ahead, mut scratch) =
+        (Stage::default(), Lookahead::default(), Aligned::default());
     let batch = stage.load(&space, &rows, Picks::Range(0..rows.count())).unwrap();
     let mut sorted = |codebook: &Codebook<T>, position: usize| {
         let row = batch.row(position);
-        let sums = codebook.all_sums(row, &mut scratch);
+        let sums = &codebook.sums_of(&batch, position, &mut scratch)[..codebook.count()];
         let probe = position % sums.len();
         let literal = literal_sum(space.metric, row.values, &codebook.prototype(probe));
         let tolerance = 32.0 * T::epsilon().double() * literal + 1e-36;
@@ -143,5 +145,72 @@ proptest! {
         for (_, level) in levels() {
             prop_assert_eq!(Some(first_largest(level, &values, sign.into())), expected);
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded_tests())]
+
+    #[test]
+    fn ranks_are_those_of_a_stable_sort(
+        distinct in prop::sample::select(&[1, 3, 50, 1 << 20]),
+        draws in prop::collection::vec(0..1_i32 << 20, 1..1200),
+        wanted in prop_oneof![1..20_usize, 1..1200_usize],
+    ) {
+        fn check<T: Float>(values: &[i32], expected: &[u32]) {
+            let mut sums: Vec<_> = values.iter().map(|&value| T::of(value.into())).collect();
+            sums.resize(values.len().next_multiple_of(T::LANES), T::infinity());
+            for (name, level) in levels() {
+                let mut ranker = Ranker::default();
+                assert_eq!(ranker.leading(level, &sums, values.len(), expected.len()), expected, "on {name}");
+            }
+        }
+        let values: Vec<_> = draws.iter().map(|draw| draw % distinct - 1).collect();
+        let mut order: Vec<_> = (0..values.len() as u32).collect();
+        order.sort_by_key(|&index| values[index as usize]);
+        order.truncate(wanted);
+        check::<f32>(&values, &order);
+        check::<f64>(&values, &order);
+    }
+
+    #[test]
+    fn a_shortlist_finds_the_winner_or_declines(case in cases(), spread in prop::sample::select(&[1e-3, 0.1, 1.0])) {
+        let space = Space { metric: case.metric, ..Space::new(case.width) };
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(case.seed);
+        let start = case.draw(&mut random, case.count, false);
+        let data = &start * (1.0 - spread) + case.draw(&mut random, case.count, case.has_gaps) * spread;
+        let codebook = Codebook::<f32>::new(space, &start.view().into()).unwrap();
+        let (mut stage, mut found) = (Stage::default(), Vec::new());
+        let batch = stage.load(&space, &Rows::from(data.view()).allowing_missing(true), Picks::Range(0..case.count)).unwrap();
+        codebook.nearest::<1>(&batch, &mut Lookahead::default(), &mut found);
+        if let Some(shortlists) = Shortlists::new(&codebook, Runner::new(Some(1))).unwrap() {
+            let guesses: Vec<_> = (0..case.count as u32).collect();
+            let mut shortlisted = vec![found[0]; case.count];
+            let mut declined = Vec::new();
+            shortlists.search(&batch, &guesses, &mut shortlisted, &mut declined);
+            for position in (0..case.count).filter(|position| !declined.contains(position)) {
+                prop_assert_eq!(shortlisted[position], found[position]);
+            }
+        }
+    }
+
+    #[test]
+    fn curves_match_the_standard_library(x in 0.0..80.0, rate in 0.0..=1.0_f64, weight in 1e-6..50.0) {
+        fn check<T: Float>(x: f64, rate: f64, weight: f64) {
+            let [x, rate] = [x, rate].map(|value| T::of(value).double());
+            let tolerance = 8.0 * T::epsilon().double();
+            for (_, level) in levels() {
+                let mut values = vec![T::of(x); T::LANES];
+                decay(level, &mut values, 1.0, 0.0, 1.0);
+                assert!((values[0].double() / (-x).exp() - 1.0).abs() < tolerance * (1.0 + x));
+                for rate in [rate, T::of(rate * 1e-7).double(), 1.0] {
+                    values.fill(T::of(rate));
+                    weigh(level, &mut values, weight);
+                    assert!((values[0].double() / -(weight * (-rate).ln_1p()).exp_m1() - 1.0).abs() < tolerance);
+                }
+            }
+        }
+        check::<f32>(x, rate, weight);
+        check::<f64>(x, rate, weight);
     }
 }

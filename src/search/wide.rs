@@ -2,14 +2,24 @@
 //!
 //! Features are dealt in turn to `T::LANES` partial sums, and those are added in adjacent pairs.
 
+use std::iter::once;
+
 use fearless_simd::prelude::*;
 
 use super::Match;
 use super::leaders::Leaders;
 use super::screen::Screen;
-use super::simd::{Aligned, Vector, counting, load, splat};
-use super::term::{Term, step};
+use super::simd::{Aligned, Vector, counting, load, set_bits, splat};
+use super::term::{Squared, SquaredNorm, Term, step, unit_factor};
 use crate::Float;
+
+/// Repeats `$body` for the shortest strides, where loops cost as much as their contents.
+macro_rules! unrolled {
+    ($row:ident => $body:expr) => {
+        $crate::search::simd::with_length!($row in [16, 32, 48] => $body, else $body)
+    };
+}
+pub(super) use unrolled;
 
 #[derive(Clone)]
 pub(super) struct Wide<T> {
@@ -83,9 +93,12 @@ impl<T: Float> Wide<T> {
         }
     }
 
+    pub fn prototypes(&self) -> &[T] {
+        &self.values[..self.len * self.stride]
+    }
+
     pub fn rebuild(&mut self, screened_width: Option<usize>) {
-        let prototypes = &self.values[..self.len * self.stride];
-        self.screen = screened_width.map(|width| Screen::new(prototypes, width));
+        self.screen = screened_width.map(|width| Screen::new(self.prototypes(), width));
     }
 
     /// Brings the screen up to date with the prototypes that have moved far.
@@ -108,14 +121,13 @@ impl<T: Float> Wide<T> {
         let mut furthest = splat(simd, T::zero());
         for index in movers.clone() {
             let cells = index * row.len()..(index + 1) * row.len();
-            let (values, residuals) = (&mut values[cells.clone()], &mut residuals[cells]);
-            let mut travel = splat(simd, T::zero());
-            let lines = values.chunks_exact_mut(T::LANES).zip(residuals.chunks_exact_mut(T::LANES));
-            for ((values, residuals), target) in lines.zip(row.chunks_exact(T::LANES)) {
-                let moved =
-                    step::<T, S, CAREFUL>(load(simd, target), splat(simd, rate), values, residuals);
-                travel = moved.mul_add(moved, travel);
-            }
+            let travel = pull_one::<T, S, CAREFUL>(
+                simd,
+                row,
+                rate,
+                &mut values[cells.clone()],
+                &mut residuals[cells],
+            );
             // One bound for all the movers saves a sum across lanes and a root for each.
             furthest = furthest.max(travel);
         }
@@ -124,60 +136,148 @@ impl<T: Float> Wide<T> {
         }
     }
 
+    /// Without a screen only.
     #[inline(always)]
-    pub fn measure<S: Simd, M: Term>(&self, simd: S, index: usize, row: &[T]) -> Match<T> {
-        let [partial] = partial_sums::<T, S, M, 1>(simd, self.prototype(index), row);
-        Match { index, sum: total::<T, S>(partial) }
-    }
-
-    /// The sums for one tile of prototypes: the same bits as [`Wide::measure`] gives for each.
-    #[inline(always)]
-    fn tile_sums<S: Simd, M: Term>(&self, simd: S, tile: usize, row: &[T]) -> Vector<T, S> {
-        let prototypes = &self.values[tile * T::LANES * row.len()..];
-        let low = eight_folded::<T, S, M>(simd, prototypes, row);
-        match T::LANES {
-            8 => low,
-            _ => {
-                fold::<T, S>(low, eight_folded::<T, S, M>(simd, &prototypes[8 * row.len()..], row))
+    pub fn pull_all<S: Simd, const CAREFUL: bool>(
+        &mut self,
+        simd: S,
+        row: &[T],
+        rates: &[T],
+        rescales: bool,
+    ) {
+        let (values, residuals, zero) =
+            (&mut *self.values, &mut *self.residuals, splat(simd, T::zero()));
+        for (tile, rates) in rates.chunks_exact(T::LANES).enumerate() {
+            let movers = load(simd, rates).simd_gt(zero).to_bitmask();
+            let cells = |lane: usize| {
+                (tile * T::LANES + lane) * row.len()..(tile * T::LANES + lane + 1) * row.len()
+            };
+            for lane in set_bits(movers) {
+                pull_one::<T, S, CAREFUL>(
+                    simd,
+                    row,
+                    rates[lane],
+                    &mut values[cells(lane)],
+                    &mut residuals[cells(lane)],
+                );
+            }
+            if rescales && movers != 0 {
+                let prototypes = &values[tile * T::LANES * row.len()..];
+                let factors =
+                    unit_factor::<T, S>(tile_sums::<T, S, SquaredNorm>(simd, prototypes, row));
+                for lane in set_bits(movers) {
+                    scale(simd, &mut values[cells(lane)], factors[lane]);
+                }
             }
         }
+    }
+
+    /// Brings a prototype back to unit length.
+    #[inline(always)]
+    pub fn rescale<S: Simd>(&mut self, simd: S, index: usize) {
+        let prototype = &mut self.values[index * self.stride..][..self.stride];
+        let squared = squared_norm::<T, S, Squared>(simd, prototype);
+        let factor =
+            if squared > T::epsilon() * T::epsilon() { squared.sqrt().recip() } else { T::one() };
+        scale(simd, prototype, factor);
+        if let Some(screen) = &mut self.screen {
+            let share = (factor - T::one()).abs() + T::epsilon();
+            screen.drift(once(index), squared * share * share, share);
+        }
+    }
+
+    #[inline(always)]
+    pub fn measure<S: Simd, M: Term>(&self, simd: S, index: usize, row: &[T]) -> Match<T> {
+        let [partial] =
+            partial_sums::<T, S, M, 1>(simd, [&self.values[index * row.len()..][..row.len()]], row);
+        Match { index, sum: total::<T, S>(partial) }
     }
 
     #[inline(always)]
     pub fn scan<S: Simd, M: Term, const N: usize>(&self, simd: S, row: &[T]) -> [Match<T>; N] {
         let mut leaders = Leaders::<T, S, N>::new(simd);
-        for tile in 0..self.len.div_ceil(T::LANES) {
-            let indices = counting::<T, S>(simd, tile * T::LANES);
-            leaders.offer::<true>(self.tile_sums::<S, M>(simd, tile, row), indices);
+        let mut indices = counting::<T, S>(simd, 0);
+        let mut rest = &self.values[..];
+        while let Some(tile) = rest.split_off(..T::LANES * row.len()) {
+            leaders.offer::<true>(tile_sums::<T, S, M>(simd, tile, row), indices);
+            indices += splat(simd, T::of_index(T::LANES));
         }
         leaders.finish()
     }
 
-    /// Writes the sum for prototype `i` to `target[i]`. The target is padded to whole vectors.
+    /// Fills the target, a whole number of vectors, with the sums from prototype `first` on.
     #[inline(always)]
-    pub fn all_sums<S: Simd, M: Term>(&self, simd: S, row: &[T], target: &mut [T]) {
-        let tiles = target.chunks_exact_mut(T::LANES).take(self.len.div_ceil(T::LANES));
-        for (tile, target) in tiles.enumerate() {
-            self.tile_sums::<S, M>(simd, tile, row).store_slice(target);
+    pub fn sums_from<S: Simd, M: Term>(&self, simd: S, first: usize, row: &[T], target: &mut [T]) {
+        for (tile, target) in target.chunks_exact_mut(T::LANES).enumerate() {
+            let prototypes = &self.values[(first + tile * T::LANES) * row.len()..];
+            tile_sums::<T, S, M>(simd, prototypes, row).store_slice(target);
         }
+    }
+
+    /// The sums for any eight prototypes, in the first lanes. Further lanes hold infinity.
+    #[inline(always)]
+    pub fn sums_among<S: Simd>(&self, simd: S, indices: &[u32; 8], row: &[T]) -> Vector<T, S> {
+        let mut prototypes = [row; 8];
+        for (prototype, &index) in prototypes.iter_mut().zip(indices) {
+            *prototype = &self.values[index as usize * row.len()..][..row.len()];
+        }
+        let folded = fold_eight::<T, S>(partial_sums::<T, S, Squared, 8>(simd, prototypes, row));
+        if T::LANES == 8 { folded } else { fold::<T, S>(folded, splat(simd, T::infinity())) }
     }
 }
 
-/// The partial sums of the first `COUNT` prototypes.
+/// Moves one prototype, and returns partial sums of the squared length of the move.
+#[inline(always)]
+fn pull_one<T: Float, S: Simd, const CAREFUL: bool>(
+    simd: S,
+    row: &[T],
+    rate: T,
+    values: &mut [T],
+    residuals: &mut [T],
+) -> Vector<T, S> {
+    let mut travel = splat(simd, T::zero());
+    let lines = values.chunks_exact_mut(T::LANES).zip(residuals.chunks_exact_mut(T::LANES));
+    for ((values, residuals), target) in lines.zip(row.chunks_exact(T::LANES)) {
+        let before = load(simd, values);
+        let after = step::<T, S, CAREFUL>(load(simd, target), splat(simd, rate), before, residuals);
+        after.store_slice(values);
+        travel = (after - before).mul_add(after - before, travel);
+    }
+    travel
+}
+
+#[inline(always)]
+fn scale<T: Float, S: Simd>(simd: S, values: &mut [T], factor: T) {
+    for line in values.chunks_exact_mut(T::LANES) {
+        (load(simd, line) * splat(simd, factor)).store_slice(line);
+    }
+}
+
+/// The sums for the first tile of prototypes: the same bits as [`Wide::measure`] gives for each.
+#[inline(always)]
+fn tile_sums<T: Float, S: Simd, M: Term>(simd: S, prototypes: &[T], row: &[T]) -> Vector<T, S> {
+    let prototypes = &prototypes[..T::LANES * row.len()];
+    let mut halves = [splat(simd, T::zero()); 2];
+    for (half, folded) in halves.iter_mut().enumerate().take(T::LANES / 8) {
+        let mut eight = [row; 8];
+        for (place, prototype) in eight.iter_mut().enumerate() {
+            *prototype = &prototypes[(8 * half + place) * row.len()..][..row.len()];
+        }
+        *folded = fold_eight::<T, S>(partial_sums::<T, S, M, 8>(simd, eight, row));
+    }
+    if T::LANES == 8 { halves[0] } else { fold::<T, S>(halves[0], halves[1]) }
+}
+
 #[inline(always)]
 fn partial_sums<T: Float, S: Simd, M: Term, const COUNT: usize>(
     simd: S,
-    prototypes: &[T],
+    prototypes: [&[T]; COUNT],
     row: &[T],
 ) -> [Vector<T, S>; COUNT] {
-    let mut each = [row; COUNT];
-    for (position, prototype) in each.iter_mut().enumerate() {
-        *prototype = &prototypes[position * row.len()..][..row.len()];
-    }
     let mut sums = [splat(simd, T::zero()); COUNT];
     for line in 0..row.len() / T::LANES {
         let target = load(simd, &row[line * T::LANES..]);
-        for (sum, prototype) in sums.iter_mut().zip(each) {
+        for (sum, prototype) in sums.iter_mut().zip(prototypes) {
             *sum = M::add::<T, S>(*sum, target, load(simd, &prototype[line * T::LANES..]));
         }
     }
@@ -185,8 +285,7 @@ fn partial_sums<T: Float, S: Simd, M: Term, const COUNT: usize>(
 }
 
 #[inline(always)]
-fn eight_folded<T: Float, S: Simd, M: Term>(simd: S, prototypes: &[T], row: &[T]) -> Vector<T, S> {
-    let [a, b, c, d, e, f, g, h] = partial_sums::<T, S, M, 8>(simd, prototypes, row);
+fn fold_eight<T: Float, S: Simd>([a, b, c, d, e, f, g, h]: [Vector<T, S>; 8]) -> Vector<T, S> {
     let low = fold::<T, S>(fold::<T, S>(a, b), fold::<T, S>(c, d));
     fold::<T, S>(low, fold::<T, S>(fold::<T, S>(e, f), fold::<T, S>(g, h)))
 }

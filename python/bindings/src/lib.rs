@@ -1,18 +1,23 @@
 //! The `neuralgas._core` extension. It converts arguments, releases the GIL and maps errors.
 
 mod arrays;
+mod batch;
+mod edges;
 mod errors;
+mod lattice;
 mod model;
+mod precision;
 mod settings;
 
 #[pyo3::pymodule]
 mod _core {
-    use neuralgas::graph::{Aging, EdgeGraph};
-    use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::model::Model;
+    use crate::{
+        batch::BatchTrainer, batch::k_means_plus_plus, edges::are_linked, lattice::Lattice,
+        model::Model, model::check,
+    };
 
     #[pymodule_export]
     const MAX_PROTOTYPES: usize = neuralgas::search::MAX_PROTOTYPES;
@@ -20,19 +25,11 @@ mod _core {
     #[pymodule_export]
     const MAX_EDGE_AGE: u32 = neuralgas::graph::MAX_AGE;
 
-    /// For each of the `(n, 2)` pairs, whether it is among the `(m, 2)` edges.
+    /// The value of a `(start, end, first step, last step)` schedule.
     #[pyfunction]
-    fn are_linked<'py>(
-        py: Python<'py>,
-        nodes: usize,
-        edges: PyReadonlyArray2<i64>,
-        pairs: PyReadonlyArray2<i64>,
-    ) -> PyResult<Bound<'py, PyArray1<bool>>> {
-        let (edges, pairs) = (edges.as_array(), pairs.as_array());
-        let linked = py.detach(|| {
-            EdgeGraph::with_edges(nodes, Aging::Winner, edges).map(|graph| graph.contains(pairs))
-        });
-        Ok(linked.map_err(crate::errors::raise)?.into_pyarray(py))
+    fn scheduled(schedule: (f64, f64, i64, i64), step: i64) -> f64 {
+        let (start, end, first, last) = schedule;
+        neuralgas::Schedule { start, end, first, last }.at(step)
     }
 
     /// The instruction sets that this CPU can run, best first.

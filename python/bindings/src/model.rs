@@ -9,13 +9,15 @@ use neuralgas::data::{self, Feed};
 use neuralgas::queries::{self, Answers};
 use neuralgas::search::Codebook;
 use neuralgas::{Float, Learner};
-use numpy::{Element, PyArray2, PyArrayMethods, PyReadonlyArray2};
+use numpy::{Element, IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::PyDict;
 
 use crate::arrays::{AnyArray, Matrix, Table, to_archive, to_dict};
+use crate::batch::{Sums, sums};
 use crate::errors::{PATIENCE, interruptible, raise};
+use crate::precision::{Precision, either};
 use crate::settings::{Settings, Source};
 
 /// A learner that can be read while it trains.
@@ -52,20 +54,6 @@ impl<T: Float> Shared<T> {
     }
 }
 
-enum Precision {
-    Single(Shared<f32>),
-    Double(Shared<f64>),
-}
-
-macro_rules! either {
-    ($model:expr, $shared:ident => $body:expr) => {
-        match &$model.0 {
-            Precision::Single($shared) => $body,
-            Precision::Double($shared) => $body,
-        }
-    };
-}
-
 /// Evaluates `$body` with the codebook in the finer of the model's and the table's precision.
 macro_rules! with_codebook {
     ($model:expr, $py:expr, $table:expr, $codebook:ident => $body:expr) => {
@@ -73,7 +61,7 @@ macro_rules! with_codebook {
             let $codebook = &shared.read($py).codebook().widened();
             $body
         } else {
-            either!($model, shared => {
+            either!(&$model.0, shared => {
                 let learner = shared.read($py);
                 let $codebook = learner.codebook();
                 $body
@@ -83,7 +71,7 @@ macro_rules! with_codebook {
 }
 
 #[pyclass(frozen, module = "neuralgas._core")]
-pub struct Model(Precision);
+pub struct Model(Precision<Shared<f32>, Shared<f64>>);
 
 impl Model {
     fn build(settings: &Settings, source: Source, is_single: bool) -> PyResult<Self> {
@@ -113,17 +101,17 @@ impl Model {
     #[pyo3(signature = (only = None))]
     fn state<'py>(&self, py: Python<'py>, only: Option<String>) -> PyResult<Bound<'py, PyDict>> {
         let mut archive = Archive { only, ..Archive::default() };
-        either!(self, shared => shared.read(py).save(&mut archive));
+        either!(&self.0, shared => shared.read(py).save(&mut archive));
         to_dict(py, archive)
     }
 
     fn __len__(&self, py: Python) -> usize {
-        either!(self, shared => shared.read(py).codebook().count())
+        either!(&self.0, shared => shared.read(py).codebook().count())
     }
 
     fn check(&self, py: Python, table: Table) -> PyResult<()> {
         let rows = table.rows()?;
-        either!(self, shared => {
+        either!(&self.0, shared => {
             let learner = shared.read(py);
             interruptible(py, table.threads(), |runner| data::check(learner.codebook(), &rows, runner))
         })
@@ -136,9 +124,9 @@ impl Model {
         table: Table,
         seed: Option<u64>,
         progress: Option<Bound<PyAny>>,
-    ) -> PyResult<()> {
+    ) -> PyResult<Sums> {
         let rows = table.rows()?;
-        either!(self, shared => {
+        either!(&self.0, shared => {
             let mut feed = Feed::new(rows, seed);
             while !feed.is_done() {
                 let before = feed.fed();
@@ -148,8 +136,8 @@ impl Model {
                     progress.call1((feed.fed() - before,))?;
                 }
             }
-        });
-        Ok(())
+            Ok(sums(feed.tally))
+        })
     }
 
     fn nearest<'py>(
@@ -163,6 +151,17 @@ impl Model {
         with_codebook!(self, py, table, codebook => nearest(py, codebook, &table, count, indices, distances))
     }
 
+    fn edge_lengths<'py>(
+        &self,
+        py: Python<'py>,
+        edges: PyReadonlyArray2<i64>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        either!(&self.0, shared => {
+            let lengths = queries::edge_lengths(shared.read(py).codebook(), edges.as_array());
+            Ok(lengths.map_err(raise)?.into_pyarray(py).into_any())
+        })
+    }
+
     fn distances<'py>(&self, py: Python<'py>, table: Table) -> PyResult<Bound<'py, PyAny>> {
         let rows = table.rows()?;
         with_codebook!(self, py, table, codebook => {
@@ -173,6 +172,17 @@ impl Model {
             Ok(array.into_any())
         })
     }
+}
+
+/// Checks the rows that a model is to start from, in their own precision.
+#[pyfunction]
+pub fn check(py: Python, settings: Settings, table: Table) -> PyResult<()> {
+    let (space, rows, is_single) =
+        (settings.space()?, table.rows()?, matches!(table.0, Matrix::Single(_)));
+    interruptible(py, table.threads(), |runner| match is_single {
+        true => data::check(&Codebook::<f32>::empty(space)?, &rows, runner),
+        false => data::check(&Codebook::<f64>::empty(space)?, &rows, runner),
+    })
 }
 
 /// Through `numpy.zeros`, which raises `MemoryError` where rust-numpy's would panic.

@@ -4,6 +4,8 @@ use neuralgas::archive::Archive;
 use neuralgas::data::Rows;
 use neuralgas::graph::Aging;
 use neuralgas::growing::{self, ErrorMeasure, GrowingGas};
+use neuralgas::neighborhood::{Kernel, Map, Neighborhood, Winner};
+use neuralgas::online::{self, OnlineTrainer};
 use neuralgas::search::{Codebook, Level, Metric, Space, Strategy, levels};
 use neuralgas::{Float, Learner, Schedule};
 use numpy::ndarray::ArrayView2;
@@ -11,6 +13,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::errors::raise;
+use crate::lattice::Lattice;
 
 /// Where a learner's state comes from.
 pub enum Source<'a> {
@@ -39,7 +42,7 @@ impl<'py> Settings<'py> {
         Ok(Schedule { start, end, first, last })
     }
 
-    fn space(&self) -> PyResult<Space> {
+    pub fn space(&self) -> PyResult<Space> {
         use {Metric::*, Strategy::*};
         Ok(Space {
             width: self.get("n_features")?,
@@ -70,13 +73,53 @@ impl<'py> Settings<'py> {
         })
     }
 
+    /// A map's if the settings have a lattice, or else a gas's.
+    pub fn neighborhood(&self) -> PyResult<Neighborhood> {
+        if !self.0.contains("lattice")? {
+            return Ok(Neighborhood::Ranks);
+        }
+        let geometry = self.0.get_item("lattice")?.getattr("_geometry")?;
+        Ok(Neighborhood::Map(Map {
+            lattice: geometry.cast::<Lattice>()?.get().0.clone(),
+            kernel: self
+                .choice("kernel", &[("gaussian", Kernel::Gaussian), ("bubble", Kernel::Bubble)])?,
+            winner: self
+                .choice("winner", &[("kohonen", Winner::Kohonen), ("heskes", Winner::Heskes)])?,
+        }))
+    }
+
+    fn online(&self) -> PyResult<online::Settings> {
+        let neighborhood = self.neighborhood()?;
+        Ok(online::Settings {
+            prototypes: self.get("n_prototypes")?,
+            learning_rate: self.schedule("learning_rate")?,
+            radius: self.schedule("radius")?,
+            max_edge_age: match neighborhood {
+                Neighborhood::Ranks => self.schedule("max_edge_age")?,
+                Neighborhood::Map(_) => Schedule::constant(0.0),
+            },
+            neighborhood,
+        })
+    }
+
     pub fn build<T: Float>(&self, source: Source) -> PyResult<Box<dyn Learner<T>>> {
-        let (space, settings) = (self.space()?, self.growing()?);
-        let learner = match source {
-            Source::Start { prototypes, edges } => Codebook::new(space, &prototypes)
-                .and_then(|start| GrowingGas::new(settings, start, edges)),
-            Source::Saved(archive) => GrowingGas::restore(settings, space, archive),
-        };
-        Ok(Box::new(learner.map_err(raise)?))
+        let space = self.space()?;
+        macro_rules! build {
+            ($learner:ident, $settings:expr) => {{
+                let learner = match source {
+                    Source::Start { prototypes, edges } => $learner::new(
+                        $settings,
+                        Codebook::new(space, &prototypes).map_err(raise)?,
+                        edges,
+                    ),
+                    Source::Saved(archive) => $learner::restore($settings, space, archive),
+                };
+                Ok(Box::new(learner.map_err(raise)?))
+            }};
+        }
+        match self.0.contains("max_nodes")? {
+            true => build!(GrowingGas, self.growing()?),
+            false => build!(OnlineTrainer, self.online()?),
+        }
     }
 }

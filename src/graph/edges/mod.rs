@@ -7,7 +7,7 @@ mod queue;
 #[cfg(test)]
 mod tests;
 
-use ndarray::{Array1, Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use self::queue::Queue;
 use crate::archive::Archive;
@@ -53,18 +53,20 @@ impl EdgeGraph {
     pub fn with_edges(nodes: usize, aging: Aging, edges: ArrayView2<i64>) -> Result<Self> {
         let mut graph = Self::new(nodes, aging);
         for edge in edges.outer_iter() {
-            let [a, b] = graph.checked_ends(&edge.to_vec())?;
-            graph.link(a, b);
+            let [a, b] = graph.checked_ends(edge)?;
+            if !graph.are_linked(a, b) {
+                graph.link(a, b);
+            }
         }
         Ok(graph)
     }
 
-    fn checked_ends(&self, edge: &[i64]) -> Result<[usize; 2]> {
+    fn checked_ends(&self, edge: ArrayView1<i64>) -> Result<[usize; 2]> {
         let nodes = self.links.len() as i64;
         let is_node = |end: &i64| (0..nodes).contains(end);
         require!(
-            edge.len() == 2 && edge[0] != edge[1] && edge.iter().all(is_node),
-            "The edge {edge:?} must join two different prototypes, numbered from 0 to {}.",
+            edge.len() == 2 && edge[0] != edge[1] && is_node(&edge[0]) && is_node(&edge[1]),
+            "The edge {edge} must join two different prototypes, numbered from 0 to {}.",
             nodes - 1
         );
         Ok([edge[0] as usize, edge[1] as usize])
@@ -88,7 +90,7 @@ impl EdgeGraph {
         aged.sort_by_key(|&(age, _)| -age);
         let mut graph = Self::new(nodes, aging);
         for (age, edge) in aged {
-            let [a, b] = graph.checked_ends(&edge.to_vec()).map_err(|_| Error::Damaged("edges"))?;
+            let [a, b] = graph.checked_ends(edge).map_err(|_| Error::Damaged("edges"))?;
             graph.clock = (age as u32).wrapping_neg();
             graph.link(a, b);
         }
@@ -130,9 +132,13 @@ impl EdgeGraph {
 
     /// For each of the `(n, 2)` pairs of nodes, whether an edge joins them.
     pub fn contains(&self, pairs: ArrayView2<i64>) -> Vec<bool> {
-        let is_linked =
-            |a: i64, b: i64| self.neighbors(a as usize).fold(false, |any, n| any | (n as i64 == b));
-        pairs.outer_iter().map(|pair| is_linked(pair[0], pair[1])).collect()
+        pairs.outer_iter().map(|pair| self.are_linked(pair[0] as usize, pair[1] as usize)).collect()
+    }
+
+    /// Looks at every link, which is faster than a branch that cannot be predicted.
+    #[inline]
+    fn are_linked(&self, a: usize, b: usize) -> bool {
+        self.links[a].iter().fold(false, |any, link| any | (link.neighbor == b as u32))
     }
 
     pub fn push_node(&mut self) {

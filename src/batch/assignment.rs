@@ -1,0 +1,203 @@
+//! Shares rows out among prototypes.
+
+use std::ops::Range;
+
+use ndarray::Array2;
+
+use super::Statistics;
+use crate::data::{Batch, Picks, Rows, Stage};
+use crate::neighborhood::{Neighborhood, Smoother, Winner, rank_weights, weighted_ranks};
+use crate::parallel::Runner;
+use crate::search::{Aligned, Codebook, Lookahead, Match, Ranker, Shortlists, first_lowest};
+use crate::{Float, Result};
+
+pub(super) struct Assignment<'a, T> {
+    codebook: &'a Codebook<T>,
+    rule: Rule<'a, T>,
+}
+
+enum Rule<'a, T> {
+    /// All to the nearest prototype. A map spreads the sums over its lattice afterwards.
+    Nearest(Option<Shortlists<'a, T>>),
+    /// By rank, with these weights.
+    Ranks(Vec<f64>),
+    /// All to Heskes' winner.
+    Heskes(Smoother<'a>),
+}
+
+#[derive(Default)]
+pub(super) struct Scratch<T> {
+    stage: Stage<T>,
+    search: Search<T>,
+}
+
+#[derive(Default)]
+struct Search<T> {
+    ahead: Lookahead<T>,
+    winners: Vec<[Match<T>; 1]>,
+    pairs: Vec<[Match<T>; 2]>,
+    declined: Vec<usize>,
+    declined_stage: Stage<T>,
+    declined_winners: Vec<[Match<T>; 1]>,
+    sums: Aligned<T>,
+    ranker: Ranker<T>,
+}
+
+impl<'a, T: Float> Assignment<'a, T> {
+    pub fn needs_all_distances(neighborhood: &Neighborhood, radius: f64, count: usize) -> bool {
+        match neighborhood {
+            Neighborhood::Ranks => weighted_ranks(radius, count) > 2,
+            Neighborhood::Map(map) => map.winner == Winner::Heskes && radius > 0.0,
+        }
+    }
+
+    pub fn new(
+        codebook: &'a Codebook<T>,
+        neighborhood: &'a Neighborhood,
+        radius: f64,
+        has_guesses: bool,
+        runner: Runner,
+    ) -> Result<Self> {
+        let count = codebook.count();
+        let rule = match neighborhood {
+            Neighborhood::Ranks if weighted_ranks(radius, count) > 1 => {
+                Rule::Ranks(rank_weights(radius, count, 1.0).collect())
+            }
+            Neighborhood::Map(map) if Self::needs_all_distances(neighborhood, radius, count) => {
+                Rule::Heskes(map.smoother(codebook.space().level, radius))
+            }
+            _ if has_guesses => Rule::Nearest(Shortlists::new(codebook, runner)?),
+            _ => Rule::Nearest(None),
+        };
+        Ok(Self { codebook, rule })
+    }
+
+    pub fn leaves_guesses(&self) -> bool {
+        matches!(self.rule, Rule::Nearest(_))
+    }
+
+    /// Adds one batch of rows to the statistics.
+    pub fn add(
+        &self,
+        rows: &Rows,
+        span: Range<usize>,
+        guesses: &mut [u32],
+        scratch: &mut Scratch<T>,
+        statistics: &mut Statistics,
+    ) -> Result<()> {
+        let (space, search) = (self.codebook.space(), &mut scratch.search);
+        let batch = scratch.stage.load(space, rows, Picks::Range(span.clone()))?;
+        match &self.rule {
+            Rule::Nearest(shortlists) => {
+                match shortlists {
+                    Some(shortlists) => {
+                        search.winners.resize(batch.count(), [Match { index: 0, sum: T::zero() }]);
+                        search.declined.clear();
+                        shortlists.search(
+                            &batch,
+                            guesses,
+                            &mut search.winners,
+                            &mut search.declined,
+                        );
+                        statistics.declined += search.declined.len();
+                        self.search_declined(rows, span.start, search)?;
+                    }
+                    None => self.codebook.nearest(&batch, &mut search.ahead, &mut search.winners),
+                }
+                guesses
+                    .iter_mut()
+                    .zip(&search.winners)
+                    .for_each(|(guess, [winner])| *guess = winner.index as u32);
+                statistics.add_leaders(space, &batch, &search.winners, [1.0]);
+            }
+            Rule::Ranks(weights) if weights.len() == 2 => {
+                self.codebook.nearest(&batch, &mut search.ahead, &mut search.pairs);
+                statistics.add_leaders(space, &batch, &search.pairs, [weights[0], weights[1]]);
+            }
+            Rule::Ranks(weights) => self.add_by_rank(&batch, weights, search, statistics),
+            Rule::Heskes(smoother) => {
+                self.add_to_heskes_winners(&batch, smoother, search, statistics)?
+            }
+        }
+        Ok(())
+    }
+
+    /// Gathers the rows that the shortlists declined, so that the full search gets whole blocks.
+    fn search_declined(&self, rows: &Rows, first_row: usize, search: &mut Search<T>) -> Result<()> {
+        search.declined.iter_mut().for_each(|position| *position += first_row);
+        let batch = search.declined_stage.load(
+            self.codebook.space(),
+            rows,
+            Picks::Listed(&search.declined),
+        )?;
+        self.codebook.nearest(&batch, &mut search.ahead, &mut search.declined_winners);
+        for (row, &winner) in search.declined.iter().zip(&search.declined_winners) {
+            search.winners[row - first_row] = winner;
+        }
+        Ok(())
+    }
+
+    fn add_by_rank(
+        &self,
+        batch: &Batch<T>,
+        weights: &[f64],
+        search: &mut Search<T>,
+        statistics: &mut Statistics,
+    ) {
+        let (space, count) = (self.codebook.space(), self.codebook.count());
+        self.codebook.for_each_row(batch, &mut search.sums, |row, sums| {
+            let order = search.ranker.leading(space.level, sums, count, weights.len());
+            let mut cost = 0.0;
+            let shares = order.iter().map(|&index| index as usize).zip(weights.iter().copied());
+            statistics.add(
+                space.level,
+                row,
+                shares.inspect(|&(index, weight)| {
+                    cost +=
+                        weight * space.metric.squared_length((sums[index] * row.scale).double());
+                }),
+            );
+            statistics.cost += row.weight * cost;
+            statistics.tally.add(space.metric, row.weight, sums[order[0] as usize] * row.scale);
+        });
+    }
+
+    fn add_to_heskes_winners(
+        &self,
+        batch: &Batch<T>,
+        smoother: &Smoother,
+        search: &mut Search<T>,
+        statistics: &mut Statistics,
+    ) -> Result<()> {
+        /// Rows that are smoothed together, as the columns of one table.
+        const TOGETHER: usize = 32;
+        let (space, count) = (self.codebook.space(), self.codebook.count());
+        for first in (0..batch.count()).step_by(TOGETHER) {
+            let positions = first..batch.count().min(first + TOGETHER);
+            let mut squares = Array2::zeros((count, positions.len()));
+            let all_sums = self.codebook.all_sums(batch, positions.clone(), &mut search.sums);
+            for ((position, sums), mut squares) in
+                positions.clone().zip(all_sums).zip(squares.columns_mut())
+            {
+                let row = batch.row(position);
+                statistics.tally.add(
+                    space.metric,
+                    row.weight,
+                    sums[first_lowest(space.level, sums)] * row.scale,
+                );
+                for (square, &sum) in squares.iter_mut().zip(sums) {
+                    *square = space.metric.squared_length((sum * row.scale).double());
+                }
+            }
+            let costs = smoother.apply(squares.view(), Runner::new(Some(1)))?;
+            for (position, costs) in positions.zip(costs.columns()) {
+                let (cost, winner) =
+                    costs.iter().map(|cost| cost.to_bits()).zip(0..).min().unwrap_or_default();
+                let row = batch.row(position);
+                statistics.cost += row.weight * f64::from_bits(cost);
+                statistics.add(space.level, row, [(winner, 1.0)].into_iter());
+            }
+        }
+        Ok(())
+    }
+}

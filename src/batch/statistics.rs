@@ -1,0 +1,102 @@
+use std::iter::once;
+
+use ndarray::ArrayView2;
+
+use crate::data::{Batch, Row};
+use crate::neighborhood::Smoother;
+use crate::parallel::Runner;
+use crate::search::{Level, Match, Space, Totals};
+use crate::{Float, Result, Tally};
+
+/// Under this weight, sums of small values have lost digits to underflow.
+const LEAST_WEIGHT: f64 = 1e-200;
+
+/// All that an epoch needs to know about some rows. Those of disjoint rows add up.
+#[derive(Clone)]
+pub struct Statistics {
+    totals: Totals,
+    pub tally: Tally,
+    /// The sum that the assignment of rows minimizes.
+    pub cost: f64,
+    /// The rows that a shortlist could not settle.
+    pub(super) declined: usize,
+}
+
+impl Statistics {
+    pub fn new(prototypes: usize, width: usize, has_gaps: bool) -> Self {
+        Self {
+            totals: Totals::new(prototypes, width, has_gaps),
+            tally: Tally::default(),
+            cost: 0.0,
+            declined: 0,
+        }
+    }
+
+    pub(super) fn cleared(mut self) -> Self {
+        self.totals.table.fill(0.0);
+        Self { tally: Tally::default(), cost: 0.0, declined: 0, ..self }
+    }
+
+    /// Adds the row to each `(prototype, share)`, but not to the tally or the cost.
+    #[inline(always)]
+    pub(super) fn add<T: Float>(
+        &mut self,
+        level: Level,
+        row: Row<T>,
+        shares: impl Iterator<Item = (usize, f64)>,
+    ) {
+        self.totals.add(level, once((row, shares)));
+    }
+
+    /// Adds each row to its nearest prototypes in these shares, and to the tally and the cost.
+    pub(super) fn add_leaders<T: Float, const N: usize>(
+        &mut self,
+        space: &Space,
+        batch: &Batch<T>,
+        leaders: &[[Match<T>; N]],
+        shares: [f64; N],
+    ) {
+        let (mut tally, mut cost) = (self.tally, self.cost);
+        for (row, leaders) in batch.rows().zip(leaders) {
+            tally.add(space.metric, row.weight, leaders[0].sum);
+            for (leader, share) in leaders.iter().zip(shares) {
+                cost += row.weight * share * space.metric.squared_length(leader.sum.double());
+            }
+        }
+        (self.tally, self.cost) = (tally, cost);
+        let shares =
+            leaders.iter().map(|leaders| (0..N).map(|place| (leaders[place].index, shares[place])));
+        self.totals.add(space.level, batch.rows().zip(shares));
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.totals
+            .table
+            .iter_mut()
+            .zip(&*other.totals.table)
+            .for_each(|(sum, other)| *sum += other);
+        self.tally.merge(other.tally);
+        self.cost += other.cost;
+        self.declined += other.declined;
+    }
+
+    /// Spreads each unit's sums over its lattice neighbors.
+    pub(super) fn smooth(&mut self, smoother: &Smoother, runner: Runner) -> Result<()> {
+        let Totals { table, columns, .. } = &mut self.totals;
+        let by_unit =
+            ArrayView2::from_shape((table.len() / *columns, *columns), table).expect("whole lines");
+        let smoothed = smoother.apply(by_unit, runner)?;
+        table.copy_from_slice(smoothed.as_slice().expect("row-major"));
+        Ok(())
+    }
+
+    /// Overwrites the features for which the prototype has weight, and tells if there are any.
+    pub(super) fn write_mean(&self, index: usize, mean: &mut [f64]) -> bool {
+        let (sums, weights) = self.totals.line(index);
+        for (feature, (mean, sum)) in mean.iter_mut().zip(sums).enumerate() {
+            let weight = *weights.get(feature).unwrap_or(&weights[0]);
+            *mean = if weight > LEAST_WEIGHT { sum / weight } else { *mean };
+        }
+        weights.iter().any(|&weight| weight > LEAST_WEIGHT)
+    }
+}

@@ -1,0 +1,56 @@
+use std::sync::Arc;
+
+use super::Lattice;
+use crate::Float;
+use crate::search::{Level, decay};
+
+/// How a unit's share in a row falls with its lattice distance from the winner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kernel {
+    Gaussian,
+    /// 1 up to the radius, and 0 beyond.
+    Bubble,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Winner {
+    /// The nearest prototype.
+    Kohonen,
+    /// The unit whose neighborhood is nearest: it minimizes the kernel-weighted sum of squared
+    /// distances. Training then descends a cost.
+    Heskes,
+}
+
+/// The neighborhood of a self-organizing map.
+#[derive(Clone)]
+pub struct Map {
+    pub lattice: Arc<Lattice>,
+    pub kernel: Kernel,
+    pub winner: Winner,
+}
+
+impl Map {
+    /// Each unit's weight around `center`, times `height`. The target is a whole number of
+    /// vectors, and its padding gets 0.
+    pub fn weights<T: Float>(
+        &self,
+        level: Level,
+        center: usize,
+        (radius, cutoff): (f64, f64),
+        height: f64,
+        target: &mut [T],
+    ) {
+        self.lattice.squared_distances(level, center, target);
+        match self.kernel {
+            Kernel::Gaussian => decay(level, target, 2.0 * radius * radius, cutoff, height),
+            Kernel::Bubble => {
+                // Hyperbolic neighbors are 1 apart only up to rounding.
+                let (reach, height) =
+                    (T::of((radius * radius * (1.0 + 1e-6)).min(1e30)), T::of(height));
+                target
+                    .iter_mut()
+                    .for_each(|value| *value = if *value <= reach { height } else { T::zero() });
+            }
+        }
+    }
+}

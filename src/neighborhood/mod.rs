@@ -1,0 +1,50 @@
+//! Who learns besides the winner: prototypes by their rank, or by their place on a lattice.
+
+mod grid;
+mod hyperbolic;
+mod kernel;
+mod lattice;
+mod smoothing;
+#[cfg(test)]
+mod tests;
+
+pub use grid::Grid;
+pub use hyperbolic::Hyperbolic;
+pub use kernel::{Kernel, Map, Winner};
+pub use lattice::Lattice;
+pub use smoothing::Smoother;
+
+/// A weight below this is 0, by definition, everywhere but in a map's batch epochs.
+pub const CUTOFF: f64 = 1e-4;
+
+#[derive(Clone)]
+pub enum Neighborhood {
+    /// Neural Gas. At radius 0 it is vector quantization, as is a map.
+    Ranks,
+    Map(Map),
+}
+
+impl Neighborhood {
+    pub(crate) fn check_size(&self, prototypes: usize) -> crate::Result<()> {
+        if let Self::Map(map) = self {
+            let units = map.lattice.count();
+            crate::error::require!(
+                units == prototypes,
+                "The lattice has {units} units, but there are {prototypes} prototypes."
+            );
+        }
+        Ok(())
+    }
+}
+
+/// How many ranks, out of `count`, have a weight `exp(-rank / radius)` that is not cut off.
+pub fn weighted_ranks(radius: f64, count: usize) -> usize {
+    ((-CUTOFF.ln() * radius) as usize).saturating_add(1).min(count)
+}
+
+/// The weights of the ranks that have any, times `height`.
+pub fn rank_weights(radius: f64, count: usize, height: f64) -> impl Iterator<Item = f64> {
+    let ratio = (-radius.recip()).exp();
+    std::iter::successors(Some(height), move |weight| Some(weight * ratio))
+        .take(weighted_ranks(radius, count))
+}

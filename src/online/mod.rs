@@ -1,0 +1,180 @@
+//! The online trainer of vector quantization, Neural Gas and self-organizing maps.
+//!
+//! A step pulls every prototype towards the row by the learning rate times its weight in the
+//! neighborhood. A gas also learns edges: it links each row's two nearest prototypes.
+
+mod rates;
+
+use ndarray::{ArrayView2, arr0};
+
+use self::rates::Rates;
+use crate::archive::Archive;
+use crate::data::Batch;
+use crate::error::require;
+use crate::graph::{Aging, EdgeGraph, MAX_AGE};
+use crate::neighborhood::{Neighborhood, rank_weights, weighted_ranks};
+use crate::search::{Aligned, Codebook, Lookahead, MAX_PROTOTYPES, Match, Space};
+use crate::seeding::Seeding;
+use crate::{Error, Float, Learner, Result, Schedule, Tally};
+
+#[derive(Clone)]
+pub struct Settings {
+    pub prototypes: usize,
+    pub neighborhood: Neighborhood,
+    pub learning_rate: Schedule,
+    pub radius: Schedule,
+    /// For a gas. A map's edges are its lattice's, and are not kept here.
+    pub max_edge_age: Schedule,
+}
+
+#[derive(Clone)]
+pub struct OnlineTrainer<T> {
+    settings: Settings,
+    codebook: Codebook<T>,
+    graph: EdgeGraph,
+    seeding: Seeding,
+    /// How many prototypes have a row of their own. The others copy the first, and so never win.
+    seeded: usize,
+    steps: i64,
+    ahead: Lookahead<T>,
+    sums: Aligned<T>,
+    rates: Rates<T>,
+    isolated: Vec<usize>,
+}
+
+impl<T: Float> OnlineTrainer<T> {
+    /// With an empty codebook, the first distinct rows become the prototypes.
+    pub fn new(settings: Settings, codebook: Codebook<T>, edges: ArrayView2<i64>) -> Result<Self> {
+        let (count, wanted) = (codebook.count(), settings.prototypes);
+        require!(
+            count == 0 || count == wanted,
+            "init has {count} prototypes, but the model has {wanted}."
+        );
+        let (seeding, graph) = (
+            Seeding::new(&codebook),
+            EdgeGraph::with_edges(wanted.min(MAX_PROTOTYPES), Aging::Winner, edges)?,
+        );
+        Self::assemble(settings, codebook, graph, seeding, count, 0)
+    }
+
+    /// Goes on from a saved state, under settings that need not be the same.
+    pub fn restore(settings: Settings, space: Space, archive: &Archive) -> Result<Self> {
+        let codebook = Codebook::restore(space, archive)?;
+        let count = codebook.count();
+        if count != settings.prototypes {
+            return Err(Error::Damaged("prototypes"));
+        }
+        let graph = EdgeGraph::restore(count, Aging::Winner, archive)?;
+        let seeded = archive.scalar("seeded", |seeded| (1..=count as i64).contains(&seeded))?;
+        let steps = archive.scalar("steps", |steps: i64| steps >= 0)?;
+        Self::assemble(
+            settings,
+            codebook,
+            graph,
+            Seeding::restore(space.width, archive)?,
+            seeded as usize,
+            steps,
+        )
+    }
+
+    fn assemble(
+        settings: Settings,
+        codebook: Codebook<T>,
+        graph: EdgeGraph,
+        seeding: Seeding,
+        seeded: usize,
+        steps: i64,
+    ) -> Result<Self> {
+        settings.neighborhood.check_size(settings.prototypes)?;
+        require!(
+            (1..=MAX_PROTOTYPES).contains(&settings.prototypes)
+                && settings.learning_rate.is_within(1.0)
+                && settings.radius.is_within(f64::MAX)
+                && settings.max_edge_age.is_within(MAX_AGE.into()),
+            "A setting is out of range."
+        );
+        let (ahead, sums, rates, isolated) = Default::default();
+        Ok(Self { settings, codebook, graph, seeding, seeded, steps, ahead, sums, rates, isolated })
+    }
+
+    #[cold]
+    fn seed(&mut self, batch: &Batch<T>, position: usize) {
+        self.codebook.set_dense(true);
+        if let Some(seed) = Seeding::sprout(&self.codebook, batch, position) {
+            let takers = if self.seeded == 0 { self.settings.prototypes } else { 1 };
+            for index in self.seeded..self.seeded + takers {
+                if index == self.codebook.count() {
+                    self.codebook.push(&seed);
+                }
+                self.codebook.place(index, seed.clone());
+            }
+            self.seeded += 1;
+        }
+    }
+
+    /// Returns the nearest prototype, and the next if that was needed.
+    #[inline]
+    fn step(&mut self, batch: &Batch<T>, position: usize) -> [Match<T>; 2] {
+        let (rate, radius) =
+            (self.settings.learning_rate.at(self.steps), self.settings.radius.at(self.steps));
+        let (row, count) = (batch.row(position), self.codebook.count());
+        let few_move = count > 1
+            && match self.settings.neighborhood {
+                Neighborhood::Ranks => weighted_ranks(radius, count) <= 2,
+                Neighborhood::Map(_) => radius == 0.0,
+            };
+        self.codebook.set_dense(!few_move);
+        if few_move {
+            let nearest = self.codebook.next_nearest::<2>(batch, position, &mut self.ahead);
+            let second_weight = rank_weights(radius, count, 1.0).nth(1);
+            let [first_rate, second_rate] = [1.0, second_weight.unwrap_or(0.0)]
+                .map(|weight| T::of(row.weighted_rate(rate * weight)));
+            let second = second_weight.map(|_| nearest[1].index).into_iter();
+            self.codebook.pull(row, (nearest[0], first_rate), (second, second_rate));
+            return nearest;
+        }
+        self.ahead.clear();
+        let (space, sums) =
+            (*self.codebook.space(), self.codebook.sums_of(batch, position, &mut self.sums));
+        let nearest =
+            self.rates.fill(&self.settings.neighborhood, &space, sums, count, radius, rate);
+        let nearest = nearest.map(|index| Match { index, sum: sums[index] * row.scale });
+        self.codebook.pull_all(row, nearest[0], self.rates.weighted(space.level, row.weight));
+        nearest
+    }
+}
+
+impl<T: Float> Learner<T> for OnlineTrainer<T> {
+    fn codebook(&self) -> &Codebook<T> {
+        &self.codebook
+    }
+
+    fn learn(&mut self, batch: &Batch<T>, tally: &mut Tally) {
+        self.ahead.clear();
+        let has_edges = matches!(self.settings.neighborhood, Neighborhood::Ranks)
+            && self.settings.prototypes > 1;
+        for (position, row) in batch.rows().enumerate().filter(|(_, row)| row.weight > 0.0) {
+            self.seeding.observe(&mut self.codebook, row);
+            if self.seeded < self.settings.prototypes {
+                self.seed(batch, position);
+                continue;
+            }
+            let nearest = self.step(batch, position);
+            tally.add(self.codebook.space().metric, row.weight, nearest[0].sum);
+            if has_edges {
+                let max_age = self.settings.max_edge_age.at(self.steps) as u32;
+                self.graph.learn(nearest.map(|found| found.index), max_age, &mut self.isolated);
+                self.isolated.clear();
+            }
+            self.steps = self.steps.saturating_add(1);
+        }
+    }
+
+    fn save(&self, archive: &mut Archive) {
+        self.codebook.save(archive);
+        self.graph.save(archive);
+        self.seeding.save(archive);
+        archive.put("seeded", || arr0(self.seeded as i64));
+        archive.put("steps", || arr0(self.steps));
+    }
+}

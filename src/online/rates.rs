@@ -1,0 +1,70 @@
+//! From one row's distances to every prototype's rate.
+
+use ndarray::{Array1, aview1};
+
+use crate::Float;
+use crate::neighborhood::{CUTOFF, Map, Neighborhood, Winner, rank_weights, weighted_ranks};
+use crate::search::{Aligned, Level, Ranker, Space, first_lowest, weigh};
+
+#[derive(Clone, Default)]
+pub(super) struct Rates<T> {
+    rates: Aligned<T>,
+    ranker: Ranker<T>,
+    kernel: Vec<f64>,
+}
+
+impl<T: Float> Rates<T> {
+    /// Returns the nearest prototype and, for a gas, the next. The sums are padded to whole vectors.
+    pub fn fill(
+        &mut self,
+        neighborhood: &Neighborhood,
+        space: &Space,
+        sums: &[T],
+        count: usize,
+        radius: f64,
+        rate: f64,
+    ) -> [usize; 2] {
+        self.rates.resize(sums.len(), T::zero());
+        match neighborhood {
+            Neighborhood::Ranks => {
+                let order =
+                    self.ranker.leading(space.level, sums, count, weighted_ranks(radius, count));
+                let rates = &mut *self.rates;
+                rates.fill(T::zero());
+                for (&index, rate) in order.iter().zip(rank_weights(radius, count, rate)) {
+                    rates[index as usize] = T::of(rate);
+                }
+                [order[0], *order.get(1).unwrap_or(&0)].map(|index| index as usize)
+            }
+            Neighborhood::Map(map) => {
+                let nearest = first_lowest(space.level, sums);
+                let winner = match map.winner {
+                    Winner::Kohonen => nearest,
+                    Winner::Heskes => self.heskes_winner(map, space, &sums[..count], radius),
+                };
+                map.weights(space.level, winner, (radius, CUTOFF), rate, &mut self.rates);
+                [nearest; 2]
+            }
+        }
+    }
+
+    /// The cutoff keeps the kernel from separating, so this takes every pair of units.
+    fn heskes_winner(&mut self, map: &Map, space: &Space, sums: &[T], radius: f64) -> usize {
+        let squares: Array1<f64> =
+            sums.iter().map(|sum| space.metric.squared_length(sum.double())).collect();
+        self.kernel.resize(self.rates.len(), 0.0);
+        let costs = (0..sums.len()).map(|unit| {
+            map.weights(space.level, unit, (radius, CUTOFF), 1.0, &mut self.kernel);
+            (aview1(&self.kernel[..sums.len()]).dot(&squares).to_bits(), unit)
+        });
+        costs.min().map_or(0, |(_, unit)| unit)
+    }
+
+    /// The rates for a row of this weight.
+    pub fn weighted(&mut self, level: Level, weight: f64) -> &[T] {
+        if weight != 1.0 {
+            weigh(level, &mut self.rates, weight);
+        }
+        &self.rates
+    }
+}

@@ -1,0 +1,165 @@
+//! The one interface to prototypes. This file stores them; the others search and move them.
+
+mod moving;
+mod pruning;
+mod searching;
+
+use ndarray::{Array2, ArrayView2};
+
+pub use self::searching::Lookahead;
+use super::narrow::Narrow;
+use super::space::NARROW;
+use super::wide::Wide;
+use super::{Metric, Space};
+use crate::archive::Archive;
+use crate::data::{Picks, Rows, Stage, check};
+use crate::error::require;
+use crate::parallel::Runner;
+use crate::{Error, Float, Result};
+
+pub const MAX_PROTOTYPES: usize = 1_000_000;
+
+/// A set of prototypes that can be searched, moved, added to and removed from.
+#[derive(Clone)]
+pub struct Codebook<T> {
+    space: Space,
+    pub(super) layout: Layout<T>,
+    /// Whether every row is to meet every prototype, which leaves nothing to prune.
+    is_dense: bool,
+}
+
+#[derive(Clone)]
+pub(super) enum Layout<T> {
+    Narrow(Narrow<T>),
+    Wide(Wide<T>),
+}
+
+macro_rules! either_layout {
+    ($layout:expr, $name:ident => $body:expr) => {
+        match $layout {
+            Layout::Narrow($name) => $body,
+            Layout::Wide($name) => $body,
+        }
+    };
+}
+use either_layout;
+
+impl<T: Float> Codebook<T> {
+    pub fn empty(space: Space) -> Result<Self> {
+        require!(space.width > 0, "The rows have no features.");
+        let layout = match space.width {
+            ..=NARROW => Layout::Narrow(Narrow::new(space.width)),
+            _ => Layout::Wide(Wide::new(space.stride())),
+        };
+        Ok(Self { space, layout, is_dense: false })
+    }
+
+    /// Checks the prototypes as it would rows. For cosine it scales them to unit length.
+    pub fn new(space: Space, prototypes: &Rows) -> Result<Self> {
+        let count = prototypes.count();
+        require!(
+            count <= MAX_PROTOTYPES,
+            "{count} prototypes exceed the limit of {MAX_PROTOTYPES}."
+        );
+        let (mut codebook, mut stage) = (Self::empty(space)?, Stage::default());
+        check(&codebook, prototypes, Runner::new(Some(1)))?;
+        for span in space.spans(0..count, 1) {
+            let batch = stage.load(&space, prototypes, Picks::Range(span))?;
+            batch.rows().for_each(|row| codebook.push(row.values));
+        }
+        codebook.maintain(0);
+        Ok(codebook)
+    }
+
+    pub fn save(&self, archive: &mut Archive) {
+        archive.put("prototypes", || self.prototypes());
+        if T::COMPENSATED {
+            archive.put("residuals", || self.export(|(_, residual)| residual));
+        }
+    }
+
+    pub fn restore(space: Space, archive: &Archive) -> Result<Self> {
+        let is_sound = |value: T| value.abs().double() <= 2.0 * T::LARGEST;
+        let values = archive.get::<T, ndarray::Ix2>("prototypes", is_sound)?;
+        if values.ncols() != space.width || values.nrows() > MAX_PROTOTYPES {
+            return Err(Error::Damaged("prototypes"));
+        }
+        let residuals = match T::COMPENSATED {
+            true => archive.values("residuals", values.dim(), is_sound)?,
+            false => vec![T::zero(); values.len()],
+        };
+        let mut codebook = Self::empty(space)?;
+        for (values, residuals) in values.outer_iter().zip(residuals.chunks_exact(space.width)) {
+            let features = values.iter().copied().zip(residuals.iter().copied());
+            either_layout!(&mut codebook.layout, layout => layout.push(features));
+        }
+        codebook.maintain(0);
+        Ok(codebook)
+    }
+
+    /// The same prototypes in double precision.
+    pub fn widened(&self) -> Codebook<f64> {
+        let mut widened = Codebook::empty(self.space).expect("the space was checked");
+        widened.replace(self.prototypes().mapv(T::double).view());
+        widened
+    }
+
+    /// Swaps all prototypes for others, taken as they are.
+    pub fn replace(&mut self, prototypes: ArrayView2<T>) {
+        *self = Self {
+            is_dense: self.is_dense,
+            ..Self::empty(self.space).expect("the space was checked")
+        };
+        prototypes.outer_iter().for_each(|row| self.push(row.as_slice().expect("row-major")));
+        self.maintain(0);
+    }
+
+    #[inline(always)]
+    pub fn space(&self) -> &Space {
+        &self.space
+    }
+
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        either_layout!(&self.layout, layout => layout.len())
+    }
+
+    pub fn prototype(&self, index: usize) -> Vec<T> {
+        let width = self.space.width;
+        either_layout!(&self.layout, layout => layout.read(index).take(width).map(|(value, _)| value).collect())
+    }
+
+    pub fn prototypes(&self) -> Array2<T> {
+        self.export(|(value, _)| value)
+    }
+
+    fn export(&self, pick: impl Fn((T, T)) -> T + Copy) -> Array2<T> {
+        let (count, width) = (self.count(), self.space.width);
+        let mut flat = Vec::with_capacity(count * width);
+        for index in 0..count {
+            either_layout!(&self.layout, layout => flat.extend(layout.read(index).take(width).map(pick)));
+        }
+        Array2::from_shape_vec((count, width), flat).expect("one value for each cell")
+    }
+
+    /// Adds a prototype at the end. For cosine it must have unit length.
+    pub fn push(&mut self, prototype: &[T]) {
+        let features = prototype.iter().map(|&value| (value, T::zero()));
+        either_layout!(&mut self.layout, layout => layout.push(features));
+    }
+
+    /// Puts a prototype somewhere else. For cosine, a place with no direction is ignored.
+    pub fn place(&mut self, index: usize, mut prototype: Vec<T>) {
+        prototype.resize(self.space.stride(), T::zero());
+        if self.space.metric != Metric::Cosine || self.space.normalize(&mut prototype, &[]).is_ok()
+        {
+            let features = prototype.iter().map(|&value| (value, T::zero()));
+            either_layout!(&mut self.layout, layout => layout.write(index, features));
+        }
+    }
+
+    /// Removes a prototype. The last one takes over its index.
+    pub fn swap_remove(&mut self, index: usize) {
+        either_layout!(&mut self.layout, layout => layout.swap_remove(index));
+    }
+}

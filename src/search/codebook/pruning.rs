@@ -1,0 +1,79 @@
+//! When to prune, and what a search then costs. None of this affects a result.
+
+use fearless_simd::dispatch;
+
+use super::{Codebook, Layout};
+use crate::Float;
+use crate::search::{Metric, Strategy};
+
+impl<T: Float> Codebook<T> {
+    /// Says whether every row is to meet every prototype, which leaves nothing to prune.
+    #[inline]
+    pub fn set_dense(&mut self, is_dense: bool) {
+        if std::mem::replace(&mut self.is_dense, is_dense) != is_dense {
+            self.maintain(0);
+        }
+    }
+
+    /// How many rows to handle between two chances to pause.
+    pub(crate) fn rows_per_turn(&self) -> usize {
+        const VALUES_PER_TURN: usize = 1 << 26;
+        (VALUES_PER_TURN / (self.count() * self.space.stride()).max(1))
+            .clamp(1, self.space.rows_per_batch())
+    }
+
+    /// A rough cost of one search, in values read.
+    pub(crate) fn search_cost(&self) -> usize {
+        let visited = match &self.layout {
+            Layout::Narrow(narrow) if narrow.tree.is_some() => (self.count() / 8).max(256),
+            _ => self.count(),
+        };
+        visited * self.space.stride() + 256
+    }
+
+    pub(crate) fn is_pruned(&self) -> bool {
+        match &self.layout {
+            Layout::Narrow(narrow) => narrow.tree.is_some(),
+            Layout::Wide(wide) => wide.screen.is_some(),
+        }
+    }
+
+    fn should_prune(&self) -> bool {
+        let (metric, strategy) = (self.space.metric, self.space.strategy);
+        let worthwhile = match self.layout {
+            Layout::Narrow(_) => 40 * T::LANES,
+            Layout::Wide(_) if metric == Metric::Manhattan => return false,
+            Layout::Wide(_) => (3 + 256 / self.space.stride()) * T::LANES,
+        };
+        match strategy {
+            _ if self.is_dense => false,
+            Strategy::Scan => false,
+            Strategy::Pruned => self.count() > 0,
+            // Pruning is kept a little longer than it pays, or a hovering count would thrash.
+            Strategy::Automatic if self.is_pruned() => self.count() > worthwhile * 3 / 4,
+            Strategy::Automatic => self.count() > worthwhile,
+        }
+    }
+
+    /// Keeps the pruning fit after changes and so many searches. This affects only speed.
+    pub fn maintain(&mut self, searches: usize) {
+        let (prune, is_pruned) = (self.should_prune(), self.is_pruned());
+        match &mut self.layout {
+            Layout::Narrow(narrow) => {
+                let tiles = narrow.tile_count();
+                let is_worn =
+                    narrow.tree.as_mut().is_some_and(|tree| tree.is_worn_after(searches, tiles));
+                if prune != is_pruned || is_worn {
+                    narrow.rebuild(prune);
+                }
+            }
+            Layout::Wide(wide) => {
+                if prune != is_pruned || wide.screen.as_ref().is_some_and(|screen| screen.is_worn())
+                {
+                    wide.rebuild(prune.then_some(self.space.width));
+                }
+                dispatch!(self.space.level, simd => wide.refresh(simd));
+            }
+        }
+    }
+}

@@ -1,0 +1,216 @@
+use std::ops::Range;
+use std::slice::ChunksExact;
+
+use fearless_simd::{Simd, dispatch};
+
+use super::{Codebook, Layout, either_layout};
+use crate::Float;
+use crate::data::{Batch, Row};
+use crate::search::narrow::{self, Narrow};
+use crate::search::screen::{BLOCK, Estimates};
+use crate::search::term::{Term, with_term};
+use crate::search::tree::Frontier;
+use crate::search::wide::{self, Wide};
+use crate::search::{Aligned, Match};
+
+/// What is known in advance about the next few rows of a batch.
+#[derive(Clone, Default)]
+pub struct Lookahead<T> {
+    covers: Range<usize>,
+    homes: [usize; BLOCK],
+    frontier: Frontier<T>,
+    estimates: Estimates,
+}
+
+impl<T> Lookahead<T> {
+    /// Required for each new batch, and after prototypes are added or removed.
+    pub fn clear(&mut self) {
+        self.covers = 0..0;
+    }
+}
+
+impl<T: Float> Codebook<T> {
+    /// The nearest `N` prototypes, 1 or 2, for one row of a batch that training goes through in
+    /// order. Prototypes may move between calls.
+    #[inline]
+    pub fn next_nearest<const N: usize>(
+        &mut self,
+        batch: &Batch<T>,
+        position: usize,
+        ahead: &mut Lookahead<T>,
+    ) -> [Match<T>; N] {
+        if !ahead.covers.contains(&position) {
+            if let Layout::Wide(Wide { screen: Some(screen), .. }) = &mut self.layout {
+                screen.adapt(&ahead.estimates);
+            }
+            self.maintain(BLOCK.min(batch.count() - position));
+            self.look_ahead(batch, position, ahead);
+        }
+        let mut found = [[Match { index: 0, sum: T::zero() }; N]];
+        self.search(batch, position, ahead, &mut found);
+        found[0]
+    }
+
+    /// The nearest `N` prototypes, 1 or 2, for every row of a batch.
+    pub fn nearest<const N: usize>(
+        &self,
+        batch: &Batch<T>,
+        ahead: &mut Lookahead<T>,
+        found: &mut Vec<[Match<T>; N]>,
+    ) {
+        found.resize(batch.count(), [Match { index: 0, sum: T::zero() }; N]);
+        let block = if self.is_pruned() { BLOCK } else { usize::MAX };
+        for (number, found) in found.chunks_mut(block).enumerate() {
+            self.look_ahead(batch, number * BLOCK, ahead);
+            self.search(batch, number * BLOCK, ahead, found);
+        }
+    }
+
+    fn look_ahead(&self, batch: &Batch<T>, first: usize, ahead: &mut Lookahead<T>) {
+        ahead.covers = first..batch.count().min(first + BLOCK);
+        let rows = ahead.covers.clone().map(|position| batch.row(position));
+        match &self.layout {
+            Layout::Narrow(Narrow { tree: Some(tree), .. }) => {
+                dispatch!(self.space.level, simd => {
+                    for (home, row) in ahead.homes.iter_mut().zip(rows) {
+                        *home = with_term!(self.space.metric, row, M => tree.home::<_, M>(simd, row.values));
+                    }
+                })
+            }
+            Layout::Wide(Wide { screen: Some(screen), .. })
+                if rows.clone().any(|row| row.is_complete()) =>
+            {
+                let rows = rows.map(|row| row.values);
+                dispatch!(self.space.level, simd => screen.estimate(simd, rows, &mut ahead.estimates));
+            }
+            _ => {}
+        }
+    }
+
+    /// Fills `found` for the rows from `first` on.
+    #[inline]
+    fn search<const N: usize>(
+        &self,
+        batch: &Batch<T>,
+        first: usize,
+        ahead: &mut Lookahead<T>,
+        found: &mut [[Match<T>; N]],
+    ) {
+        assert!(N <= self.count(), "too few prototypes");
+        let metric = self.space.metric;
+        macro_rules! for_each_row {
+            (|$simd:ident, $row:ident, $slot:pat_param| $search:expr) => {
+                dispatch!(self.space.level, $simd => {
+                    for (position, found) in (first..).zip(found) {
+                        let ($row, $slot) = (batch.row(position), position - ahead.covers.start);
+                        *found = $search;
+                        found.iter_mut().for_each(|found| found.sum *= $row.scale);
+                    }
+                })
+            };
+        }
+        match &self.layout {
+            Layout::Narrow(narrow) => for_each_row!(|simd, row, slot| {
+                let values = row.values;
+                with_term!(metric, row, M => narrow::unrolled!(values => search_narrow::<T, _, M, N>(simd, narrow, values, slot, ahead)))
+            }),
+            Layout::Wide(wide) => for_each_row!(|simd, row, slot| match &wide.screen {
+                Some(screen) if row.is_complete() =>
+                    screen.search(simd, wide, row.values, &mut ahead.estimates, slot),
+                _ => {
+                    let values = row.values;
+                    with_term!(metric, row, M => wide::unrolled!(values => wide.scan::<_, M, N>(simd, values)))
+                }
+            }),
+        }
+    }
+
+    /// The sums of a few rows with every prototype. Each row's are padded with infinity to whole
+    /// vectors, and unlike those of a [`Match`] they are not yet multiplied by the row's scale.
+    pub fn all_sums<'a>(
+        &self,
+        batch: &Batch<T>,
+        positions: Range<usize>,
+        scratch: &'a mut Aligned<T>,
+    ) -> ChunksExact<'a, T> {
+        /// So many values of wide prototypes stay in cache while each row meets them.
+        const VALUES_PER_SLAB: usize = 8192;
+        let (metric, padded) = (self.space.metric, self.padded_count());
+        scratch.resize(positions.len() * padded, T::zero());
+        let rows = positions.map(|position| batch.row(position));
+        match &self.layout {
+            Layout::Narrow(layout) => dispatch!(self.space.level, simd => {
+                for (row, target) in rows.zip(scratch.chunks_exact_mut(padded)) {
+                    let values = row.values;
+                    with_term!(metric, row, M => narrow::unrolled!(values => layout.all_sums::<_, M>(simd, values, target)));
+                }
+            }),
+            Layout::Wide(layout) => dispatch!(self.space.level, simd => {
+                let slab = (VALUES_PER_SLAB / self.space.stride()).max(1).next_multiple_of(T::LANES);
+                for first in (0..padded).step_by(slab) {
+                    for (row, target) in rows.clone().zip(scratch.chunks_exact_mut(padded)) {
+                        let (values, target) = (row.values, &mut target[first..padded.min(first + slab)]);
+                        with_term!(metric, row, M => wide::unrolled!(values => layout.sums_from::<_, M>(simd, first, values, target)));
+                    }
+                }
+            }),
+        }
+        scratch.chunks_exact(padded)
+    }
+
+    /// Calls `visit` with each row of the batch and its sums, as [`Codebook::all_sums`] gives them.
+    pub fn for_each_row(
+        &self,
+        batch: &Batch<T>,
+        scratch: &mut Aligned<T>,
+        mut visit: impl FnMut(Row<T>, &[T]),
+    ) {
+        for first in (0..batch.count()).step_by(BLOCK) {
+            let positions = first..batch.count().min(first + BLOCK);
+            for (position, sums) in positions.clone().zip(self.all_sums(batch, positions, scratch))
+            {
+                visit(batch.row(position), sums);
+            }
+        }
+    }
+
+    /// The sums of one row, as [`Codebook::all_sums`] gives them.
+    #[inline]
+    pub fn sums_of<'a>(
+        &self,
+        batch: &Batch<T>,
+        position: usize,
+        scratch: &'a mut Aligned<T>,
+    ) -> &'a [T] {
+        self.all_sums(batch, position..position + 1, scratch).next().expect("one row")
+    }
+
+    /// The sum of a row with one prototype, multiplied by the row's scale.
+    #[inline]
+    pub fn measure(&self, row: Row<T>, index: usize) -> T {
+        let found = either_layout!(&self.layout, layout => dispatch!(self.space.level, simd => {
+            with_term!(self.space.metric, row, M => layout.measure::<_, M>(simd, index, row.values))
+        }));
+        found.sum * row.scale
+    }
+
+    pub fn padded_count(&self) -> usize {
+        self.count().next_multiple_of(T::LANES)
+    }
+}
+
+#[inline(always)]
+fn search_narrow<T: Float, S: Simd, M: Term, const N: usize>(
+    simd: S,
+    narrow: &Narrow<T>,
+    row: &[T],
+    slot: usize,
+    ahead: &mut Lookahead<T>,
+) -> [Match<T>; N] {
+    match &narrow.tree {
+        Some(tree) => {
+            narrow.search::<S, M, N>(simd, tree, row, ahead.homes[slot], &mut ahead.frontier)
+        }
+        None => narrow.scan::<S, M, N>(simd, row),
+    }
+}

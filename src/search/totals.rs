@@ -1,0 +1,108 @@
+//! Adds rows to tables of float64 sums.
+
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+
+use super::simd::{Aligned, counting, load, with_length};
+use crate::Float;
+use crate::data::Row;
+
+/// Weighted sums of rows for each prototype, and the weights behind them.
+///
+/// A prototype's line has the features, then the weight, then zeros up to whole vectors. Where
+/// values may be missing, it has the padded features and then a weight for each.
+#[derive(Clone)]
+pub(crate) struct Totals {
+    pub table: Aligned<f64>,
+    pub columns: usize,
+    width: usize,
+    has_gaps: bool,
+    /// The row being added, laid out like a line of the table.
+    addend: Aligned<f64>,
+}
+
+impl Totals {
+    pub fn new(prototypes: usize, width: usize, has_gaps: bool) -> Self {
+        let columns = match has_gaps {
+            true => 2 * width.next_multiple_of(f64::LANES),
+            false => (width + 1).next_multiple_of(f64::LANES),
+        };
+        let [table, addend] = [prototypes, 1].map(|lines| Aligned::filled(lines * columns, 0.0));
+        Self { table, columns, width, has_gaps, addend }
+    }
+
+    /// A prototype's sums, and their weights: one for each, or one for all.
+    pub fn line(&self, index: usize) -> (&[f64], &[f64]) {
+        let line = &self.table[index * self.columns..][..self.columns];
+        let weights = if self.has_gaps {
+            &line[self.columns / 2..][..self.width]
+        } else {
+            &line[self.width..][..1]
+        };
+        (&line[..self.width], weights)
+    }
+
+    /// Adds each row to its `(prototype, share)` pairs.
+    #[inline(always)]
+    pub fn add<'a, T: Float, Shares: Iterator<Item = (usize, f64)>>(
+        &mut self,
+        level: Level,
+        rows: impl Iterator<Item = (Row<'a, T>, Shares)>,
+    ) {
+        let (table, addend) = (&mut *self.table, &mut *self.addend);
+        dispatch!(level, simd => for (row, shares) in rows {
+            lay_out(simd, row.values, self.width, self.has_gaps, addend);
+            let addend = &*addend;
+            with_length!(addend in [8, 16, 24, 32, 40] => add_shares(simd, table, addend, row.weight, shares),
+                else add_shares(simd, table, addend, row.weight, shares));
+        });
+    }
+}
+
+/// Writes whole vectors only, since reading one back from smaller stores would stall.
+#[inline(always)]
+fn lay_out<T: Float, S: Simd>(
+    simd: S,
+    row: &[T],
+    width: usize,
+    has_gaps: bool,
+    addend: &mut [f64],
+) {
+    let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+    let lines = addend.as_chunks_mut::<8>().0;
+    let feature_lines = if has_gaps { lines.len() / 2 } else { lines.len() };
+    for line in 0..feature_lines {
+        let places = counting::<f64, S>(simd, 8 * line);
+        let mut values = zero;
+        if let Some(eight) = row.get(8 * line..).and_then(<[T]>::first_chunk::<8>) {
+            values = eight.map(T::double).simd_into(simd);
+        } else {
+            for (feature, value) in row.iter().enumerate().skip(8 * line) {
+                values = places
+                    .simd_eq(feature as i32 as f64)
+                    .select(f64x8::splat(simd, value.double()), values);
+            }
+        }
+        if has_gaps {
+            lines[line] = values.is_nan().select(zero, values).to_array();
+            lines[feature_lines + line] = values.is_nan().select(zero, one).to_array();
+        } else {
+            lines[line] = places.simd_eq(width as f64).select(one, values).to_array();
+        }
+    }
+}
+
+#[inline(always)]
+fn add_shares<S: Simd>(
+    simd: S,
+    table: &mut [f64],
+    addend: &[f64],
+    weight: f64,
+    shares: impl Iterator<Item = (usize, f64)>,
+) {
+    for (index, share) in shares {
+        let sums = table[index * addend.len()..][..addend.len()].chunks_exact_mut(f64::LANES);
+        for (sums, addend) in sums.zip(addend.chunks_exact(f64::LANES)) {
+            load(simd, addend).mul_add(share * weight, load(simd, sums)).store_slice(sums);
+        }
+    }
+}
