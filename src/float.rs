@@ -1,6 +1,6 @@
 //! The two precisions that a model can have.
 
-use fearless_simd::{Simd, SimdFloat, SimdFloatElement, f32x16, f64x8};
+use fearless_simd::{f32x16, f64x8, i32x16, prelude::*};
 
 use crate::archive::Element;
 use crate::data::Values;
@@ -28,6 +28,9 @@ pub trait Float: SimdFloatElement + num_traits::Float + Element + Send + Sync + 
     /// Exact below 2^23, which is above the limit on prototypes.
     fn of_index(index: usize) -> Self;
     fn index(self) -> usize;
+    /// The upper 32 bits of the first 16 values, which order values that have no sign.
+    /// Eight values suffice for `f64`.
+    fn leading_bits<S: Simd>(simd: S, values: &[Self]) -> i32x16<S>;
     /// The values as one row-major slice, if they are one, and of this type.
     fn borrow<'a>(values: &Values<'a>) -> Option<&'a [Self]>;
 }
@@ -78,6 +81,11 @@ impl Float for f32 {
     type Vector<S: Simd> = f32x16<S>;
 
     conversions!(Single);
+
+    #[inline(always)]
+    fn leading_bits<S: Simd>(simd: S, values: &[Self]) -> i32x16<S> {
+        f32x16::from_slice(simd, &values[..16]).bitcast()
+    }
 }
 
 impl Float for f64 {
@@ -91,4 +99,11 @@ impl Float for f64 {
     type Vector<S: Simd> = f64x8<S>;
 
     conversions!(Double);
+
+    #[inline(always)]
+    fn leading_bits<S: Simd>(simd: S, values: &[Self]) -> i32x16<S> {
+        let first: i32x16<S> = f64x8::from_slice(simd, &values[..8]).bitcast();
+        let second = f64x8::from_slice(simd, values.get(8..16).unwrap_or(&values[..8]));
+        first.unzip_high(second.bitcast::<i32x16<S>>())
+    }
 }

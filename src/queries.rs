@@ -87,7 +87,7 @@ fn ranked<T: Float>(
     answers: Answers<T>,
     runner: Runner,
 ) -> Result<()> {
-    type Scratch<T> = (Aligned<T>, Ranker<T>, Vec<Match<T>>);
+    type Scratch<T> = (Aligned<T>, Ranker, Vec<Match<T>>);
     let level = codebook.space().level;
     for_each_batch(
         codebook,
@@ -96,12 +96,9 @@ fn ranked<T: Float>(
         runner,
         |(scratch, ranker, found): &mut Scratch<T>, batch, mut answers| {
             codebook.for_each_row(batch, scratch, |row, sums| {
-                let order = ranker.leading(level, sums, codebook.count(), answers.count).iter();
+                let order = ranker.leading(level, sums, codebook.count(), answers.count);
                 found.clear();
-                found.extend(order.map(|&index| Match {
-                    index: index as usize,
-                    sum: sums[index as usize] * row.scale,
-                }));
+                found.extend(order.map(|index| Match { index, sum: sums[index] * row.scale }));
                 answers.take(1).write(codebook, found);
             });
         },

@@ -40,8 +40,11 @@ class AnnealedModel(TrainableModel):
         """
 
     @abstractmethod
-    def _annealed(self, shape: Settings) -> dict[str, Annealed]:
-        """The ``radius``, and what else follows a schedule beside the learning rate."""
+    def _annealed(self, shape: Settings, start: str | None) -> dict[str, Annealed]:
+        """The ``radius``, and what else follows a schedule beside the learning rate.
+
+        ``start`` is the method that ``fit`` started with, or "given". A stream has None.
+        """
 
     @abstractmethod
     def _finish(self, table: Table, was_batch: bool) -> Indices:
@@ -67,14 +70,14 @@ class AnnealedModel(TrainableModel):
         n_rows = count_rows(table)
         init = self._start_methods[0] if self.init is None else self.init
         shape, prototypes = self._shape_and_start(init, table, n_rows, random)
-        n_epochs = self.n_epochs
+        n_epochs, start = self.n_epochs, init if isinstance(init, str) else "given"
         if self.mode == "batch":
-            self._start(self._scheduled(shape, 0), prototypes)
+            self._start(self._scheduled(shape, 0, start), prototypes)
             self._run_batch(table, self._batch_epochs if n_epochs is None else n_epochs)
         else:
             if n_epochs is None:
                 n_epochs = math.ceil(STEPS_PER_PROTOTYPE * min(len(prototypes), n_rows) / n_rows)
-            self._start(self._scheduled(shape, n_epochs * n_rows), prototypes)
+            self._start(self._scheduled(shape, n_epochs * n_rows, start), prototypes)
             if self.learning_rate is None:
                 table = with_relative_weights(table)
             self._run_online(table, n_epochs, random, dict)
@@ -100,14 +103,17 @@ class AnnealedModel(TrainableModel):
         random = as_generator(self.random_state)
         shape, prototypes = self._shape_and_start(self.init, table, None, random)
         n_steps = self.schedule_rows or STEPS_PER_PROTOTYPE * shape["n_prototypes"]
-        self._start(self._scheduled(shape, n_steps), prototypes)
+        self._start(self._scheduled(shape, n_steps, None), prototypes)
 
     def _stream_settings(self) -> Settings:
         n_steps = self._settings["schedule_rows"]
         # A fit has used up its schedule, whatever schedule_rows says.
         if "n_epochs_" not in vars(self):
             n_steps = self.schedule_rows or n_steps
-        return self._scheduled(self._shape(len(self._model), None), n_steps)
+        settings = self._scheduled(self._shape(len(self._model), None), n_steps, None)
+        if getattr(self, "radius", None) is None:
+            settings["radius"] = self._settings["radius"][:2] + settings["radius"][2:]
+        return settings
 
     def _shape_and_start(
         self, init: Any, table: Table, n_rows: int | None, random: np.random.Generator
@@ -122,10 +128,10 @@ class AnnealedModel(TrainableModel):
     def _flattened(self, init: Any) -> Any:
         return init
 
-    def _scheduled(self, shape: Settings, n_steps: int) -> Settings:
+    def _scheduled(self, shape: Settings, n_steps: int, start: str | None) -> Settings:
         rate = (0.5, 0.005) if self.learning_rate is None else self.learning_rate
         schedules = {
             name: (*np.broadcast_to(value, 2).astype(float).tolist(), 0, max(n_steps - 1, 0))
-            for name, value in (self._annealed(shape) | {"learning_rate": rate}).items()
+            for name, value in (self._annealed(shape, start) | {"learning_rate": rate}).items()
         }
         return shape | schedules | {"schedule_rows": n_steps}

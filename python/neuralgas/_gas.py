@@ -35,7 +35,7 @@ class _Gas(AnnealedModel):
         size = self.n_prototypes or default_size
         return {"n_prototypes": size or (STREAM_SIZE if n_rows is None else size_for(n_rows))}
 
-    def _annealed(self, shape: Settings) -> dict[str, Annealed]:
+    def _annealed(self, shape: Settings, start: str | None) -> dict[str, Annealed]:
         max_edge_age = (20, 200) if self.max_edge_age is None else self.max_edge_age
         return {"radius": 0, "max_edge_age": max_edge_age}
 
@@ -129,9 +129,9 @@ class NeuralGas(_Gas):
     ) -> None:
         self._keep(locals())
 
-    def _annealed(self, shape: Settings) -> dict[str, Annealed]:
+    def _annealed(self, shape: Settings, start: str | None) -> dict[str, Annealed]:
         radius = (shape["n_prototypes"] / 2, 0.01) if self.radius is None else self.radius
-        return super()._annealed(shape) | {"radius": radius}
+        return super()._annealed(shape, start) | {"radius": radius}
 
 
 class VectorQuantizer(_Gas):

@@ -32,7 +32,8 @@ class SelfOrganizingMap(AnnealedModel):
         most this share of the rows' mean squared error. 0 stops only at an exact fixed point.
     radius : float or (start, end), optional
         The Gaussian's sigma or the bubble's reach, where neighbors are 1 apart. A smaller end fits
-        the rows more closely, and a larger one gives a smoother map.
+        the rows more closely, and a larger one gives a smoother map. The default follows the
+        lattice and the start; ``history_`` shows it.
     kernel : {"gaussian", "bubble"}
     winner : {"kohonen", "heskes"}
         Who leads in training: the nearest prototype, or the unit whose neighborhood is nearest.
@@ -158,11 +159,19 @@ class SelfOrganizingMap(AnnealedModel):
             raise ValueError(f"init is laid out as {shape[:2]}, but the lattice as {wanted}.")
         return np.reshape(init, (-1, shape[2]))
 
-    def _annealed(self, shape: Settings) -> dict[str, Annealed]:
+    def _annealed(self, shape: Settings, start: str | None) -> dict[str, Annealed]:
         if self.radius is not None:
             return {"radius": self.radius}
-        end = 0.5 if self.kernel == "gaussian" else 1
-        return {"radius": (max(shape["lattice"].diameter / 2, end), end)}
+        lattice, is_online = shape["lattice"], self.mode == "online"
+        diameter = lattice.diameter
+        # A flat map on the principal plane is in order already. Any other has yet to unfold.
+        is_ordered = start == "pca" and len(lattice.shape) == 2 and not lattice.toroidal
+        first = diameter / (10 if is_online else 7) if is_ordered else diameter / 2
+        side = min(math.sqrt(lattice.n_units), diameter)
+        last = 0.5 if start is None else 0.25 if is_online else max(side / 32, 0.3)
+        # A bubble spreads as widely as a Gaussian of half its radius.
+        scale = 1 if self.kernel == "gaussian" else 2
+        return {"radius": (scale * max(first, 2 * last), scale * last)}
 
     def _finish(self, table: Table, was_batch: bool) -> Indices:
         return self._winners(self._model, table)

@@ -11,12 +11,12 @@ use crate::parallel::Runner;
 use crate::search::{Aligned, Codebook, Lookahead, Match, Ranker, Shortlists, first_lowest};
 use crate::{Float, Result};
 
-pub(super) struct Assignment<'a, T> {
+pub(super) struct Assignment<'a, T: Float> {
     codebook: &'a Codebook<T>,
     rule: Rule<'a, T>,
 }
 
-enum Rule<'a, T> {
+enum Rule<'a, T: Float> {
     /// All to the nearest prototype. A map spreads the sums over its lattice afterwards.
     Nearest(Option<Shortlists<'a, T>>),
     /// By rank, with these weights.
@@ -40,7 +40,7 @@ struct Search<T> {
     declined_stage: Stage<T>,
     declined_winners: Vec<[Match<T>; 1]>,
     sums: Aligned<T>,
-    ranker: Ranker<T>,
+    ranker: Ranker,
 }
 
 impl<'a, T: Float> Assignment<'a, T> {
@@ -147,18 +147,15 @@ impl<'a, T: Float> Assignment<'a, T> {
         let (space, count) = (self.codebook.space(), self.codebook.count());
         self.codebook.for_each_row(batch, &mut search.sums, |row, sums| {
             let order = search.ranker.leading(space.level, sums, count, weights.len());
-            let mut cost = 0.0;
-            let shares = order.iter().map(|&index| index as usize).zip(weights.iter().copied());
-            statistics.add(
-                space.level,
-                row,
-                shares.inspect(|&(index, weight)| {
-                    cost +=
-                        weight * space.metric.squared_length((sums[index] * row.scale).double());
-                }),
-            );
-            statistics.cost += row.weight * cost;
-            statistics.tally.add(space.metric, row.weight, sums[order[0] as usize] * row.scale);
+            let shares = order.clone().zip(weights.iter().copied());
+            let square =
+                |index: usize| space.metric.squared_length((sums[index] * row.scale).double());
+            statistics.cost += row.weight
+                * shares.clone().map(|(index, share)| share * square(index)).sum::<f64>();
+            order.take(1).for_each(|winner| {
+                statistics.tally.add(space.metric, row.weight, sums[winner] * row.scale)
+            });
+            statistics.add(space.level, row, shares);
         });
     }
 

@@ -10,7 +10,7 @@ mod statistics;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use ndarray::aview1;
+use ndarray::{Array1, Zip, aview_mut1};
 
 use self::assignment::{Assignment, Scratch};
 pub use self::spreading::spread_out;
@@ -23,8 +23,12 @@ use crate::queries::VALUES_PER_JOB;
 use crate::search::{Codebook, Metric};
 use crate::{Float, Result};
 
-/// A chunk is at least this many times the work of merging its statistics.
-const WORK_PER_MERGE: usize = 512;
+/// Rows are cut into this many chunks, unless a chunk's search would then cost fewer or more
+/// passes over the prototypes than the range allows. Each merge costs some dozens of passes.
+const CHUNKS: usize = 16;
+const PASSES_PER_CHUNK: (usize, usize) = (512, 2048);
+/// A chunk cannot be interrupted.
+const MOST_VALUES_PER_CHUNK: usize = 1 << 30;
 /// Shortlists that settled few rows rest for this many epochs.
 const REST: usize = 3;
 
@@ -34,13 +38,21 @@ pub struct BatchTrainer<T> {
     /// Each row's last winner. They only speed up the search, so other rows do no harm.
     guesses: Vec<u32>,
     epochs_until_shortlists: usize,
+    /// Tables to reuse: fresh memory of this size takes longer to get than to fill.
+    spare: Vec<Statistics>,
 }
 
 impl<T: Float> BatchTrainer<T> {
     pub fn new(codebook: Codebook<T>, neighborhood: Neighborhood) -> Result<Self> {
         require!(codebook.count() > 0, "There are no prototypes.");
         neighborhood.check_size(codebook.count())?;
-        Ok(Self { codebook, neighborhood, guesses: Vec::new(), epochs_until_shortlists: 1 })
+        Ok(Self {
+            codebook,
+            neighborhood,
+            guesses: Vec::new(),
+            epochs_until_shortlists: 1,
+            spare: Vec::new(),
+        })
     }
 
     pub fn codebook(&self) -> &Codebook<T> {
@@ -60,22 +72,24 @@ impl<T: Float> BatchTrainer<T> {
         let assignment =
             Assignment::new(&self.codebook, &self.neighborhood, radius, has_guesses, runner)?;
 
-        let work = VALUES_PER_JOB.max(WORK_PER_MERGE * count * space.stride());
-        let batches = work.div_ceil(self.codebook.search_cost() * space.rows_per_batch());
+        let (search, pass) = (self.codebook.search_cost(), count * space.stride());
+        let work = (rows.count() / CHUNKS * search)
+            .clamp(PASSES_PER_CHUNK.0 * pass, PASSES_PER_CHUNK.1 * pass);
+        let batches = work
+            .clamp(VALUES_PER_JOB, MOST_VALUES_PER_CHUNK)
+            .div_ceil(search * space.rows_per_batch());
         self.guesses.resize(rows.count(), 0);
         let guesses = self.guesses.chunks_mut(batches * space.rows_per_batch());
-        let empty = Statistics::new(count, space.width, rows.allows_missing());
-        let merger = Mutex::new(Merger {
-            total: empty.clone(),
-            merged: 0,
-            waiting: BTreeMap::new(),
-            spare: Vec::new(),
-        });
+        let blank = |spare: Option<Statistics>| {
+            Statistics::blank(count, space.width, rows.allows_missing(), spare)
+        };
+        let (total, spare) = (blank(self.spare.pop()), std::mem::take(&mut self.spare));
+        let merger = Mutex::new(Merger { total, merged: 0, waiting: BTreeMap::new(), spare });
         let merger_now = || merger.lock().expect("merging does not panic");
         let chunks = space.spans(0..rows.count(), batches).zip(guesses).enumerate();
         runner.for_each(chunks, |scratch: &mut Scratch<T>, (number, (chunk, guesses))| {
             let spare = merger_now().spare.pop();
-            let mut statistics = spare.map_or_else(|| empty.clone(), Statistics::cleared);
+            let mut statistics = blank(spare);
             for (span, guesses) in
                 space.spans(chunk, 1).zip(guesses.chunks_mut(space.rows_per_batch()))
             {
@@ -84,7 +98,8 @@ impl<T: Float> BatchTrainer<T> {
             merger_now().take(number, statistics);
             Ok(())
         })?;
-        let total = merger.into_inner().expect("merging does not panic").total;
+        let Merger { total, spare, .. } = merger.into_inner().expect("merging does not panic");
+        self.spare = spare;
 
         self.epochs_until_shortlists = match self.epochs_until_shortlists {
             _ if !assignment.leaves_guesses() => 1,
@@ -107,33 +122,25 @@ impl<T: Float> BatchTrainer<T> {
         {
             statistics.smooth(&map.smoother(space.level, radius), runner)?;
         }
-        let (mut prototypes, mut squared_moves) = (self.codebook.prototypes(), 0.0);
-        let mut mean = vec![0.0; space.width];
-        for (index, mut prototype) in prototypes.outer_iter_mut().enumerate() {
-            let prototype = prototype.as_slice_mut().expect("row-major");
-            mean.iter_mut().zip(&*prototype).for_each(|(mean, value)| *mean = value.double());
-            if !statistics.write_mean(index, &mut mean) {
-                continue;
-            }
-            let length = match space.metric {
-                Metric::Cosine => aview1(&mean).dot(&aview1(&mean)).sqrt(),
-                _ => 1.0,
-            };
-            if length > f64::EPSILON {
+        let (mut mean, mut squared_moves) = (Array1::zeros(space.width), 0.0);
+        self.codebook.edit_all(|index, prototype| {
+            let mut prototype = aview_mut1(prototype);
+            mean.zip_mut_with(&prototype, |mean, value| *mean = value.double());
+            let has_weight = statistics.write_mean(index, mean.as_slice_mut().expect("contiguous"));
+            let length = if space.metric == Metric::Cosine { mean.dot(&mean).sqrt() } else { 1.0 };
+            if has_weight && length > f64::EPSILON {
                 let factor = length.recip();
-                for (value, mean) in prototype.iter_mut().zip(&mean) {
-                    let moved = if (mean * factor).abs() < T::NEGLIGIBLE.double() {
-                        T::zero()
-                    } else {
-                        T::of(mean * factor)
-                    };
-                    squared_moves += (moved.double() - value.double()).powi(2);
-                    *value = moved;
-                }
+                // The mean turns into the move.
+                Zip::from(&mut prototype).and(&mut mean).for_each(|value, mean| {
+                    let moved = T::of(*mean * factor);
+                    let moved = if moved.abs() < T::NEGLIGIBLE { T::zero() } else { moved };
+                    *mean = moved.double() - std::mem::replace(value, moved).double();
+                });
+                squared_moves += mean.dot(&mean);
             }
-        }
-        self.codebook.replace(prototypes.view());
-        Ok(squared_moves / prototypes.nrows() as f64)
+        });
+        self.spare.push(statistics);
+        Ok(squared_moves / self.codebook.count() as f64)
     }
 }
 

@@ -23,18 +23,16 @@ pub struct Statistics {
 }
 
 impl Statistics {
-    pub fn new(prototypes: usize, width: usize, has_gaps: bool) -> Self {
-        Self {
-            totals: Totals::new(prototypes, width, has_gaps),
-            tally: Tally::default(),
-            cost: 0.0,
-            declined: 0,
-        }
-    }
-
-    pub(super) fn cleared(mut self) -> Self {
-        self.totals.table.fill(0.0);
-        Self { tally: Tally::default(), cost: 0.0, declined: 0, ..self }
+    /// Those of no rows, in the memory of `spare` if that is of the same model.
+    pub fn blank(prototypes: usize, width: usize, has_gaps: bool, spare: Option<Self>) -> Self {
+        let totals = match spare {
+            Some(Self { mut totals, .. }) if totals.has_gaps == has_gaps => {
+                totals.table.fill(0.0);
+                totals
+            }
+            _ => Totals::new(prototypes, width, has_gaps),
+        };
+        Self { totals, tally: Tally::default(), cost: 0.0, declined: 0 }
     }
 
     /// Adds the row to each `(prototype, share)`, but not to the tally or the cost.
@@ -93,9 +91,15 @@ impl Statistics {
     /// Overwrites the features for which the prototype has weight, and tells if there are any.
     pub(super) fn write_mean(&self, index: usize, mean: &mut [f64]) -> bool {
         let (sums, weights) = self.totals.line(index);
-        for (feature, (mean, sum)) in mean.iter_mut().zip(sums).enumerate() {
-            let weight = *weights.get(feature).unwrap_or(&weights[0]);
-            *mean = if weight > LEAST_WEIGHT { sum / weight } else { *mean };
+        let divide = |mean: &mut f64, sum: f64, weight: f64| {
+            *mean = if weight > LEAST_WEIGHT { sum / weight } else { *mean }
+        };
+        let features = mean.iter_mut().zip(sums);
+        match *weights {
+            [weight] => features.for_each(|(mean, &sum)| divide(mean, sum, weight)),
+            _ => {
+                features.zip(weights).for_each(|((mean, &sum), &weight)| divide(mean, sum, weight))
+            }
         }
         weights.iter().any(|&weight| weight > LEAST_WEIGHT)
     }

@@ -79,6 +79,17 @@ impl<'a, T: Float> Batch<'a, T> {
         }
     }
 
+    #[inline(always)]
+    pub fn is_complete(&self) -> bool {
+        self.scales.is_empty()
+    }
+
+    /// The padded rows from this position on, end to end.
+    #[inline(always)]
+    pub fn values_from(&self, position: usize) -> &'a [T] {
+        &self.values[position * self.stride..]
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = Row<'a, T>> {
         (0..self.count).map(|position| self.row(position))
     }

@@ -1,6 +1,6 @@
 use super::{Grid, Hyperbolic};
 use crate::Float;
-use crate::search::Level;
+use crate::search::{Level, squared_offsets};
 
 /// Units with positions, edges, and a distance in which neighbors are 1 apart.
 pub enum Lattice {
@@ -40,7 +40,7 @@ impl Lattice {
     /// From one unit to each. The target is a whole number of vectors, and its padding gets infinity.
     pub fn squared_distances<T: Float>(&self, level: Level, from: usize, target: &mut [T]) {
         match self {
-            Self::Grid(grid) => grid.squared_distances(level, from, target),
+            Self::Grid(grid) => squared_offsets(level, &grid.axes, from, target),
             Self::Hyperbolic(tiling) => tiling.squared_distances(from, target),
         }
         target[self.count()..].fill(T::infinity());

@@ -3,6 +3,7 @@
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView2, Axis, Slice};
 
+use super::grid::shift;
 use super::{Grid, Kernel, Lattice, Map};
 use crate::Result;
 use crate::parallel::Runner;
@@ -65,15 +66,20 @@ fn separate(grid: &Grid, radius: f64) -> Form {
     let parities = if grid.is_hexagonal { grid.rows.min(2) } else { 1 };
     let across = |shift: f64| {
         Array2::from_shape_fn((grid.cols, grid.cols), |(to, from)| {
-            factor(grid.squared_across(to as f64 - from as f64 + shift))
+            factor(grid.axes[0].squared(to as f64 - from as f64 + shift))
         })
     };
     Form::Separated {
         down: Array2::from_shape_fn((grid.rows, grid.rows), |(to, from)| {
-            factor(grid.squared_down(to as f64 - from as f64))
+            factor(grid.axes[1].squared(to as f64 - from as f64))
         }),
         across: (0..parities * parities)
-            .map(|pair| across(grid.shift(pair / parities) - grid.shift(pair % parities)))
+            .map(|pair| {
+                across(
+                    shift(grid.is_hexagonal, pair / parities)
+                        - shift(grid.is_hexagonal, pair % parities),
+                )
+            })
             .collect(),
         parities,
     }

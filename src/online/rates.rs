@@ -9,7 +9,7 @@ use crate::search::{Aligned, Level, Ranker, Space, first_lowest, weigh};
 #[derive(Clone, Default)]
 pub(super) struct Rates<T> {
     rates: Aligned<T>,
-    ranker: Ranker<T>,
+    ranker: Ranker,
     kernel: Vec<f64>,
 }
 
@@ -27,14 +27,14 @@ impl<T: Float> Rates<T> {
         self.rates.resize(sums.len(), T::zero());
         match neighborhood {
             Neighborhood::Ranks => {
-                let order =
+                let mut order =
                     self.ranker.leading(space.level, sums, count, weighted_ranks(radius, count));
                 let rates = &mut *self.rates;
                 rates.fill(T::zero());
-                for (&index, rate) in order.iter().zip(rank_weights(radius, count, rate)) {
-                    rates[index as usize] = T::of(rate);
+                for (index, rate) in order.clone().zip(rank_weights(radius, count, rate)) {
+                    rates[index] = T::of(rate);
                 }
-                [order[0], *order.get(1).unwrap_or(&0)].map(|index| index as usize)
+                [(); 2].map(|()| order.next().unwrap_or(0))
             }
             Neighborhood::Map(map) => {
                 let nearest = first_lowest(space.level, sums);

@@ -4,9 +4,9 @@
 
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, prelude::*};
 
-use super::simd::{Vector, load, splat};
+use super::simd::{Vector, dispatch, load, splat};
 use crate::Float;
 
 /// Replaces each `x` by `height * exp(-x / reach)`, or by 0 where the exponential is below

@@ -1,8 +1,8 @@
 //! Keeps the nearest one or two prototypes while vectors of distances stream past.
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, prelude::*};
 
-use super::simd::{Vector, counting, load, splat};
+use super::simd::{Vector, counting, dispatch, load, splat};
 use crate::Float;
 
 /// A prototype, and the sum that its distance comes from (see [`super::Metric`]).

@@ -14,6 +14,8 @@
 //! the lowest index. Pruning only discards prototypes that provably lose, so it changes no bit of
 //! any result.
 
+mod axes;
+mod bitonic;
 mod codebook;
 mod curves;
 mod leaders;
@@ -30,6 +32,7 @@ mod totals;
 mod tree;
 mod wide;
 
+pub(crate) use axes::{Axis, squared_offsets};
 pub use codebook::{Codebook, Lookahead, MAX_PROTOTYPES};
 pub(crate) use curves::{decay, weigh};
 pub use leaders::Match;

@@ -91,6 +91,17 @@ impl<T: Float> Narrow<T> {
         self.owners.resize(padded, T::infinity());
     }
 
+    /// Drops the tree.
+    pub fn edit_all(&mut self, mut edit: impl FnMut(usize, &mut [T])) {
+        let (mut edited, mut prototype) = (Self::new(self.width), Vec::new());
+        for index in 0..self.len() {
+            prototype.splice(.., self.read(index).map(|(value, _)| value));
+            edit(index, &mut prototype);
+            edited.push(prototype.iter().map(|&value| (value, T::zero())));
+        }
+        *self = edited;
+    }
+
     pub fn swap_remove(&mut self, index: usize) {
         let last = self.len() - 1;
         if self.tree.is_some() {

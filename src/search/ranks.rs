@@ -1,15 +1,20 @@
-//! Sorts the nearest few of many distances: a vectorized quicksort that drops the parts it does
-//! not need, and ranks short parts by counting. Both steps are stable, so ties keep index order.
+//! Sorts the nearest few of many distances.
+//!
+//! Each distance becomes a 32-bit key: a *bin* from its leading bits, then its index. A vectorized
+//! quicksort cuts the keys between bins and drops the parts it does not need, and a bitonic
+//! network sorts short parts. The few keys that share a bin are then ordered by the full distance.
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, i32x16, prelude::*};
 
-use super::simd::{Aligned, Vector, counting, load, splat};
+use super::bitonic::bitonic;
+use super::simd::{Aligned, dispatch};
 use crate::Float;
 
-/// Parts of up to this many vectors are ranked by counting.
-const SHORT: usize = 4;
+const LANES: usize = 16;
+/// Pads the keys, and sorts last.
+const VACANT: i32 = i32::MAX;
 
-/// A stretch of the arena, padded with infinity, whose members take the ranks from `first_rank` on.
+/// A stretch of the arena, padded to whole vectors, whose keys take the ranks from `first_rank` on.
 #[derive(Clone, Copy)]
 struct Part {
     start: usize,
@@ -18,163 +23,176 @@ struct Part {
 }
 
 #[derive(Clone, Default)]
-pub struct Ranker<T> {
+pub struct Ranker {
     /// Used like a stack: a part's halves are written above it.
-    sums: Aligned<T>,
-    indices: Aligned<T>,
+    arena: Aligned<i32>,
     pending: Vec<Part>,
-    order: Vec<u32>,
+    order: Vec<i32>,
 }
 
-impl<T: Float> Ranker<T> {
-    /// The indices of the `wanted` lowest of `len` finite sums, lowest first. Infinity must pad
-    /// the sums to whole vectors.
-    pub fn leading(&mut self, level: Level, sums: &[T], len: usize, wanted: usize) -> &[u32] {
-        dispatch!(level, simd => self.sort(simd, sums, len, wanted));
-        &self.order[..wanted]
-    }
-
-    #[inline(always)]
-    fn sort<S: Simd>(&mut self, simd: S, sums: &[T], len: usize, wanted: usize) {
-        self.order.resize(len, 0);
-        self.reserve(room::<T>(len));
-        let lines =
-            self.sums.chunks_exact_mut(T::LANES).zip(self.indices.chunks_exact_mut(T::LANES));
-        let mut counted = counting::<T, S>(simd, 0);
-        for ((copy, indices), line) in
-            lines.zip(sums.chunks_exact(T::LANES).take(len.div_ceil(T::LANES)))
-        {
-            load(simd, line).store_slice(copy);
-            counted.store_slice(indices);
-            counted += splat(simd, T::of_index(T::LANES));
-        }
-        self.pending.push(Part { start: 0, len, first_rank: 0 });
-        while let Some(part) = self.pending.pop() {
-            let (vectors, wanted_here) = (part.len.div_ceil(T::LANES), wanted - part.first_rank);
-            match vectors {
-                1 => self.count_ranks::<S, 1>(simd, part),
-                2 => self.count_ranks::<S, 2>(simd, part),
-                3 => self.count_ranks::<S, 3>(simd, part),
-                SHORT => self.count_ranks::<S, SHORT>(simd, part),
-                _ => self.split(simd, part, wanted_here),
+impl Ranker {
+    /// The indices of the `wanted` lowest sums, lowest first, and by index among equals.
+    ///
+    /// The first `len` sums count, and must not be negative. More must pad them to whole vectors.
+    pub fn leading<T: Float>(
+        &mut self,
+        level: Level,
+        sums: &[T],
+        len: usize,
+        wanted: usize,
+    ) -> impl Iterator<Item = usize> + Clone + use<'_, T> {
+        self.order.resize(room(len), 0);
+        self.arena.resize(self.arena.len().max(room(len)), 0);
+        let index_bits = len.next_power_of_two() as i32 - 1;
+        dispatch!(level, simd => {
+            write_keys(simd, sums, len, &mut self.arena);
+            self.pending.push(Part { start: 0, len, first_rank: 0 });
+            while let Some(part) = self.pending.pop() {
+                let (keys, sorted) = (&self.arena[part.start..], &mut self.order[part.first_rank..]);
+                let wanted = wanted - part.first_rank;
+                let shares_bins = match part.len.div_ceil(LANES) {
+                    1 => sort::<_, 1>(simd, keys, part.len, index_bits, sorted),
+                    2 => sort::<_, 2>(simd, keys, part.len, index_bits, sorted),
+                    3..=4 => sort::<_, 4>(simd, keys, part.len, index_bits, sorted),
+                    5..=8 if wanted > LANES * 3 / 4 => sort::<_, 8>(simd, keys, part.len, index_bits, sorted),
+                    _ => !self.split(simd, part, wanted, index_bits),
+                };
+                if shares_bins {
+                    order_within_bins(&mut self.order[part.first_rank..][..part.len], index_bits, sums);
+                }
             }
-        }
+        });
+        self.order[..wanted].iter().map(move |key| (key & index_bits) as usize)
     }
 
+    /// Cuts the part in two, unless all its keys share a bin. Then it copies them to the order.
     #[inline(always)]
-    fn reserve(&mut self, len: usize) {
-        if self.sums.len() < len {
-            self.sums.resize(len, T::zero());
-            self.indices.resize(len, T::zero());
-        }
-    }
-
-    #[inline(always)]
-    fn count_ranks<S: Simd, const VECTORS: usize>(&mut self, simd: S, part: Part) {
-        let sums = &self.sums[part.start..][..VECTORS * T::LANES];
-        let ranks = lower_counts::<T, S, VECTORS>(simd, sums, part.len);
-        let (order, mut tied) =
-            (&mut self.order[part.first_rank..][..part.len], [0_u8; SHORT * 16]);
-        for (member, index) in self.indices[part.start..][..part.len].iter().enumerate() {
-            let rank = ranks[member / T::LANES][member % T::LANES].index() % tied.len();
-            order[rank + usize::from(tied[rank])] = index.index() as u32;
-            tied[rank] += 1;
-        }
-    }
-
-    #[inline(always)]
-    fn split<S: Simd>(&mut self, simd: S, part: Part, wanted: usize) {
-        let upper_start = part.start + room::<T>(part.len);
-        let lower_start = upper_start + room::<T>(part.len);
-        self.reserve(lower_start + room::<T>(part.len));
-        let mut pivot = self.pivot(simd, part, wanted);
-        let mut lower_len = self.keep::<S, true>(simd, part, pivot, lower_start);
+    fn split<S: Simd>(&mut self, simd: S, part: Part, wanted: usize, index_bits: i32) -> bool {
+        let (space, upper_start) = (room(part.len), part.start + room(part.len));
+        self.arena.resize(self.arena.len().max(upper_start + 2 * space), 0);
+        let (keys, halves) = self.arena[part.start..].split_at_mut(space);
+        let (upper, lower) = halves.split_at_mut(space);
+        let lines = &keys.as_chunks().0[..part.len.div_ceil(LANES)];
+        let mut pivot = pivot(simd, &keys[..part.len], wanted) | index_bits;
+        let mut lower_len = keep::<S, true>(simd, lines, pivot, lower);
         if lower_len == part.len {
-            // The pivot was the largest sum. Cut just below it instead, unless all are equal.
-            let below =
-                self.sums[part.start..][..part.len].iter().copied().filter(|&sum| sum < pivot);
-            let Some(next_lower) = below.reduce(T::max) else {
-                let indices = &self.indices[part.start..][..part.len];
-                let ranks = self.order[part.first_rank..].iter_mut().zip(indices);
-                return ranks.for_each(|(place, index)| *place = index.index() as u32);
-            };
-            pivot = next_lower;
-            lower_len = self.keep::<S, true>(simd, part, pivot, lower_start);
+            pivot -= index_bits + 1;
+            lower_len = keep::<S, true>(simd, lines, pivot, lower);
+        }
+        if lower_len == 0 {
+            self.order[part.first_rank..][..part.len].copy_from_slice(&keys[..part.len]);
+            return false;
         }
         if lower_len < wanted {
-            self.keep::<S, false>(simd, part, pivot, upper_start);
+            keep::<S, false>(simd, lines, pivot, upper);
             let (len, first_rank) = (part.len - lower_len, part.first_rank + lower_len);
             self.pending.push(Part { start: upper_start, len, first_rank });
         }
-        self.pending.push(Part { start: lower_start, len: lower_len, ..part });
-    }
-
-    #[inline(always)]
-    fn pivot<S: Simd>(&self, simd: S, part: Part, wanted: usize) -> T {
-        let sums = &self.sums[part.start..][..part.len];
-        let mut sample = load(simd, sums);
-        let place = if wanted <= T::LANES * 3 / 4 {
-            // Each lane's minimum is a different sum, so the n-th of them has at least n below.
-            for line in sums.chunks_exact(T::LANES) {
-                sample = sample.min(load(simd, line));
-            }
-            wanted - 1
-        } else {
-            for (lane, value) in sample.as_mut_slice().iter_mut().enumerate() {
-                *value = sums[lane * (part.len / T::LANES)];
-            }
-            (wanted * T::LANES / part.len + 1).min(T::LANES / 2 - 1)
-        };
-        let [ranks] = lower_counts::<T, S, 1>(simd, sample.as_slice(), T::LANES);
-        let is_low = ranks.simd_le(splat(simd, T::of_index(place)));
-        is_low.select(sample, splat(simd, T::neg_infinity())).reduce_max()
-    }
-
-    /// Copies the members up to the pivot (`LOWER`) or above it to `target`, and counts them.
-    #[inline(always)]
-    fn keep<S: Simd, const LOWER: bool>(
-        &mut self,
-        simd: S,
-        part: Part,
-        pivot: T,
-        target: usize,
-    ) -> usize {
-        let (sums, kept_sums) = self.sums.split_at_mut(target);
-        let (indices, kept_indices) = self.indices.split_at_mut(target);
-        let cells = part.start..part.start + part.len.next_multiple_of(T::LANES);
-        let mut kept = 0;
-        for (sums, indices) in
-            sums[cells.clone()].chunks_exact(T::LANES).zip(indices[cells].chunks_exact(T::LANES))
-        {
-            let (sums, pivot) = (load(simd, sums), splat(simd, pivot));
-            let stays = if LOWER { sums.simd_le(pivot) } else { sums.simd_gt(pivot) };
-            sums.compress(stays).store_slice(&mut kept_sums[kept..][..T::LANES]);
-            load(simd, indices).compress(stays).store_slice(&mut kept_indices[kept..][..T::LANES]);
-            kept += stays.to_bitmask().count_ones() as usize;
-        }
-        splat(simd, T::infinity()).store_slice(&mut kept_sums[kept..][..T::LANES]);
-        kept
+        self.pending.push(Part { start: upper_start + space, len: lower_len, ..part });
+        true
     }
 }
 
 /// What a part of this length may write to: its vectors, and one for the padding.
-fn room<T: Float>(len: usize) -> usize {
-    len.next_multiple_of(T::LANES) + T::LANES
+fn room(len: usize) -> usize {
+    len.next_multiple_of(LANES) + LANES
 }
 
-/// For each lane, how many of the first `len` sums are lower.
 #[inline(always)]
-fn lower_counts<T: Float, S: Simd, const VECTORS: usize>(
+fn write_keys<T: Float, S: Simd>(simd: S, sums: &[T], len: usize, keys: &mut [i32]) {
+    let keys = &mut keys.as_chunks_mut::<LANES>().0[..len.div_ceil(LANES)];
+    let first_indices = i32x16::from_fn(simd, |lane| lane as i32);
+    let (mut lowest, mut highest, mut indices) =
+        (i32x16::splat(simd, VACANT), i32x16::splat(simd, 0), first_indices);
+    for (line, keys) in keys.iter_mut().enumerate() {
+        let bits = T::leading_bits(simd, &sums[line * LANES..]);
+        let counts = indices.simd_lt(len as i32);
+        (lowest, highest) =
+            (counts.select(lowest.min(bits), lowest), counts.select(highest.max(bits), highest));
+        *keys = bits.to_array();
+        indices += LANES as i32;
+    }
+    // The bins span just the sums at hand, and stop short of the vacant key's.
+    let (lowest, index_width) = (lowest.reduce_min(), len.next_power_of_two().ilog2());
+    let span = (highest.reduce_max() - lowest) as u32;
+    let coarsening = (u32::BITS - span.leading_zeros() + index_width).saturating_sub(30);
+    indices = first_indices;
+    for keys in keys {
+        let bins = (i32x16::simd_from(simd, *keys) - lowest) >> coarsening;
+        *keys = indices
+            .simd_lt(len as i32)
+            .select((bins << index_width) | indices, i32x16::splat(simd, VACANT))
+            .to_array();
+        indices += LANES as i32;
+    }
+}
+
+#[inline(always)]
+fn pivot<S: Simd>(simd: S, keys: &[i32], wanted: usize) -> i32 {
+    let mut sample = i32x16::splat(simd, VACANT);
+    let place = if wanted <= LANES * 3 / 4 {
+        // Each lane's minimum is a different key, so the n-th of them has at least n up to it.
+        for &line in keys.as_chunks::<LANES>().0 {
+            sample = sample.min(line);
+        }
+        wanted - 1
+    } else {
+        sample = i32x16::from_fn(simd, |lane| keys[lane * (keys.len() / LANES)]);
+        (wanted * LANES / keys.len() + 1).min(LANES / 2 - 1)
+    };
+    bitonic(simd, [sample])[0][place]
+}
+
+/// Copies the keys up to the pivot (`LOWER`) or above it, pads them, and counts them.
+#[inline(always)]
+fn keep<S: Simd, const LOWER: bool>(
     simd: S,
-    sums: &[T],
+    lines: &[[i32; LANES]],
+    pivot: i32,
+    target: &mut [i32],
+) -> usize {
+    let mut kept = 0;
+    for &line in lines {
+        let keys = i32x16::simd_from(simd, line);
+        let stays = if LOWER { keys.simd_le(pivot) } else { keys.simd_gt(pivot) };
+        keys.compress(stays).store_slice(&mut target[kept..][..LANES]);
+        kept += stays.to_bitmask().count_ones() as usize;
+    }
+    target[kept..][..LANES].fill(VACANT);
+    kept
+}
+
+/// Sorts a short part, and tells whether any of its keys share a bin.
+#[inline(always)]
+fn sort<S: Simd, const VECTORS: usize>(
+    simd: S,
+    keys: &[i32],
     len: usize,
-) -> [Vector<T, S>; VECTORS] {
-    let mut counts = [splat(simd, T::zero()); VECTORS];
-    for &other in &sums[..len] {
-        for (vector, count) in counts.iter_mut().enumerate() {
-            let is_lower = splat(simd, other).simd_lt(load(simd, &sums[vector * T::LANES..]));
-            *count = is_lower.select(*count + splat(simd, T::one()), *count);
+    index_bits: i32,
+    sorted: &mut [i32],
+) -> bool {
+    let vacant = i32x16::splat(simd, VACANT);
+    let mut vectors = [vacant; VECTORS];
+    for (line, vector) in vectors.iter_mut().enumerate() {
+        if line * LANES < len {
+            *vector = i32x16::from_slice(simd, &keys[line * LANES..][..LANES]);
         }
     }
-    counts
+    let (vectors, mut shared) = (bitonic(simd, vectors), vacant.simd_lt(vacant));
+    for (line, &vector) in vectors.iter().enumerate() {
+        if line * LANES < len {
+            vector.store_slice(&mut sorted[line * LANES..][..LANES]);
+            let following = vector.slide::<1>(*vectors.get(line + 1).unwrap_or(&vacant));
+            shared |= (vector ^ following).simd_le(index_bits) & vector.simd_lt(vacant);
+        }
+    }
+    shared.any_true()
+}
+
+fn order_within_bins<T: Float>(keys: &mut [i32], index_bits: i32, sums: &[T]) {
+    for bin in keys.chunk_by_mut(|a, b| a ^ b <= index_bits).filter(|bin| bin.len() > 1) {
+        bin.sort_unstable_by_key(|&key| {
+            (sums[(key & index_bits) as usize].double().to_bits(), key)
+        });
+    }
 }

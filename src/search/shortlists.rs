@@ -3,12 +3,14 @@
 //! A prototype that beats the guess is less than twice the row's distance away from the guess.
 //! So each prototype lists its nearest others, and on clustered data a few of those settle it.
 
-use fearless_simd::{dispatch, prelude::*};
+use std::borrow::Cow;
+
+use fearless_simd::prelude::*;
 
 use super::codebook::Layout;
 use super::leaders::Leaders;
 use super::screen::{BLOCK, Estimates, Screen};
-use super::simd::{Vector, splat};
+use super::simd::{Vector, dispatch, splat};
 use super::term::Squared;
 use super::wide::{self, Wide};
 use super::{Codebook, Level, Match, Metric, Ranker, Strategy};
@@ -20,10 +22,10 @@ use crate::{Float, Result};
 const GROUP: usize = 8;
 const MOST_GROUPS: usize = 32;
 
-pub struct Shortlists<'a, T> {
+pub struct Shortlists<'a, T: Clone> {
     level: Level,
     exact: &'a Wide<T>,
-    screen: Screen<T>,
+    screen: Cow<'a, Screen<T>>,
     groups_per_list: usize,
     groups: Vec<Group>,
 }
@@ -47,21 +49,26 @@ impl<'a, T: Float> Shortlists<'a, T> {
         {
             return Ok(None);
         }
-        let (level, mut screen) = (space.level, Screen::new(exact.prototypes(), space.width));
-        dispatch!(level, simd => screen.refresh(simd, exact.prototypes()));
+        let level = space.level;
+        let screen = exact.screen.as_ref().map(Cow::Borrowed).unwrap_or_else(|| {
+            let mut screen = Screen::new(exact.prototypes(), space.width);
+            dispatch!(level, simd => screen.refresh(simd, exact.prototypes()));
+            Cow::Owned(screen)
+        });
         // A longer list would cost more than screening every prototype.
         let groups_per_list = (count / 5 / GROUP + 1).min(MOST_GROUPS);
         let mut groups = vec![Group::default(); count * groups_per_list];
         let jobs = groups
             .chunks_mut(BLOCK * groups_per_list)
             .zip(exact.prototypes().chunks(BLOCK * space.stride()));
-        runner.for_each(jobs, |(estimates, ranker): &mut (Estimates, Ranker<f32>), (lists, owners)| {
+        runner.for_each(jobs, |(estimates, ranker): &mut (Estimates, Ranker), (lists, owners)| {
             dispatch!(level, simd => screen.estimate(simd, owners.chunks_exact(space.stride()), estimates));
             for (position, list) in lists.chunks_mut(groups_per_list).enumerate() {
                 let bounds = dispatch!(level, _ => screen.lower_bounds(estimates, position));
-                let order = ranker.leading(level, bounds, count, groups_per_list * GROUP + 1);
-                for (number, (group, &members)) in list.iter_mut().zip(order.as_chunks().0).enumerate() {
-                    *group = Group { members, rest_beyond: bounds[order[(number + 1) * GROUP] as usize] };
+                let mut order = ranker.leading(level, bounds, count, groups_per_list * GROUP + 1).peekable();
+                for group in list {
+                    group.members.fill_with(|| order.next().unwrap_or(0) as u32);
+                    group.rest_beyond = order.peek().map_or(0.0, |&next| bounds[next]);
                 }
             }
             Ok(())

@@ -4,22 +4,52 @@ use std::ops::{Deref, DerefMut};
 
 use aligned_vec::{AVec, ConstAlign};
 pub use fearless_simd::Level;
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 
 use crate::Float;
 
 pub(super) type Vector<T, S> = <T as Float>::Vector<S>;
 pub(super) type Mask<T, S> = <Vector<T, S> as SimdBase<S>>::Mask;
 
-/// Repeats `$body` for each of some lengths of `$row`, which the compiler then knows.
+/// Evaluates `$body` compiled for the best instruction set that `$level` allows.
+///
+/// Old x86 CPUs share one plain version without [`with_length`]'s copies, to keep builds short.
+macro_rules! dispatch {
+    ($level:expr, $simd:pat => $body:expr) => {
+        match $level {
+            #[cfg(target_arch = "x86_64")]
+            level => match (level.as_avx512(), level.as_avx2(), level.as_sse2()) {
+                (Some(token), ..) => dispatch!(@with token, true, $simd => $body),
+                (_, Some(token), _) => dispatch!(@with token, true, $simd => $body),
+                (.., token) => dispatch!(@with token.expect("part of x86-64"), false, $simd => $body),
+            },
+            #[cfg(not(target_arch = "x86_64"))]
+            level => fearless_simd::dispatch!(level, token => dispatch!(@with token, true, $simd => $body)),
+        }
+    };
+    (@with $token:expr, $unrolls:literal, $simd:pat => $body:expr) => {{
+        #[allow(dead_code)]
+        const UNROLLS: bool = $unrolls;
+        let token = $token;
+        let $simd = token;
+        fearless_simd::Simd::vectorize(token, #[inline(always)] || $body)
+    }};
+}
+pub(super) use dispatch;
+
+/// Within [`dispatch`], repeats `$body` for each of some lengths of `$row`, which the compiler then knows.
 macro_rules! with_length {
     ($row:ident in [$($length:literal),+] => $body:expr, else $otherwise:expr) => {
-        match $row.len() {
-            $($length => {
-                let $row = &$row[..$length];
-                $body
-            })+
-            _ => $otherwise,
+        if UNROLLS {
+            match $row.len() {
+                $($length => {
+                    let $row = &$row[..$length];
+                    $body
+                })+
+                _ => $otherwise,
+            }
+        } else {
+            $body
         }
     };
 }
@@ -32,7 +62,6 @@ pub fn levels() -> Vec<(&'static str, Level)> {
     let levels = [
         ("avx512", best.as_avx512().map(Level::Avx512)),
         ("avx2", best.as_avx2().map(Level::Avx2)),
-        ("sse4.2", best.as_sse4_2().map(Level::Sse4_2)),
         ("sse2", best.as_sse2().map(Level::Sse2)),
     ];
     #[cfg(not(target_arch = "x86_64"))]

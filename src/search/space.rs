@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
-
 use super::Level;
+use super::simd::dispatch;
 use super::term::{Observed, Squared};
 use super::wide;
 use crate::Float;

@@ -75,7 +75,7 @@ impl<Inner: Term> Term for Observed<Inner> {
     }
 }
 
-/// Evaluates `$body` with `$term` naming the [`Term`] for this metric and row.
+/// Evaluates `$body` with `$term` naming the [`Term`] for this metric and row or batch.
 macro_rules! with_term {
     ($metric:expr, $row:expr, $term:ident => $body:expr) => {{
         use $crate::search::term::{Absolute, Observed, Squared};

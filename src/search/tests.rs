@@ -157,17 +157,17 @@ proptest! {
         draws in prop::collection::vec(0..1_i32 << 20, 1..1200),
         wanted in prop_oneof![1..20_usize, 1..1200_usize],
     ) {
-        fn check<T: Float>(values: &[i32], expected: &[u32]) {
+        fn check<T: Float>(values: &[i32], expected: &[usize]) {
             let mut sums: Vec<_> = values.iter().map(|&value| T::of(value.into())).collect();
             sums.resize(values.len().next_multiple_of(T::LANES), T::infinity());
             for (name, level) in levels() {
                 let mut ranker = Ranker::default();
-                assert_eq!(ranker.leading(level, &sums, values.len(), expected.len()), expected, "on {name}");
+                assert_eq!(Vec::from_iter(ranker.leading(level, &sums, values.len(), expected.len())), expected, "on {name}");
             }
         }
-        let values: Vec<_> = draws.iter().map(|draw| draw % distinct - 1).collect();
-        let mut order: Vec<_> = (0..values.len() as u32).collect();
-        order.sort_by_key(|&index| values[index as usize]);
+        let values: Vec<_> = draws.iter().map(|draw| draw % distinct * 16 + 15 * (draw % 2)).collect();
+        let mut order: Vec<_> = (0..values.len()).collect();
+        order.sort_by_key(|&index| values[index]);
         order.truncate(wanted);
         check::<f32>(&values, &order);
         check::<f64>(&values, &order);

@@ -1,8 +1,8 @@
 //! Adds rows to tables of float64 sums.
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, f64x8, prelude::*};
 
-use super::simd::{Aligned, counting, load, with_length};
+use super::simd::{Aligned, counting, dispatch, load, with_length};
 use crate::Float;
 use crate::data::Row;
 
@@ -15,7 +15,7 @@ pub(crate) struct Totals {
     pub table: Aligned<f64>,
     pub columns: usize,
     width: usize,
-    has_gaps: bool,
+    pub has_gaps: bool,
     /// The row being added, laid out like a line of the table.
     addend: Aligned<f64>,
 }
@@ -48,12 +48,24 @@ impl Totals {
         level: Level,
         rows: impl Iterator<Item = (Row<'a, T>, Shares)>,
     ) {
-        let (table, addend) = (&mut *self.table, &mut *self.addend);
-        dispatch!(level, simd => for (row, shares) in rows {
-            lay_out(simd, row.values, self.width, self.has_gaps, addend);
-            let addend = &*addend;
-            with_length!(addend in [8, 16, 24, 32, 40] => add_shares(simd, table, addend, row.weight, shares),
-                else add_shares(simd, table, addend, row.weight, shares));
+        let (table, addend, width, has_gaps) =
+            (&mut *self.table, &mut *self.addend, self.width, self.has_gaps);
+        dispatch!(level, simd => {
+            let (table, addend) = (&mut *table, &mut *addend);
+            for (Row { values, weight, .. }, shares) in rows {
+                if width < 8 && !has_gaps {
+                    // The whole line stays in a register.
+                    let mut line = [0.0; 8];
+                    with_length!(values in [2, 3] => lay_out(simd, values, values.len(), false, &mut line),
+                        else lay_out(simd, values, width, false, &mut line));
+                    add_shares(simd, table, &line, weight, shares);
+                } else {
+                    lay_out(simd, values, width, has_gaps, addend);
+                    let addend = &*addend;
+                    with_length!(addend in [16, 24, 32, 40] => add_shares(simd, table, addend, weight, shares),
+                        else add_shares(simd, table, addend, weight, shares));
+                }
+            }
         });
     }
 }

@@ -76,6 +76,13 @@ impl<T: Float> Wide<T> {
         self.write(index, features);
     }
 
+    /// Drops the screen.
+    pub fn edit_all(&mut self, mut edit: impl FnMut(usize, &mut [T])) {
+        self.screen = None;
+        let prototypes = self.values.chunks_exact_mut(self.stride).take(self.len);
+        prototypes.enumerate().for_each(|(index, prototype)| edit(index, prototype));
+    }
+
     pub fn swap_remove(&mut self, index: usize) {
         let last = self.len - 1;
         let features: Vec<_> = self.read(last).collect();

@@ -4,7 +4,7 @@ mod moving;
 mod pruning;
 mod searching;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 
 pub use self::searching::Lookahead;
 use super::narrow::Narrow;
@@ -100,17 +100,21 @@ impl<T: Float> Codebook<T> {
     /// The same prototypes in double precision.
     pub fn widened(&self) -> Codebook<f64> {
         let mut widened = Codebook::empty(self.space).expect("the space was checked");
-        widened.replace(self.prototypes().mapv(T::double).view());
+        for index in 0..self.count() {
+            widened.push(&Vec::from_iter(self.prototype(index).into_iter().map(T::double)));
+        }
+        widened.maintain(0);
         widened
     }
 
-    /// Swaps all prototypes for others, taken as they are.
-    pub fn replace(&mut self, prototypes: ArrayView2<T>) {
-        *self = Self {
-            is_dense: self.is_dense,
-            ..Self::empty(self.space).expect("the space was checked")
-        };
-        prototypes.outer_iter().for_each(|row| self.push(row.as_slice().expect("row-major")));
+    /// Rewrites every prototype in place. For cosine, `edit` must leave it of unit length.
+    pub fn edit_all(&mut self, mut edit: impl FnMut(usize, &mut [T])) {
+        match &mut self.layout {
+            Layout::Narrow(layout) => layout.edit_all(edit),
+            Layout::Wide(layout) => {
+                layout.edit_all(|index, padded| edit(index, &mut padded[..self.space.width]))
+            }
+        }
         self.maintain(0);
     }
 

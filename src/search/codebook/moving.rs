@@ -1,10 +1,11 @@
 use std::iter::once;
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::Simd;
 
 use super::{Codebook, Layout, either_layout};
 use crate::Float;
 use crate::data::Row;
+use crate::search::simd::dispatch;
 use crate::search::term::Squared;
 use crate::search::wide::{self, squared_norm};
 use crate::search::{Match, Metric, narrow};

@@ -1,9 +1,8 @@
 //! When to prune, and what a search then costs. None of this affects a result.
 
-use fearless_simd::dispatch;
-
 use super::{Codebook, Layout};
 use crate::Float;
+use crate::search::simd::dispatch;
 use crate::search::{Metric, Strategy};
 
 impl<T: Float> Codebook<T> {

@@ -1,13 +1,14 @@
 use std::ops::Range;
 use std::slice::ChunksExact;
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::Simd;
 
 use super::{Codebook, Layout, either_layout};
 use crate::Float;
 use crate::data::{Batch, Row};
 use crate::search::narrow::{self, Narrow};
 use crate::search::screen::{BLOCK, Estimates};
+use crate::search::simd::dispatch;
 use crate::search::term::{Term, with_term};
 use crate::search::tree::Frontier;
 use crate::search::wide::{self, Wide};
@@ -97,31 +98,31 @@ impl<T: Float> Codebook<T> {
         found: &mut [[Match<T>; N]],
     ) {
         assert!(N <= self.count(), "too few prototypes");
-        let metric = self.space.metric;
-        macro_rules! for_each_row {
-            (|$simd:ident, $row:ident, $slot:pat_param| $search:expr) => {
-                dispatch!(self.space.level, $simd => {
-                    for (position, found) in (first..).zip(found) {
-                        let ($row, $slot) = (batch.row(position), position - ahead.covers.start);
-                        *found = $search;
-                        found.iter_mut().for_each(|found| found.sum *= $row.scale);
-                    }
-                })
-            };
-        }
+        let (metric, rows) = (self.space.metric, batch.values_from(first));
+        let (slots, sample) = (first - ahead.covers.start.., batch.row(first).values);
         match &self.layout {
-            Layout::Narrow(narrow) => for_each_row!(|simd, row, slot| {
-                let values = row.values;
-                with_term!(metric, row, M => narrow::unrolled!(values => search_narrow::<T, _, M, N>(simd, narrow, values, slot, ahead)))
+            Layout::Narrow(layout) => dispatch!(self.space.level, simd => {
+                with_term!(metric, batch, M => narrow::unrolled!(sample => {
+                    let homes = &ahead.homes[slots.start..];
+                    search_narrow::<T, _, M, N>(simd, layout, (rows, sample.len()), homes, &mut ahead.frontier, found)
+                }))
             }),
-            Layout::Wide(wide) => for_each_row!(|simd, row, slot| match &wide.screen {
-                Some(screen) if row.is_complete() =>
-                    screen.search(simd, wide, row.values, &mut ahead.estimates, slot),
-                _ => {
-                    let values = row.values;
-                    with_term!(metric, row, M => wide::unrolled!(values => wide.scan::<_, M, N>(simd, values)))
+            Layout::Wide(layout) => dispatch!(self.space.level, simd => {
+                for ((position, slot), found) in (first..).zip(slots).zip(&mut *found) {
+                    let (row, values) = (batch.row(position), batch.row(position).values);
+                    *found = match &layout.screen {
+                        Some(screen) if row.is_complete() => {
+                            screen.search(simd, layout, values, &mut ahead.estimates, slot)
+                        }
+                        _ => with_term!(metric, row, M => wide::unrolled!(values => layout.scan::<_, M, N>(simd, values))),
+                    };
                 }
             }),
+        }
+        if !batch.is_complete() {
+            for (position, found) in (first..).zip(found) {
+                found.iter_mut().for_each(|found| found.sum *= batch.row(position).scale);
+            }
         }
     }
 
@@ -202,15 +203,25 @@ impl<T: Float> Codebook<T> {
 #[inline(always)]
 fn search_narrow<T: Float, S: Simd, M: Term, const N: usize>(
     simd: S,
-    narrow: &Narrow<T>,
-    row: &[T],
-    slot: usize,
-    ahead: &mut Lookahead<T>,
-) -> [Match<T>; N] {
-    match &narrow.tree {
-        Some(tree) => {
-            narrow.search::<S, M, N>(simd, tree, row, ahead.homes[slot], &mut ahead.frontier)
+    layout: &Narrow<T>,
+    (rows, width): (&[T], usize),
+    homes: &[usize],
+    frontier: &mut Frontier<T>,
+    found: &mut [[Match<T>; N]],
+) {
+    if let Some(tree) = &layout.tree {
+        for (position, (found, &home)) in found.iter_mut().zip(homes).enumerate() {
+            *found = layout.search::<S, M, N>(
+                simd,
+                tree,
+                &rows[position * width..][..width],
+                home,
+                frontier,
+            );
         }
-        None => narrow.scan::<S, M, N>(simd, row),
+    } else {
+        for (position, found) in found.iter_mut().enumerate() {
+            *found = layout.scan::<S, M, N>(simd, &rows[position * width..][..width]);
+        }
     }
 }
