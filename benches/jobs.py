@@ -78,8 +78,14 @@ def batch_som(X, lattice):
     from fastersom import SOM  # brings PyTorch, which is slow to load
 
     return Contest(
-        lambda: ng.SelfOrganizingMap(lattice, n_epochs=10, tol=0, random_state=0).fit(X).prototypes_,
-        {"fastersom": lambda: SOM(*lattice, n_epochs=10, random_state=0, device="cpu").fit(X).weights_},
+        lambda: (
+            ng.SelfOrganizingMap(lattice, n_epochs=10, tol=0, random_state=0).fit(X).prototypes_
+        ),
+        {
+            "fastersom": lambda: (
+                SOM(*lattice, n_epochs=10, random_state=0, device="cpu").fit(X).weights_
+            )
+        },
         1,
         partial(describe_map, X, lattice),
     )
@@ -143,7 +149,11 @@ def k_means(X, size, n_epochs=20):
 
     def with_faiss():
         peer = faiss.Kmeans(
-            X.shape[1], size, niter=n_epochs, min_points_per_centroid=1, max_points_per_centroid=len(X)
+            X.shape[1],
+            size,
+            niter=n_epochs,
+            min_points_per_centroid=1,
+            max_points_per_centroid=len(X),
         )
         peer.train(X, init_centroids=X[:size])
         return peer.centroids
@@ -238,10 +248,21 @@ JOBS = {
         "Online SOM, one epoch",
         "µs a row",
         online_som,
-        [(100_000, 32, (10, 10)), (100_000, 3, (30, 30)), (20_000, 64, (30, 30)), (3000, 784, (20, 20))],
+        [
+            (100_000, 32, (10, 10)),
+            (100_000, 3, (30, 30)),
+            (20_000, 64, (30, 30)),
+            (3000, 784, (20, 20)),
+        ],
         (15, 15),
     ),
-    "ng": Job("Batch Neural Gas, 20 epochs", "ms an epoch", batch_gas, [(100_000, 32, 100), (30_000, 32, 900)], 200),
+    "ng": Job(
+        "Batch Neural Gas, 20 epochs",
+        "ms an epoch",
+        batch_gas,
+        [(100_000, 32, 100), (30_000, 32, 900)],
+        200,
+    ),
     "online-ng": Job(
         "Online Neural Gas, 10 epochs",
         "µs a row",
@@ -249,7 +270,9 @@ JOBS = {
         [(20_000, 12, 150), (10_000, 3, 512), (10_000, 32, 500)],
         200,
     ),
-    "k-means": Job("k-means, 20 iterations from one start", "ms an iteration", k_means, K_MEANS_WORKLOADS, 200),
+    "k-means": Job(
+        "k-means, 20 iterations from one start", "ms an iteration", k_means, K_MEANS_WORKLOADS, 200
+    ),
     "predict": Job("`predict`", "ms", predict, K_MEANS_WORKLOADS, 200),
     "row": Job(
         "One row at a time",

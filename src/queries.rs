@@ -56,9 +56,9 @@ pub fn nearest<T: Float>(
     let (asked, held) = (answers.count, codebook.count());
     require!((1..=held).contains(&asked), "Cannot find {asked} nearest prototypes among {held}.");
     match asked {
-        1 => leading::<T, 1>(codebook, rows, answers, runner),
-        2 => leading::<T, 2>(codebook, rows, answers, runner),
-        _ => ranked(&densified(codebook, rows), rows, answers, runner),
+        1 => leading::<T, 1>(&arranged(codebook, rows, false), rows, answers, runner),
+        2 => leading::<T, 2>(&arranged(codebook, rows, false), rows, answers, runner),
+        _ => ranked(&arranged(codebook, rows, true), rows, answers, runner),
     }
 }
 
@@ -113,7 +113,7 @@ pub fn distances<T: Float>(
     runner: Runner,
 ) -> Result<()> {
     let answers = Answers { count: codebook.count(), indices: &mut [], distances };
-    let (codebook, space) = (densified(codebook, rows), codebook.space());
+    let (codebook, space) = (arranged(codebook, rows, true), codebook.space());
     for_each_batch(
         &codebook,
         rows,
@@ -152,11 +152,16 @@ pub fn edge_lengths<T: Float>(codebook: &Codebook<T>, edges: ArrayView2<i64>) ->
     Ok(edges.outer_iter().map(|edge| length(edge[0], edge[1])).collect())
 }
 
-/// A tree keeps prototypes out of order. For more than a few rows, a copy in order pays.
-fn densified<'a, T: Float>(codebook: &'a Codebook<T>, rows: &Rows) -> Cow<'a, Codebook<T>> {
+/// Training may have left the codebook arranged for the other kind of question. For more than a
+/// few rows, a copy that is arranged for this one pays.
+fn arranged<'a, T: Float>(
+    codebook: &'a Codebook<T>,
+    rows: &Rows,
+    is_dense: bool,
+) -> Cow<'a, Codebook<T>> {
     let mut codebook = Cow::Borrowed(codebook);
-    if codebook.is_pruned() && rows.count() > 64 {
-        codebook.to_mut().set_dense(true);
+    if rows.count() > 128 && codebook.is_dense() != is_dense {
+        codebook.to_mut().set_dense(is_dense);
     }
     codebook
 }

@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 import numpy as np
 from hypothesis import strategies as st
+from reference.lattices import grid, hyperbolic
 
 import neuralgas as ng
 from neuralgas import _core
@@ -12,6 +13,15 @@ from neuralgas._base import PrototypeModel
 
 MODELS = {
     "gng": partial(ng.GrowingNeuralGas, max_nodes=20, n_epochs=4, random_state=0),
+    "vq": partial(ng.VectorQuantizer, n_prototypes=20, n_epochs=4, random_state=0),
+    "ng": partial(ng.NeuralGas, n_prototypes=20, n_epochs=4, random_state=0),
+    "online ng": partial(ng.NeuralGas, n_prototypes=20, mode="online", n_epochs=4, random_state=0),
+    "som": partial(
+        ng.SelfOrganizingMap, lattice=ng.HexagonalLattice(4, 5), n_epochs=4, random_state=0
+    ),
+    "online som": partial(
+        ng.SelfOrganizingMap, lattice=(4, 5), mode="online", n_epochs=4, random_state=0
+    ),
 }
 
 seeds = st.integers(0, 2**32)
@@ -23,6 +33,20 @@ searches = st.fixed_dictionaries(
         "strategy": st.sampled_from(["scan", "pruned"]),
     }
 )
+sides = st.integers(1, 7)
+lattices = st.one_of(
+    st.builds(ng.RectangularLattice, sides, sides, st.booleans()),
+    st.builds(ng.HexagonalLattice, sides, sides),
+    st.builds(ng.HexagonalLattice, st.sampled_from([2, 4, 6]), sides, st.just(True)),
+    st.builds(ng.HyperbolicLattice, st.integers(1, 2), st.sampled_from([7, 8])),
+    st.just(ng.HyperbolicLattice(3)),
+)
+
+
+def reference_lattice(lattice):
+    if isinstance(lattice, ng.HyperbolicLattice):
+        return hyperbolic(lattice.rings, lattice.degree)
+    return grid(*lattice.shape, isinstance(lattice, ng.HexagonalLattice), lattice.toroidal)
 
 
 def forced(search):

@@ -110,7 +110,8 @@ def test_the_graph_stays_sound_while_nodes_come_and_go(search, width, seed):
     model = ng.GrowingNeuralGas(300, insertion_period=2, max_edge_age=9, utility_ratio=20)
     alive, gone = set(), set()
     with forced(search):
-        for rows in np.split(blobs(3000, width, seed, np.float32), 10):
+        for drift in range(10):
+            rows = blobs(300, width, seed, np.float32) + drift * drift
             model.partial_fit(rows)
             size, edges, ids = len(model.prototypes_), model.edges_, set(model.node_ids_)
             assert 2 <= size == len(ids) <= 300
@@ -121,7 +122,7 @@ def test_the_graph_stays_sound_while_nodes_come_and_go(search, width, seed):
             assert_array_equal(model.predict(rows), model.transform(rows).argmin(axis=1))
             assert not ids & gone
             gone, alive = gone | (alive - ids), ids
-    assert max(alive) >= len(alive), "some nodes were removed"
+    assert gone
 
 
 def test_moving_rotating_and_scaling_the_data_does_the_same_to_the_net():

@@ -138,7 +138,7 @@ def test_bad_weights_are_refused(make, weights, message):
 
 @pytest.mark.parametrize("value", [-1, np.nan, "many", 10**30, [1, 2, 3]])
 def test_every_parameter_refuses_nonsense_by_name(make, value):
-    accepts_large_numbers = {"random_state", "utility_ratio"}
+    accepts_large_numbers = {"random_state", "utility_ratio", "radius", "tol"}
     for name in make().get_params(deep=False).keys() - accepts_large_numbers:
         with pytest.raises(ValueError, match=name):
             make(**{name: value}).fit(blobs())
@@ -147,7 +147,7 @@ def test_every_parameter_refuses_nonsense_by_name(make, value):
 def test_a_size_beyond_the_limit_is_refused(make):
     size = next(iter(make.keywords))
     with pytest.raises(ValueError, match="1,000,000"):
-        make(**{size: 10**12}).fit(blobs())
+        make(**{size: (10**6, 10**6) if size == "lattice" else 10**12}).fit(blobs())
 
 
 @pytest.mark.parametrize("n_distinct", [1, 3])

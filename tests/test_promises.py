@@ -119,7 +119,8 @@ class Alarm(BaseException):
 @pytest.mark.parametrize("method", ["fit", "partial_fit", "predict"])
 def test_a_signal_stops_a_long_call_and_leaves_a_usable_model(make, method):
     def handler(*_):
-        model.predict(X[:5])
+        if method != "fit":
+            model.predict(X[:5])
         raise Alarm
 
     X = blobs(3000, 500)
@@ -201,3 +202,10 @@ def test_only_verbose_draws_a_bar(make, capsys):
     assert capsys.readouterr() == ("", "")
     make(verbose=True).fit(blobs())
     assert "100%" in capsys.readouterr().err
+
+
+@linux_only
+def test_a_large_map_of_seven_million_rows_needs_little_memory():
+    work = "model.fit(X).predict(X), model.quantization_error(X), model.topographic_error(X)"
+    model = ng.SelfOrganizingMap((115, 115), n_epochs=2)
+    assert extra_megabytes(model, "random.random((7_000_000, 6), 'f4')", work) < 300

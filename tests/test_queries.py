@@ -11,10 +11,7 @@ from support import blobs, forced, metrics, searches, seeds, widths, with_gaps
 
 import neuralgas as ng
 
-
-def frozen(prototypes, **options):
-    model = ng.GrowingNeuralGas(len(prototypes), init=prototypes, winner_rate=0, **options)
-    return model.partial_fit(prototypes[:1])
+frozen = ng.VectorQuantizer.from_prototypes
 
 
 @given(searches, widths, metrics, seeds, st.integers(2, 300), st.sampled_from([0, 0.2]))

@@ -10,7 +10,9 @@ from support import blobs
 import neuralgas as ng
 
 
-def expected_failures(_):
+def expected_failures(estimator):
+    if isinstance(estimator, ng.SelfOrganizingMap) and estimator.mode == "batch":
+        return {}
     return {
         "check_sample_weight_equivalence_on_dense_data": (
             "The check shuffles the rows, which changes a random start and the order of online "
@@ -20,7 +22,16 @@ def expected_failures(_):
 
 
 @parametrize_with_checks(
-    [ng.GrowingNeuralGas(), ng.GrowingNeuralGas(5, n_epochs=5, missing="ignore")],
+    [
+        ng.GrowingNeuralGas(),
+        ng.GrowingNeuralGas(5, n_epochs=5, missing="ignore"),
+        ng.NeuralGas(),
+        ng.NeuralGas(5, mode="online", metric="manhattan"),
+        ng.SelfOrganizingMap((3, 2)),
+        ng.SelfOrganizingMap(ng.HexagonalLattice(2, 3), mode="online", missing="ignore"),
+        ng.VectorQuantizer(),
+        ng.VectorQuantizer(5, mode="online"),
+    ],
     expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):

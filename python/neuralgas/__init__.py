@@ -10,4 +10,14 @@ from neuralgas._som import SelfOrganizingMap
 from neuralgas._storage import load
 
 __version__ = version("neuralgas")
-__all__ = ["Graph", "GrowingNeuralGas", "HexagonalLattice", "HyperbolicLattice", "NeuralGas", "RectangularLattice", "SelfOrganizingMap", "VectorQuantizer", "load"]
+__all__ = [
+    "Graph",
+    "GrowingNeuralGas",
+    "HexagonalLattice",
+    "HyperbolicLattice",
+    "NeuralGas",
+    "RectangularLattice",
+    "SelfOrganizingMap",
+    "VectorQuantizer",
+    "load",
+]

@@ -54,7 +54,7 @@ class NeuralGas(_Gas):
     """Prototypes that all learn from each row, by their rank (Martinetz and Schulten 1991).
 
     The prototype of rank ``k`` has the weight ``exp(-k / radius)``. The radius shrinks until only
-    the winner learns, which makes the result depend far less on the start than that of k-means.
+    the winner learns. From a wide radius, the result hardly depends on the start.
     ``edges_`` joins prototypes that are some row's two nearest.
 
     Parameters
@@ -69,7 +69,8 @@ class NeuralGas(_Gas):
         Once the radius is final, batch training stops when the prototypes' mean squared move is at
         most this share of the rows' mean squared error. 0 stops only at an exact fixed point.
     radius : float or (start, end), optional
-        In ranks. By default half the number of prototypes, falling to 0.01.
+        In ranks. By default 1 falling to 0.05 after a k-means++ start. After any other, half the
+        number of prototypes falling to 0.01.
     learning_rate : float or (start, end), optional
         Online only. By default 0.5 falling to 0.005, and in ``fit`` only the ratios of sample
         weights then matter.
@@ -130,7 +131,9 @@ class NeuralGas(_Gas):
         self._keep(locals())
 
     def _annealed(self, shape: Settings, start: str | None) -> dict[str, Annealed]:
-        radius = (shape["n_prototypes"] / 2, 0.01) if self.radius is None else self.radius
+        # A wide radius would only undo the spread that k-means++ has found.
+        default = (1, 0.05) if start == "k-means++" else (shape["n_prototypes"] / 2, 0.01)
+        radius = default if self.radius is None else self.radius
         return super()._annealed(shape, start) | {"radius": radius}
 
 

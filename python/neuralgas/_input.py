@@ -88,7 +88,11 @@ def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> NDArray[np.float
 def as_values(values: ArrayLike, n_rows: int) -> NDArray[np.float64]:
     """One or more outside columns."""
     columns: NDArray[np.float64] = check_array(
-        values, dtype=np.float64, ensure_2d=False, ensure_all_finite="allow-nan", input_name="values"
+        values,
+        dtype=np.float64,
+        ensure_2d=False,
+        ensure_all_finite="allow-nan",
+        input_name="values",
     )
     if len(columns) != n_rows:
         raise ValueError(f"values has {len(columns)} entries, but there are {n_rows} rows.")

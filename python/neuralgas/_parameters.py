@@ -80,6 +80,7 @@ RULES = {
     "n_prototypes": integer(1, MAX_PROTOTYPES) | NONE,
     "n_threads": integer(1, MAX_THREADS) | NONE,
     "neighbor_rate": SHARE | NONE,
+    "normalize_kernel": FLAG | NONE,
     "radius": annealed(NOT_NEGATIVE) | NONE,
     "random_state": Rule("an integer of at least 0", lambda v: _is(Integral, v) and v >= 0)
     | GENERATOR

@@ -39,6 +39,9 @@ class SelfOrganizingMap(AnnealedModel):
         Who leads in training: the nearest prototype, or the unit whose neighborhood is nearest.
         With Heskes' rule, which is slower, no batch epoch raises ``cost`` at a fixed radius.
         ``predict`` gives the nearest prototype under both.
+    normalize_kernel : bool, optional
+        Whether the weights around each unit are scaled to a sum of 1. By default only for Heskes'
+        rule, which would otherwise give most rows to the border, where the weights sum to less.
     learning_rate : float or (start, end), optional
         Online only. By default 0.5 falling to 0.005, and in ``fit`` only the ratios of sample
         weights then matter.
@@ -75,10 +78,18 @@ class SelfOrganizingMap(AnnealedModel):
     radius: Annealed | None
     kernel: str
     winner: str
+    normalize_kernel: bool | None
 
     _own_rules: ClassVar[dict[str, Rule]] = {"lattice": LATTICE | NONE}
     _stream_parameters = attrgetter(
-        "lattice", "radius", "kernel", "winner", "learning_rate", "schedule_rows", "metric"
+        "kernel",
+        "winner",
+        "normalize_kernel",
+        "lattice",
+        "radius",
+        "learning_rate",
+        "schedule_rows",
+        "metric",
     )
     _start_methods = ("pca", "sample")
     _batch_epochs = 20
@@ -93,6 +104,7 @@ class SelfOrganizingMap(AnnealedModel):
         radius: Annealed | None = None,
         kernel: str = "gaussian",
         winner: str = "kohonen",
+        normalize_kernel: bool | None = None,
         learning_rate: Annealed | None = None,
         schedule_rows: int | None = None,
         init: ArrayLike | str | None = None,
@@ -148,7 +160,10 @@ class SelfOrganizingMap(AnnealedModel):
             lattice = (side, side)
         if not isinstance(lattice, Lattice):
             lattice = RectangularLattice(*lattice)
-        rule = {"kernel": self.kernel, "winner": self.winner}
+        normalize = (
+            self.winner == "heskes" if self.normalize_kernel is None else self.normalize_kernel
+        )
+        rule = {"kernel": self.kernel, "winner": self.winner, "normalize_kernel": normalize}
         return {"lattice": lattice, "n_prototypes": lattice.n_units} | rule
 
     def _flattened(self, init: Any) -> Any:
@@ -166,12 +181,13 @@ class SelfOrganizingMap(AnnealedModel):
         diameter = lattice.diameter
         # A flat map on the principal plane is in order already. Any other has yet to unfold.
         is_ordered = start == "pca" and len(lattice.shape) == 2 and not lattice.toroidal
-        first = diameter / (10 if is_online else 7) if is_ordered else diameter / 2
+        first = diameter / (10 if is_online else 6.5) if is_ordered else diameter / 2
         side = min(math.sqrt(lattice.n_units), diameter)
-        last = 0.5 if start is None else 0.25 if is_online else max(side / 32, 0.3)
+        last = 0.5 if start is None else 0.25 if is_online else max(side / 31, 0.3)
         # A bubble spreads as widely as a Gaussian of half its radius.
         scale = 1 if self.kernel == "gaussian" else 2
-        return {"radius": (scale * max(first, 2 * last), scale * last)}
+        first, last = (scale * first if is_ordered else first), scale * last
+        return {"radius": (max(first, 2 * last), last)}
 
     def _finish(self, table: Table, was_batch: bool) -> Indices:
         return self._winners(self._model, table)

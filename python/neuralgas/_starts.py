@@ -76,7 +76,9 @@ def pca(table: Table, settings: Settings, random: np.random.Generator) -> Floats
     positions = settings["lattice"].positions
     extents = np.ptp(positions, axis=0)
     centered = positions - positions.min(axis=0) - extents / 2
-    places = (centered / np.where(extents > 0, extents / 2, 1))[:, np.argsort(-extents, kind="stable")]
+    places = (centered / np.where(extents > 0, extents / 2, 1))[
+        :, np.argsort(-extents, kind="stable")
+    ]
     # Threads would make the bits depend on their number, and go on spinning while we train.
     with _blas().limit(limits=1, user_api="blas"):
         mean, axes = _principal_axes(sample)
@@ -105,7 +107,9 @@ def _principal_axes(sample: Sample) -> tuple[Floats, Floats]:
     if size <= _LARGEST_DENSE_EIGENPROBLEM:
         variances, vectors = np.linalg.eigh(tall.T @ tall)
     elif (scale := np.linalg.norm(tall)) > 0:
-        product = LinearOperator((size, size), lambda v: tall.T @ (tall @ (v / scale)) / scale, dtype=float)
+        product = LinearOperator(
+            (size, size), lambda v: tall.T @ (tall @ (v / scale)) / scale, dtype=float
+        )
         start = np.random.default_rng(0).normal(size=size)
         variances, vectors = eigsh(product, k=2, v0=start, tol=1e-10)
         variances = variances * scale**2

@@ -8,7 +8,7 @@ use super::Statistics;
 use crate::data::{Batch, Picks, Rows, Stage};
 use crate::neighborhood::{Neighborhood, Smoother, Winner, rank_weights, weighted_ranks};
 use crate::parallel::Runner;
-use crate::search::{Aligned, Codebook, Lookahead, Match, Ranker, Shortlists, first_lowest};
+use crate::search::{Aligned, BLOCK, Codebook, Lookahead, Match, Ranker, Shortlists, first_lowest};
 use crate::{Float, Result};
 
 pub(super) struct Assignment<'a, T: Float> {
@@ -41,6 +41,7 @@ struct Search<T> {
     declined_winners: Vec<[Match<T>; 1]>,
     sums: Aligned<T>,
     ranker: Ranker,
+    shares: Vec<f64>,
 }
 
 impl<'a, T: Float> Assignment<'a, T> {
@@ -64,7 +65,7 @@ impl<'a, T: Float> Assignment<'a, T> {
                 Rule::Ranks(rank_weights(radius, count, 1.0).collect())
             }
             Neighborhood::Map(map) if Self::needs_all_distances(neighborhood, radius, count) => {
-                Rule::Heskes(map.smoother(codebook.space().level, radius))
+                Rule::Heskes(map.smoother(codebook.space().level, radius, runner)?)
             }
             _ if has_guesses => Rule::Nearest(Shortlists::new(codebook, runner)?),
             _ => Rule::Nearest(None),
@@ -145,18 +146,38 @@ impl<'a, T: Float> Assignment<'a, T> {
         statistics: &mut Statistics,
     ) {
         let (space, count) = (self.codebook.space(), self.codebook.count());
-        self.codebook.for_each_row(batch, &mut search.sums, |row, sums| {
-            let order = search.ranker.leading(space.level, sums, count, weights.len());
-            let shares = order.clone().zip(weights.iter().copied());
-            let square =
-                |index: usize| space.metric.squared_length((sums[index] * row.scale).double());
-            statistics.cost += row.weight
-                * shares.clone().map(|(index, share)| share * square(index)).sum::<f64>();
-            order.take(1).for_each(|winner| {
-                statistics.tally.add(space.metric, row.weight, sums[winner] * row.scale)
-            });
-            statistics.add(space.level, row, shares);
-        });
+        // Once many prototypes have a share, a pass over all of them for a block of rows is faster.
+        let is_crowded = weights.len() > count * 2 / 5;
+        for first in (0..batch.count()).step_by(BLOCK) {
+            let positions = first..batch.count().min(first + BLOCK);
+            let rows = positions.clone().map(|position| batch.row(position));
+            search.shares.clear();
+            search.shares.resize(if is_crowded { BLOCK * count } else { 0 }, 0.0);
+            let mut block = search.shares.chunks_exact_mut(count);
+            for (row, sums) in
+                rows.clone().zip(self.codebook.all_sums(batch, positions, &mut search.sums))
+            {
+                let order = search.ranker.leading(space.level, sums, count, weights.len());
+                let shares = order.clone().zip(weights.iter().copied());
+                let (mut spread, mut cost) = (block.next(), 0.0);
+                for (index, share) in shares.clone() {
+                    cost += share * space.metric.squared_length((sums[index] * row.scale).double());
+                    if let Some(spread) = &mut spread {
+                        spread[index] = share;
+                    }
+                }
+                statistics.cost += row.weight * cost;
+                order.take(1).for_each(|winner| {
+                    statistics.tally.add(space.metric, row.weight, sums[winner] * row.scale)
+                });
+                if !is_crowded {
+                    statistics.add(space.level, row, shares);
+                }
+            }
+            if is_crowded {
+                statistics.totals.add_block(space.level, rows, &search.shares);
+            }
+        }
     }
 
     fn add_to_heskes_winners(
@@ -186,7 +207,7 @@ impl<'a, T: Float> Assignment<'a, T> {
                     *square = space.metric.squared_length((sum * row.scale).double());
                 }
             }
-            let costs = smoother.apply(squares.view(), Runner::new(Some(1)))?;
+            let costs = smoother.gather(squares.view(), Runner::new(Some(1)))?;
             for (position, costs) in positions.zip(costs.columns()) {
                 let (cost, winner) =
                     costs.iter().map(|cost| cost.to_bits()).zip(0..).min().unwrap_or_default();

@@ -120,7 +120,7 @@ impl<T: Float> BatchTrainer<T> {
         if let Neighborhood::Map(map) = &self.neighborhood
             && radius > 0.0
         {
-            statistics.smooth(&map.smoother(space.level, radius), runner)?;
+            statistics.smooth(&map.smoother(space.level, radius, runner)?, runner)?;
         }
         let (mut mean, mut squared_moves) = (Array1::zeros(space.width), 0.0);
         self.codebook.edit_all(|index, prototype| {

@@ -14,7 +14,7 @@ const LEAST_WEIGHT: f64 = 1e-200;
 /// All that an epoch needs to know about some rows. Those of disjoint rows add up.
 #[derive(Clone)]
 pub struct Statistics {
-    totals: Totals,
+    pub(super) totals: Totals,
     pub tally: Tally,
     /// The sum that the assignment of rows minimizes.
     pub cost: f64,
@@ -83,7 +83,7 @@ impl Statistics {
         let Totals { table, columns, .. } = &mut self.totals;
         let by_unit =
             ArrayView2::from_shape((table.len() / *columns, *columns), table).expect("whole lines");
-        let smoothed = smoother.apply(by_unit, runner)?;
+        let smoothed = smoother.spread(by_unit, runner)?;
         table.copy_from_slice(smoothed.as_slice().expect("row-major"));
         Ok(())
     }

@@ -1,5 +1,7 @@
 use std::sync::Arc;
 
+use ndarray::aview1;
+
 use super::Lattice;
 use crate::Float;
 use crate::search::{Level, decay};
@@ -27,12 +29,32 @@ pub struct Map {
     pub lattice: Arc<Lattice>,
     pub kernel: Kernel,
     pub winner: Winner,
+    /// Whether the weights around each unit are divided by their sum. Otherwise they sum to less
+    /// at the border, which Heskes' rule then favors.
+    pub is_normalized: bool,
 }
 
 impl Map {
     /// Each unit's weight around `center`, times `height`. The target is a whole number of
     /// vectors, and its padding gets 0.
     pub fn weights<T: Float>(
+        &self,
+        level: Level,
+        center: usize,
+        (radius, cutoff): (f64, f64),
+        height: f64,
+        target: &mut [T],
+    ) {
+        if self.is_normalized {
+            self.plain_weights(level, center, (radius, cutoff), 1.0, target);
+            let factor = T::of(height) / aview1(target).sum();
+            target.iter_mut().for_each(|weight| *weight *= factor);
+        } else {
+            self.plain_weights(level, center, (radius, cutoff), height, target);
+        }
+    }
+
+    pub(super) fn plain_weights<T: Float>(
         &self,
         level: Level,
         center: usize,

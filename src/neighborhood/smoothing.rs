@@ -23,6 +23,8 @@ pub struct Smoother<'a> {
     level: Level,
     radius: f64,
     form: Form,
+    /// A column with the sum of the weights around each unit, if they are to be normalized.
+    masses: Option<Array2<f64>>,
 }
 
 enum Form {
@@ -38,9 +40,11 @@ enum Form {
 }
 
 impl Map {
-    pub fn smoother(&self, level: Level, radius: f64) -> Smoother<'_> {
-        let (count, mut smoother) =
-            (self.lattice.count(), Smoother { map: self, level, radius, form: Form::InBlocks });
+    pub fn smoother(&self, level: Level, radius: f64, runner: Runner) -> Result<Smoother<'_>> {
+        let (count, mut smoother) = (
+            self.lattice.count(),
+            Smoother { map: self, level, radius, form: Form::InBlocks, masses: None },
+        );
         match &*self.lattice {
             Lattice::Grid(grid)
                 if self.kernel == Kernel::Gaussian
@@ -53,7 +57,10 @@ impl Map {
             }
             _ => {}
         }
-        smoother
+        if self.is_normalized {
+            smoother.masses = Some(smoother.apply(Array2::ones((count, 1)).view(), runner)?);
+        }
+        Ok(smoother)
     }
 }
 
@@ -86,7 +93,24 @@ fn separate(grid: &Grid, radius: f64) -> Form {
 }
 
 impl Smoother<'_> {
-    pub fn apply(&self, table: ArrayView2<f64>, runner: Runner) -> Result<Array2<f64>> {
+    /// For each unit, the sum of the table's rows by the weights around that unit.
+    pub fn gather(&self, table: ArrayView2<f64>, runner: Runner) -> Result<Array2<f64>> {
+        let gathered = self.apply(table, runner)?;
+        Ok(match &self.masses {
+            Some(masses) => gathered / masses,
+            None => gathered,
+        })
+    }
+
+    /// Shares each unit's row out by the weights around that unit.
+    pub fn spread(&self, table: ArrayView2<f64>, runner: Runner) -> Result<Array2<f64>> {
+        match &self.masses {
+            Some(masses) => self.apply((&table / masses).view(), runner),
+            None => self.apply(table, runner),
+        }
+    }
+
+    fn apply(&self, table: ArrayView2<f64>, runner: Runner) -> Result<Array2<f64>> {
         match &self.form {
             Form::Separated { down, across, parities } => {
                 Ok(apply_separated(table, down, across, *parities))
@@ -116,7 +140,7 @@ impl Smoother<'_> {
         let mut kernel = Array2::zeros((rows, count.next_multiple_of(8)));
         for (unit, mut row) in (first..).zip(kernel.outer_iter_mut()) {
             let cutoff = SMALLEST_FACTOR * SMALLEST_FACTOR;
-            self.map.weights(
+            self.map.plain_weights(
                 self.level,
                 unit,
                 (self.radius, cutoff),

@@ -23,7 +23,7 @@ fn the_largest_hyperbolic_lattices_are_still_triangulations() {
 
 #[test]
 fn every_form_of_smoothing_multiplies_by_the_kernel() {
-    let level = Level::new();
+    let (level, runner) = (Level::new(), Runner::new(Some(2)));
     // Separated, whole, and in blocks.
     for (rows, cols, kernel) in
         [(6, 5, Kernel::Gaussian), (6, 5, Kernel::Bubble), (2, 2100, Kernel::Gaussian)]
@@ -33,12 +33,12 @@ fn every_form_of_smoothing_multiplies_by_the_kernel() {
         {
             let lattice =
                 Arc::new(Lattice::Grid(Grid::new(rows, cols, is_hexagonal, is_toroidal).unwrap()));
-            let map = Map { lattice, kernel, winner: Winner::Kohonen };
+            let map = Map { lattice, kernel, winner: Winner::Kohonen, is_normalized: is_hexagonal };
             let table = Array2::from_shape_fn((rows * cols, 2), |(unit, column)| {
                 ((unit * 7 + column) % 11) as f64
             });
             let smoothed =
-                map.smoother(level, 1.7).apply(table.view(), Runner::new(Some(2))).unwrap();
+                map.smoother(level, 1.7, runner).unwrap().gather(table.view(), runner).unwrap();
             let mut weights = vec![0.0; (rows * cols).next_multiple_of(8)];
             for unit in (0..rows * cols).step_by(cols / 3) {
                 map.weights(level, unit, (1.7, 0.0), 1.0, &mut weights);

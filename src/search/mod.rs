@@ -38,6 +38,7 @@ pub(crate) use curves::{decay, weigh};
 pub use leaders::Match;
 pub(crate) use leaders::first_lowest;
 pub use ranks::Ranker;
+pub(crate) use screen::BLOCK;
 pub use shortlists::Shortlists;
 pub use simd::{Aligned, Level, levels};
 pub(crate) use simd::{first_largest, survey, vectorized};

@@ -20,8 +20,8 @@ use super::term::Squared;
 use super::wide::Wide;
 use crate::Float;
 
-/// Rows that are estimated together.
-pub(super) const BLOCK: usize = 8;
+/// Rows that share one pass over the prototypes.
+pub(crate) const BLOCK: usize = 8;
 /// Prototypes in a tile of copies. The tiles come in pairs, as the kernel takes them.
 const TILE: usize = 16;
 /// The norm of every copy: it fits 16 bits, and the product of two fits 32.

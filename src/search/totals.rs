@@ -2,6 +2,7 @@
 
 use fearless_simd::{Level, f64x8, prelude::*};
 
+use super::BLOCK;
 use super::simd::{Aligned, counting, dispatch, load, with_length};
 use crate::Float;
 use crate::data::Row;
@@ -16,8 +17,8 @@ pub(crate) struct Totals {
     pub columns: usize,
     width: usize,
     pub has_gaps: bool,
-    /// The row being added, laid out like a line of the table.
-    addend: Aligned<f64>,
+    /// The rows being added, each laid out like a line of the table.
+    addends: Aligned<f64>,
 }
 
 impl Totals {
@@ -26,8 +27,9 @@ impl Totals {
             true => 2 * width.next_multiple_of(f64::LANES),
             false => (width + 1).next_multiple_of(f64::LANES),
         };
-        let [table, addend] = [prototypes, 1].map(|lines| Aligned::filled(lines * columns, 0.0));
-        Self { table, columns, width, has_gaps, addend }
+        let [table, addends] =
+            [prototypes, BLOCK].map(|lines| Aligned::filled(lines * columns, 0.0));
+        Self { table, columns, width, has_gaps, addends }
     }
 
     /// A prototype's sums, and their weights: one for each, or one for all.
@@ -49,7 +51,7 @@ impl Totals {
         rows: impl Iterator<Item = (Row<'a, T>, Shares)>,
     ) {
         let (table, addend, width, has_gaps) =
-            (&mut *self.table, &mut *self.addend, self.width, self.has_gaps);
+            (&mut *self.table, &mut self.addends[..self.columns], self.width, self.has_gaps);
         dispatch!(level, simd => {
             let (table, addend) = (&mut *table, &mut *addend);
             for (Row { values, weight, .. }, shares) in rows {
@@ -64,6 +66,40 @@ impl Totals {
                     let addend = &*addend;
                     with_length!(addend in [16, 24, 32, 40] => add_shares(simd, table, addend, weight, shares),
                         else add_shares(simd, table, addend, weight, shares));
+                }
+            }
+        });
+    }
+
+    /// Adds up to [`BLOCK`] rows, each with a share for every prototype: one pass over the table
+    /// for all of them. `shares` has [`BLOCK`] rows, of which the unused ones are zero.
+    pub fn add_block<'a, T: Float>(
+        &mut self,
+        level: Level,
+        rows: impl Iterator<Item = Row<'a, T>>,
+        shares: &[f64],
+    ) {
+        let (columns, count) = (self.columns, shares.len() / BLOCK);
+        let shares: [_; BLOCK] = std::array::from_fn(|row| &shares[row * count..][..count]);
+        dispatch!(level, simd => {
+            let (table, addends) = (&mut *self.table, &mut *self.addends);
+            let mut weights = [0.0; BLOCK];
+            for ((row, addend), weight) in rows.zip(addends.chunks_exact_mut(columns)).zip(&mut weights) {
+                lay_out(simd, row.values, self.width, self.has_gaps, addend);
+                *weight = row.weight;
+            }
+            for column in (0..columns).step_by(f64::LANES) {
+                let mut lines = [f64x8::splat(simd, 0.0); BLOCK];
+                for (row, line) in lines.iter_mut().enumerate() {
+                    *line = load(simd, &addends[row * columns + column..]) * weights[row];
+                }
+                for index in 0..count {
+                    let sums = &mut table[index * columns + column..][..f64::LANES];
+                    let mut total = load(simd, sums);
+                    for (line, shares) in lines.iter().zip(shares) {
+                        total = line.mul_add(shares[index], total);
+                    }
+                    total.store_slice(sums);
                 }
             }
         });

@@ -85,6 +85,7 @@ impl<'py> Settings<'py> {
                 .choice("kernel", &[("gaussian", Kernel::Gaussian), ("bubble", Kernel::Bubble)])?,
             winner: self
                 .choice("winner", &[("kohonen", Winner::Kohonen), ("heskes", Winner::Heskes)])?,
+            is_normalized: self.get("normalize_kernel")?,
         }))
     }
 

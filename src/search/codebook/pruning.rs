@@ -14,6 +14,10 @@ impl<T: Float> Codebook<T> {
         }
     }
 
+    pub fn is_dense(&self) -> bool {
+        self.is_dense
+    }
+
     /// How many rows to handle between two chances to pause.
     pub(crate) fn rows_per_turn(&self) -> usize {
         const VALUES_PER_TURN: usize = 1 << 26;
@@ -30,7 +34,7 @@ impl<T: Float> Codebook<T> {
         visited * self.space.stride() + 256
     }
 
-    pub(crate) fn is_pruned(&self) -> bool {
+    pub(super) fn is_pruned(&self) -> bool {
         match &self.layout {
             Layout::Narrow(narrow) => narrow.tree.is_some(),
             Layout::Wide(wide) => wide.screen.is_some(),
