@@ -1,13 +1,20 @@
 //! The core's kernels and training steps, on one thread.
 
+use std::sync::Arc;
+
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::{Array2, Axis};
+use neuralgas::batch::{BatchTrainer, spread_out};
 use neuralgas::data::{Feed, Rows};
 use neuralgas::graph::Aging;
 use neuralgas::growing::{self, ErrorMeasure, GrowingGas};
+use neuralgas::neighborhood::{
+    CUTOFF, Grid, Hyperbolic, Kernel, Lattice, Map, Neighborhood, Winner,
+};
+use neuralgas::online::{self, OnlineTrainer};
 use neuralgas::parallel::Runner;
 use neuralgas::queries::{self, Answers};
-use neuralgas::search::{Codebook, Space, Strategy, levels};
+use neuralgas::search::{Codebook, Level, Ranker, Space, Strategy, levels};
 use neuralgas::{Float, Learner, Schedule};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -102,12 +109,105 @@ fn growing_steps(criterion: &mut Criterion) {
     }
 }
 
+fn neighborhoods(size: usize) -> [(&'static str, Neighborhood, f64); 4] {
+    let lattice = Arc::new(Lattice::Grid(Grid::new(size / 10, 10, true, false).unwrap()));
+    let map = |winner| Map {
+        lattice: lattice.clone(),
+        kernel: Kernel::Gaussian,
+        winner,
+        is_normalized: false,
+    };
+    [
+        ("winner alone", Neighborhood::Ranks, 0.0),
+        ("ranks", Neighborhood::Ranks, 5.0),
+        ("map", Neighborhood::Map(map(Winner::Kohonen)), 2.0),
+        ("map, Heskes", Neighborhood::Map(map(Winner::Heskes)), 2.0),
+    ]
+}
+
+fn online_steps(criterion: &mut Criterion) {
+    for (width, size) in [(3, 200), (32, 200)] {
+        for (name, neighborhood, radius) in neighborhoods(size) {
+            let [learning_rate, radius, max_edge_age] =
+                [0.1, radius, 100.0].map(Schedule::constant);
+            let settings = online::Settings {
+                prototypes: size,
+                neighborhood,
+                learning_rate,
+                radius,
+                max_edge_age,
+            };
+            let (start, no_edges) = (codebook(Space::new(width), size), Array2::zeros((0, 2)));
+            time_steps(
+                criterion,
+                name,
+                OnlineTrainer::new(settings, start, no_edges.view()).unwrap(),
+            );
+        }
+    }
+}
+
+fn batch_epochs(criterion: &mut Criterion) {
+    let runner = Runner::new(Some(1));
+    for (width, size) in [(3, 400), (32, 400)] {
+        let (space, data) = (Space::new(width), noise(ROWS, width, 0));
+        let rows = Rows::from(data.view());
+        for (name, neighborhood, radius) in neighborhoods(size) {
+            let mut trainer =
+                BatchTrainer::<f32>::new(codebook(space, size), neighborhood).unwrap();
+            criterion.bench_function(&format!("epoch/{name}/{width} x {size}"), |bencher| {
+                bencher.iter(|| {
+                    let statistics = trainer.accumulate(&rows, radius, runner).unwrap();
+                    trainer.update(statistics, radius, runner).unwrap()
+                });
+            });
+        }
+        criterion.bench_function(&format!("k-means++/{width} x {size}"), |bencher| {
+            bencher.iter(|| spread_out::<f32>(space, &rows, size, 0, runner).unwrap());
+        });
+    }
+}
+
+fn ranks(criterion: &mut Criterion) {
+    let (level, mut ranker) = (Level::new(), Ranker::default());
+    for (len, wanted) in [(112, 8), (112, 112), (896, 8), (896, 100), (896, 896)] {
+        let sums = noise(64, len, 0);
+        let mut rows = sums.as_slice().unwrap().chunks_exact(len).cycle();
+        criterion.bench_function(&format!("ranks/{wanted} of {len}"), |bencher| {
+            bencher.iter(|| ranker.leading(level, rows.next().unwrap(), len, wanted).next());
+        });
+    }
+}
+
+fn lattice_kernels(criterion: &mut Criterion) {
+    let (level, runner) = (Level::new(), Runner::new(Some(1)));
+    let lattices = [
+        ("hexagonal 30 x 30", Lattice::Grid(Grid::new(30, 30, true, true).unwrap())),
+        ("hyperbolic 617", Lattice::Hyperbolic(Hyperbolic::new(5, 7).unwrap())),
+    ];
+    for (name, lattice) in lattices {
+        let (table, mut weights) = (Array2::ones((lattice.count(), 40)), vec![0.0_f32; 912]);
+        let map = Map {
+            lattice: lattice.into(),
+            kernel: Kernel::Gaussian,
+            winner: Winner::Kohonen,
+            is_normalized: false,
+        };
+        criterion.bench_function(&format!("kernel weights/{name}"), |bencher| {
+            bencher.iter(|| map.weights(level, 100, (3.0, CUTOFF), 0.1, &mut weights));
+        });
+        criterion.bench_function(&format!("smoothing/{name}"), |bencher| {
+            bencher.iter(|| map.smoother(level, 3.0, runner)?.spread(table.view(), runner));
+        });
+    }
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default()
         .sample_size(10)
         .warm_up_time(std::time::Duration::from_millis(200))
         .measurement_time(std::time::Duration::from_secs(1));
-    targets = searches, growing_steps
+    targets = searches, ranks, lattice_kernels, growing_steps, online_steps, batch_epochs
 }
 criterion_main!(benches);

@@ -140,7 +140,7 @@ class SelfOrganizingMap(AnnealedModel):
         return np.column_stack(np.divmod(self.predict(X), self.lattice_.shape[1]))
 
     def u_matrix(self) -> NDArray[np.float64]:
-        """Each unit's mean distance to its neighbors, in the data's units and the lattice's shape."""
+        """Each unit's mean distance to its neighbors, in data units and the lattice's shape."""
         return super().u_matrix().reshape(self.lattice_.shape)
 
     def _adjacent_pairs(self) -> Indices:

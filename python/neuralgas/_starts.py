@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator, eigsh
 from threadpoolctl import ThreadpoolController
 
@@ -18,7 +19,7 @@ class Sample(NamedTuple):
     """Rows of positive weight, with gaps filled by column means, and of unit length for cosine."""
 
     rows: Floats
-    weights: Floats
+    weights: NDArray[np.float64]
 
 
 def _draw(table: Table, size: int, settings: Settings, random: np.random.Generator) -> Sample:
@@ -57,7 +58,7 @@ def sampled(table: Table, settings: Settings, random: np.random.Generator) -> Fl
             if len(distinct) == count:
                 break
         if len(distinct) == count or size >= min(len(table[0]), 1000 * count):
-            return rows[np.resize(list(distinct.values()), count)]
+            return rows.take(np.resize(list(distinct.values()), count), axis=0)
         size *= 16
 
 

@@ -76,7 +76,7 @@ class TrainableModel(PrototypeModel, ABC):
         """
         model = cls(*size, **parameters)
         own = {name: getattr(model, name) for name in ("init", "n_epochs")}
-        rows = np.vstack(np.asarray(prototypes)) if np.ndim(prototypes) == 3 else prototypes
+        rows = np.concatenate(np.asarray(prototypes)) if np.ndim(prototypes) == 3 else prototypes
         model.set_params(init=prototypes, n_epochs=0).fit(rows).set_params(**own)
         del model.labels_
         return model
@@ -220,7 +220,7 @@ class TrainableModel(PrototypeModel, ABC):
     def _run_epochs(
         self, table: Table, n_epochs: int, epoch: Callable[[Progress], tuple[Sums, Record, bool]]
     ) -> None:
-        """Call ``epoch``, which returns sums, more for the history, and whether it has converged."""
+        """Call ``epoch``, which returns sums, more for the history, and whether to stop."""
         self.n_epochs_ = 0
         self.history_: dict[str, list[float]] = {}
         bar = self._progress_bar(n_epochs * len(table[0])) if self.verbose else None

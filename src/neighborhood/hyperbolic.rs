@@ -1,6 +1,5 @@
 //! A tiling of the hyperbolic plane by equilateral triangles (Ritter 1999), in the Poincare disc.
 
-use std::collections::HashMap;
 use std::f64::consts::TAU;
 use std::sync::OnceLock;
 
@@ -13,7 +12,7 @@ use crate::{Float, Result};
 /// Up to this many units, all distances are kept in a table: each costs a logarithm.
 const TABULATED: usize = 2048;
 
-/// Unit 0 is the center, and the rings follow from the inside out.
+/// Unit 0 is the center, and the rings follow from the inside out, each counterclockwise.
 pub struct Hyperbolic {
     pub(super) points: Vec<Complex64>,
     pub(super) edges: Vec<[usize; 2]>,
@@ -24,25 +23,6 @@ pub struct Hyperbolic {
 /// The isometry of the disc that takes `origin` to 0. Negating `origin` undoes it.
 fn recenter(point: Complex64, origin: Complex64) -> Complex64 {
     (point - origin) / (1.0 - origin.conj() * point)
-}
-
-/// Finds units by place. Points crowd at the rim of the disc, so cells are laid out on the
-/// hyperboloid, where units are more than 1 apart.
-#[derive(Default)]
-struct Places(HashMap<[i64; 2], usize>);
-
-impl Places {
-    fn cell(point: Complex64) -> [i64; 2] {
-        let spread = point * 8.0 / (1.0 - point.norm_sqr());
-        [spread.re.round() as i64, spread.im.round() as i64]
-    }
-
-    fn find(&self, point: Complex64) -> Option<usize> {
-        let [x, y] = Self::cell(point);
-        (0..9).find_map(|near| {
-            self.0.get(&[x + (near + 1) % 3 - 1, y + (near / 3 + 1) % 3 - 1]).copied()
-        })
-    }
 }
 
 impl Hyperbolic {
@@ -61,27 +41,32 @@ impl Hyperbolic {
 
         let angle = TAU / degree as f64;
         let edge_length = (angle.cos() / (1.0 - angle.cos())).acosh();
-        let first_spoke = Complex64::from((edge_length / 2.0).tanh());
-        let (mut points, mut edges) = (vec![Complex64::ZERO], Vec::new());
-        let (mut parents, mut places) = (vec![first_spoke], Places::default());
-        places.0.insert([0, 0], 0);
-        for unit in 0..count {
-            let (point, spoke) = (points[unit], recenter(parents[unit], points[unit]));
-            for turn in 0..degree {
-                // The spoke's length is known, and taking it afresh keeps errors from growing.
-                let neighbor = recenter(
-                    first_spoke * Complex64::cis(spoke.arg() + turn as f64 * angle),
-                    -point,
+        let spoke = |direction: f64| Complex64::from_polar((edge_length / 2.0).tanh(), direction);
+        let mut points = vec![Complex64::ZERO];
+        points.extend((0..degree).map(|turn| spoke(turn as f64 * angle)));
+        // A unit has one or two neighbors in the ring before its own: the clockwise one first.
+        let mut parents = vec![[0, 0]; points.len()];
+        let mut edges = Vec::new();
+        let mut ring = 1..points.len();
+        while !ring.is_empty() {
+            let before = |unit: usize| if unit == ring.start { ring.end - 1 } else { unit - 1 };
+            for unit in ring.clone() {
+                let [first, second] = parents[unit];
+                edges.extend(
+                    [first, second, before(unit)].map(|other| [other.min(unit), other.max(unit)]),
                 );
-                let known = places.find(neighbor);
-                if known.is_none() && unit < count - ring {
-                    places.0.insert(Places::cell(neighbor), points.len());
-                    edges.push([unit, points.len()]);
-                    points.push(neighbor);
-                    parents.push(point);
+                if ring.end == count {
+                    continue;
                 }
-                edges.extend(known.filter(|&other| other > unit).map(|other| [unit, other]));
+                // Turning from the first parent leads past a ring neighbor to the outward ones. The
+                // first of those is shared with the unit before, which leaves its last one to us.
+                let inward = recenter(points[first], points[unit]).arg();
+                for turn in 2..degree - 2 - usize::from(first != second) {
+                    points.push(recenter(spoke(inward + turn as f64 * angle), -points[unit]));
+                    parents.push([if turn == 2 { before(unit) } else { unit }, unit]);
+                }
             }
+            ring = ring.end..points.len();
         }
         Ok(Self { points, edges, edge_length, table: OnceLock::new() })
     }

@@ -11,7 +11,6 @@ use neuralgas::search::Codebook;
 use neuralgas::{Float, Learner};
 use numpy::{Element, IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::prelude::*;
-use pyo3::sync::MutexExt;
 use pyo3::types::PyDict;
 
 use crate::arrays::{AnyArray, Matrix, Table, to_archive, to_dict};
@@ -24,19 +23,26 @@ use crate::settings::{Settings, Source};
 ///
 /// Readers take the `Arc` and let go of the lock. The trainer holds the lock for one short turn at
 /// a time, never while Python code runs, and copies the learner first if a reader still has it.
-struct Shared<T>(Mutex<Arc<Box<dyn Learner<T>>>>);
+struct Shared<T> {
+    learner: Mutex<Arc<Box<dyn Learner<T>>>>,
+    /// Held while waiting for the learner, so that the trainer cannot take turn after turn.
+    queue: Mutex<()>,
+}
 
 impl<T: Float> Shared<T> {
     fn new(learner: Box<dyn Learner<T>>) -> Self {
-        Self(Mutex::new(Arc::new(learner)))
+        Self { learner: Mutex::new(Arc::new(learner)), queue: Mutex::new(()) }
     }
 
+    /// This may wait for a turn to end, so call it without the GIL.
     fn lock(&self) -> MutexGuard<'_, Arc<Box<dyn Learner<T>>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        let _place = self.queue.lock();
+        self.learner.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn read(&self, py: Python) -> Arc<Box<dyn Learner<T>>> {
-        self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner).clone()
+        let at_once = self.learner.try_lock().ok().map(|learner| learner.clone());
+        at_once.unwrap_or_else(|| py.detach(|| self.lock().clone()))
     }
 
     /// Trains until the rows run out or Python is due its turn.
