@@ -8,7 +8,7 @@ use ndarray::ArrayView2;
 use crate::data::{Batch, Picks, Row, Rows, Stage};
 use crate::error::require;
 use crate::parallel::Runner;
-use crate::search::{Aligned, Codebook, Lookahead, Match, Ranker, vectorized};
+use crate::search::{Aligned, Codebook, Lookahead, Match, Ranker, Usage, vectorized};
 use crate::{Float, Result};
 
 /// About a tenth of a millisecond of searching: worth a thread's while, and soon over.
@@ -56,9 +56,9 @@ pub fn nearest<T: Float>(
     let (asked, held) = (answers.count, codebook.count());
     require!((1..=held).contains(&asked), "Cannot find {asked} nearest prototypes among {held}.");
     match asked {
-        1 => leading::<T, 1>(&arranged(codebook, rows, false), rows, answers, runner),
-        2 => leading::<T, 2>(&arranged(codebook, rows, false), rows, answers, runner),
-        _ => ranked(&arranged(codebook, rows, true), rows, answers, runner),
+        1 => leading::<T, 1>(&arranged(codebook, rows, Usage::Queries), rows, answers, runner),
+        2 => leading::<T, 2>(&arranged(codebook, rows, Usage::Queries), rows, answers, runner),
+        _ => ranked(&arranged(codebook, rows, Usage::Dense), rows, answers, runner),
     }
 }
 
@@ -113,7 +113,7 @@ pub fn distances<T: Float>(
     runner: Runner,
 ) -> Result<()> {
     let answers = Answers { count: codebook.count(), indices: &mut [], distances };
-    let (codebook, space) = (arranged(codebook, rows, true), codebook.space());
+    let (codebook, space) = (arranged(codebook, rows, Usage::Dense), codebook.space());
     for_each_batch(
         &codebook,
         rows,
@@ -152,16 +152,16 @@ pub fn edge_lengths<T: Float>(codebook: &Codebook<T>, edges: ArrayView2<i64>) ->
     Ok(edges.outer_iter().map(|edge| length(edge[0], edge[1])).collect())
 }
 
-/// Training may have left the codebook arranged for the other kind of question. For more than a
+/// Training may have left the codebook arranged for something else. For more than a
 /// few rows, a copy that is arranged for this one pays.
 fn arranged<'a, T: Float>(
     codebook: &'a Codebook<T>,
     rows: &Rows,
-    is_dense: bool,
+    usage: Usage,
 ) -> Cow<'a, Codebook<T>> {
     let mut codebook = Cow::Borrowed(codebook);
-    if rows.count() > 128 && codebook.is_dense() != is_dense {
-        codebook.to_mut().set_dense(is_dense);
+    if rows.count() > 128 && codebook.usage() != usage {
+        codebook.to_mut().arrange_for(usage);
     }
     codebook
 }

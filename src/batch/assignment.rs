@@ -8,7 +8,10 @@ use super::Statistics;
 use crate::data::{Batch, Picks, Rows, Stage};
 use crate::neighborhood::{Neighborhood, Smoother, Winner, rank_weights, weighted_ranks};
 use crate::parallel::Runner;
-use crate::search::{Aligned, BLOCK, Codebook, Lookahead, Match, Ranker, Shortlists, first_lowest};
+use crate::search::{
+    Aligned, BLOCK, Codebook, Lookahead, Match, Metric, Ranker, Shortlists, first_lowest,
+    vectorized,
+};
 use crate::{Float, Result};
 
 pub(super) struct Assignment<'a, T: Float> {
@@ -41,7 +44,7 @@ struct Search<T> {
     declined_winners: Vec<[Match<T>; 1]>,
     sums: Aligned<T>,
     ranker: Ranker,
-    shares: Vec<f64>,
+    shares: Vec<[f64; BLOCK]>,
 }
 
 impl<'a, T: Float> Assignment<'a, T> {
@@ -62,7 +65,7 @@ impl<'a, T: Float> Assignment<'a, T> {
         let count = codebook.count();
         let rule = match neighborhood {
             Neighborhood::Ranks if weighted_ranks(radius, count) > 1 => {
-                Rule::Ranks(rank_weights(radius, count, 1.0).collect())
+                Rule::Ranks(rank_weights(radius, count).collect())
             }
             Neighborhood::Map(map) if Self::needs_all_distances(neighborhood, radius, count) => {
                 Rule::Heskes(map.smoother(codebook.space().level, radius, runner)?)
@@ -152,25 +155,25 @@ impl<'a, T: Float> Assignment<'a, T> {
             let positions = first..batch.count().min(first + BLOCK);
             let rows = positions.clone().map(|position| batch.row(position));
             search.shares.clear();
-            search.shares.resize(if is_crowded { BLOCK * count } else { 0 }, 0.0);
-            let mut block = search.shares.chunks_exact_mut(count);
-            for (row, sums) in
-                rows.clone().zip(self.codebook.all_sums(batch, positions, &mut search.sums))
-            {
+            search.shares.resize(if is_crowded { count } else { 0 }, [0.0; BLOCK]);
+            let all_sums = self.codebook.all_sums(batch, positions, &mut search.sums);
+            for (place, (row, sums)) in rows.clone().zip(all_sums).enumerate() {
                 let order = search.ranker.leading(space.level, sums, count, weights.len());
                 let shares = order.clone().zip(weights.iter().copied());
-                let (mut spread, mut cost) = (block.next(), 0.0);
-                for (index, share) in shares.clone() {
-                    cost += share * space.metric.squared_length((sums[index] * row.scale).double());
-                    if let Some(spread) = &mut spread {
-                        spread[index] = share;
-                    }
-                }
-                statistics.cost += row.weight * cost;
+                let cost = vectorized(
+                    space.level,
+                    #[inline(always)]
+                    || weighted_squares(space.metric, sums, shares.clone()),
+                );
+                statistics.cost +=
+                    row.weight * cost * space.metric.squared_length(row.scale.double());
                 order.take(1).for_each(|winner| {
                     statistics.tally.add(space.metric, row.weight, sums[winner] * row.scale)
                 });
-                if !is_crowded {
+                if is_crowded {
+                    let by_prototype = &mut search.shares[..];
+                    shares.for_each(|(index, share)| by_prototype[index][place] = share);
+                } else {
                     statistics.add(space.level, row, shares);
                 }
             }
@@ -218,4 +221,19 @@ impl<'a, T: Float> Assignment<'a, T> {
         }
         Ok(())
     }
+}
+
+/// The sum of each share times its squared distance.
+#[inline(always)]
+fn weighted_squares<T: Float>(
+    metric: Metric,
+    sums: &[T],
+    shares: impl Iterator<Item = (usize, f64)>,
+) -> f64 {
+    // Two running sums take turns, so that neither waits for its last addition.
+    let (mut even, mut odd) = (0.0, 0.0);
+    for (index, share) in shares {
+        (even, odd) = (odd, even + share * metric.squared_length(sums[index].double()));
+    }
+    even + odd
 }

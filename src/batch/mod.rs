@@ -20,7 +20,7 @@ use crate::error::require;
 use crate::neighborhood::Neighborhood;
 use crate::parallel::Runner;
 use crate::queries::VALUES_PER_JOB;
-use crate::search::{Codebook, Metric};
+use crate::search::{Codebook, Metric, Usage};
 use crate::{Float, Result};
 
 /// Rows are cut into this many chunks, unless a chunk's search would then cost fewer or more
@@ -63,11 +63,8 @@ impl<T: Float> BatchTrainer<T> {
     pub fn accumulate(&mut self, rows: &Rows, radius: f64, runner: Runner) -> Result<Statistics> {
         require!(radius.is_finite() && radius >= 0.0, "radius must be at least 0, not {radius}.");
         let (space, count) = (*self.codebook.space(), self.codebook.count());
-        self.codebook.set_dense(Assignment::<T>::needs_all_distances(
-            &self.neighborhood,
-            radius,
-            count,
-        ));
+        let is_dense = Assignment::<T>::needs_all_distances(&self.neighborhood, radius, count);
+        self.codebook.arrange_for(if is_dense { Usage::Dense } else { Usage::Queries });
         let has_guesses = self.epochs_until_shortlists == 0 && rows.count() >= 8 * count;
         let assignment =
             Assignment::new(&self.codebook, &self.neighborhood, radius, has_guesses, runner)?;

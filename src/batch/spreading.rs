@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use crate::data::{Batch, Picks, Rows, Stage};
 use crate::error::require;
 use crate::parallel::Runner;
-use crate::search::{Aligned, Codebook, Space};
+use crate::search::{Aligned, Codebook, Space, Usage};
 use crate::{Error, Float, Result};
 
 const MOST_CANDIDATES: usize = 16;
@@ -65,7 +65,7 @@ pub fn spread_out<T: Float>(
     require!(rows.count() > 0, "There are no rows to choose from.");
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     let mut centers = Codebook::<T>::empty(space)?;
-    centers.set_dense(true);
+    centers.arrange_for(Usage::Dense);
     let (mut stage, mut sums, mut chosen) = (Stage::default(), Aligned::default(), Vec::new());
     // Until the first center, all rows count as equally and hugely far.
     let mut unclaimed = Cell::default();

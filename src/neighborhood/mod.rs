@@ -42,9 +42,9 @@ pub fn weighted_ranks(radius: f64, count: usize) -> usize {
     ((-CUTOFF.ln() * radius) as usize).saturating_add(1).min(count)
 }
 
-/// The weights of the ranks that have any, times `height`.
-pub fn rank_weights(radius: f64, count: usize, height: f64) -> impl Iterator<Item = f64> {
+/// The weights of the ranks that have any.
+pub fn rank_weights(radius: f64, count: usize) -> impl Iterator<Item = f64> {
     let ratio = (-radius.recip()).exp();
-    std::iter::successors(Some(height), move |weight| Some(weight * ratio))
+    std::iter::successors(Some(1.0), move |weight| Some(weight * ratio))
         .take(weighted_ranks(radius, count))
 }

@@ -13,7 +13,7 @@ use crate::data::Batch;
 use crate::error::require;
 use crate::graph::{Aging, EdgeGraph, MAX_AGE};
 use crate::neighborhood::{Neighborhood, rank_weights, weighted_ranks};
-use crate::search::{Aligned, Codebook, Lookahead, MAX_PROTOTYPES, Match, Space};
+use crate::search::{Aligned, Codebook, Lookahead, MAX_PROTOTYPES, Match, Space, Usage};
 use crate::seeding::Seeding;
 use crate::{Error, Float, Learner, Result, Schedule, Tally};
 
@@ -99,7 +99,7 @@ impl<T: Float> OnlineTrainer<T> {
 
     #[cold]
     fn seed(&mut self, batch: &Batch<T>, position: usize) {
-        self.codebook.set_dense(true);
+        self.codebook.arrange_for(Usage::Dense);
         if let Some(seed) = Seeding::sprout(&self.codebook, batch, position) {
             let takers = if self.seeded == 0 { self.settings.prototypes } else { 1 };
             for index in self.seeded..self.seeded + takers {
@@ -123,10 +123,10 @@ impl<T: Float> OnlineTrainer<T> {
                 Neighborhood::Ranks => weighted_ranks(radius, count) <= 2,
                 Neighborhood::Map(_) => radius == 0.0,
             };
-        self.codebook.set_dense(!few_move);
+        self.codebook.arrange_for(if few_move { Usage::Steps } else { Usage::Dense });
         if few_move {
             let nearest = self.codebook.next_nearest::<2>(batch, position, &mut self.ahead);
-            let second_weight = rank_weights(radius, count, 1.0).nth(1);
+            let second_weight = rank_weights(radius, count).nth(1);
             let [first_rate, second_rate] = [1.0, second_weight.unwrap_or(0.0)]
                 .map(|weight| T::of(row.weighted_rate(rate * weight)));
             let second = second_weight.map(|_| nearest[1].index).into_iter();

@@ -3,13 +3,16 @@
 use ndarray::{Array1, aview1};
 
 use crate::Float;
-use crate::neighborhood::{CUTOFF, Map, Neighborhood, Winner, rank_weights, weighted_ranks};
-use crate::search::{Aligned, Level, Ranker, Space, first_lowest, weigh};
+use crate::neighborhood::{CUTOFF, Map, Neighborhood, Winner, weighted_ranks};
+use crate::search::{Aligned, Level, Ranker, Space, decay, first_lowest, weigh};
 
 #[derive(Clone, Default)]
 pub(super) struct Rates<T> {
     rates: Aligned<T>,
     ranker: Ranker,
+    /// 0, 1, 2 and so on, and the rate of each.
+    ranks: Vec<T>,
+    by_rank: Vec<T>,
     kernel: Vec<f64>,
 }
 
@@ -27,13 +30,16 @@ impl<T: Float> Rates<T> {
         self.rates.resize(sums.len(), T::zero());
         match neighborhood {
             Neighborhood::Ranks => {
-                let mut order =
-                    self.ranker.leading(space.level, sums, count, weighted_ranks(radius, count));
+                let ranks = weighted_ranks(radius, count);
+                let mut order = self.ranker.leading(space.level, sums, count, ranks);
+                let by_rank = ranks.next_multiple_of(T::LANES);
+                self.ranks.extend((self.ranks.len()..by_rank).map(T::of_index));
+                self.by_rank.clear();
+                self.by_rank.extend_from_slice(&self.ranks[..by_rank]);
+                decay(space.level, &mut self.by_rank, radius, 0.0, rate);
                 let rates = &mut *self.rates;
                 rates.fill(T::zero());
-                for (index, rate) in order.clone().zip(rank_weights(radius, count, rate)) {
-                    rates[index] = T::of(rate);
-                }
+                order.clone().zip(&self.by_rank).for_each(|(index, &rate)| rates[index] = rate);
                 [(); 2].map(|()| order.next().unwrap_or(0))
             }
             Neighborhood::Map(map) => {

@@ -33,7 +33,7 @@ mod tree;
 mod wide;
 
 pub(crate) use axes::{Axis, squared_offsets};
-pub use codebook::{Codebook, Lookahead, MAX_PROTOTYPES};
+pub use codebook::{Codebook, Lookahead, MAX_PROTOTYPES, Usage};
 pub(crate) use curves::{decay, weigh};
 pub use leaders::Match;
 pub(crate) use leaders::first_lowest;

@@ -92,6 +92,7 @@ impl Stale {
 pub(super) struct Estimates {
     words: Aligned<i32>,
     rows: [Copied; BLOCK],
+    favorites: [[usize; 2]; BLOCK],
     squares: Aligned<f32>,
     /// How many prototypes the searches of this block failed to rule out.
     rivals: usize,
@@ -137,14 +138,18 @@ impl<T: Float> Frame<T> {
     }
 
     #[inline(always)]
-    fn copy<S: Simd>(&self, simd: S, vector: &[T], words: &mut [i32]) -> Copied {
-        let lines = vector.as_chunks().0.iter().zip(self.center.as_chunks().0);
+    fn norm<S: Simd>(&self, simd: S, vector: &[T]) -> f32 {
         let mut squares = f32x16::splat(simd, 0.0);
-        for (values, center) in lines.clone() {
+        for (values, center) in vector.as_chunks().0.iter().zip(self.center.as_chunks().0) {
             let centered = self.centered(simd, values, center);
             squares = centered.mul_add(centered, squares);
         }
-        let norm = squares.reduce_sum().sqrt();
+        squares.reduce_sum().sqrt()
+    }
+
+    #[inline(always)]
+    fn copy<S: Simd>(&self, simd: S, vector: &[T], norm: f32, words: &mut [i32]) -> Copied {
+        let lines = vector.as_chunks().0.iter().zip(self.center.as_chunks().0);
         if norm.is_nan() || norm > RANGE {
             return Copied { step: 0.0, squared_norm: 0.0, slack: f32::INFINITY };
         }
@@ -251,8 +256,9 @@ impl<T: Float> Screen<T> {
         let (stride, words) = (self.frame.center.len(), self.frame.words);
         self.refreshes += self.stale.list.len();
         for index in self.stale.list.drain(..) {
+            let prototype = &prototypes[index * stride..][..stride];
             let copied =
-                self.frame.copy(simd, &prototypes[index * stride..][..stride], &mut self.words);
+                self.frame.copy(simd, prototype, self.frame.norm(simd, prototype), &mut self.words);
             let tile = &mut self.tiles[index / TILE * TILE * words..][..TILE * words];
             for (lanes, &word) in tile.as_chunks_mut::<TILE>().0.iter_mut().zip(&*self.words) {
                 lanes[index % TILE] = word;
@@ -269,16 +275,25 @@ impl<T: Float> Screen<T> {
     pub fn estimate<'a, S: Simd>(
         &self,
         simd: S,
-        rows: impl ExactSizeIterator<Item = &'a [T]>,
+        rows: impl ExactSizeIterator<Item = &'a [T]> + Clone,
         estimates: &mut Estimates,
     ) {
         let (count, room) = (rows.len(), self.frame.room());
         estimates.rivals = 0;
         estimates.words.resize(count * room, 0);
         estimates.squares.resize(count * self.steps.len(), 0.0);
+        // Short loops over the rows let the CPU overlap their long chains of dependent steps.
+        let mut norms = [0.0; BLOCK];
+        for (norm, row) in norms.iter_mut().zip(rows.clone()) {
+            *norm = self.frame.norm(simd, row);
+        }
         for (position, row) in rows.enumerate() {
-            estimates.rows[position] =
-                self.frame.copy(simd, row, &mut estimates.words[position * room..]);
+            estimates.rows[position] = self.frame.copy(
+                simd,
+                row,
+                norms[position],
+                &mut estimates.words[position * room..],
+            );
         }
         // As many sums as fit the registers: narrower instruction sets also have fewer of them.
         let has_wide_registers = S::i32s::LEN == TILE;
@@ -352,6 +367,16 @@ impl<T: Float> Screen<T> {
         }
     }
 
+    /// Prepares [`Screen::search`] for each row of the block.
+    #[inline(always)]
+    pub fn pick_favorites<S: Simd, const N: usize>(&self, simd: S, estimates: &mut Estimates) {
+        for (favorites, squares) in
+            estimates.favorites.iter_mut().zip(estimates.squares.chunks_exact(self.steps.len()))
+        {
+            favorites[..N].copy_from_slice(&self.favorites::<S, N>(simd, squares.as_chunks().0));
+        }
+    }
+
     /// The `N` prototypes with the lowest estimates, give or take the low bits that hold the index.
     #[inline(always)]
     fn favorites<S: Simd, const N: usize>(&self, simd: S, squares: &[[f32; TILE]]) -> [usize; N] {
@@ -387,7 +412,7 @@ impl<T: Float> Screen<T> {
     ) -> [Match<T>; N] {
         let lanes = self.steps.len();
         let squares = estimates.squares[position * lanes..][..lanes].as_chunks().0;
-        let favorites = self.favorites::<S, N>(simd, squares);
+        let favorites: [usize; N] = from_fn(|place| estimates.favorites[position][place]);
         let mut best = [Match { index: 0, sum: T::infinity() }; N];
         for index in favorites {
             exact.measure::<S, Squared>(simd, index, row).enter(&mut best);

@@ -71,38 +71,48 @@ impl Totals {
         });
     }
 
-    /// Adds up to [`BLOCK`] rows, each with a share for every prototype: one pass over the table
-    /// for all of them. `shares` has [`BLOCK`] rows, of which the unused ones are zero.
+    /// Adds up to [`BLOCK`] rows in one pass over the table. `shares` has each prototype's.
     pub fn add_block<'a, T: Float>(
         &mut self,
         level: Level,
         rows: impl Iterator<Item = Row<'a, T>>,
-        shares: &[f64],
+        shares: &[[f64; BLOCK]],
     ) {
-        let (columns, count) = (self.columns, shares.len() / BLOCK);
-        let shares: [_; BLOCK] = std::array::from_fn(|row| &shares[row * count..][..count]);
         dispatch!(level, simd => {
-            let (table, addends) = (&mut *self.table, &mut *self.addends);
             let mut weights = [0.0; BLOCK];
-            for ((row, addend), weight) in rows.zip(addends.chunks_exact_mut(columns)).zip(&mut weights) {
+            for ((row, addend), weight) in rows.zip(self.addends.chunks_exact_mut(self.columns)).zip(&mut weights) {
                 lay_out(simd, row.values, self.width, self.has_gaps, addend);
                 *weight = row.weight;
             }
-            for column in (0..columns).step_by(f64::LANES) {
-                let mut lines = [f64x8::splat(simd, 0.0); BLOCK];
-                for (row, line) in lines.iter_mut().enumerate() {
-                    *line = load(simd, &addends[row * columns + column..]) * weights[row];
-                }
-                for index in 0..count {
-                    let sums = &mut table[index * columns + column..][..f64::LANES];
-                    let mut total = load(simd, sums);
-                    for (line, shares) in lines.iter().zip(shares) {
-                        total = line.mul_add(shares[index], total);
-                    }
-                    total.store_slice(sums);
-                }
-            }
+            add_products(simd, &mut self.table, &self.addends, weights, shares);
         });
+    }
+}
+
+#[inline(always)]
+fn add_products<S: Simd>(
+    simd: S,
+    table: &mut [f64],
+    addends: &[f64],
+    weights: [f64; BLOCK],
+    shares: &[[f64; BLOCK]],
+) {
+    let (table, addends) = (table.as_chunks_mut::<8>().0, addends.as_chunks::<8>().0);
+    let lines = addends.len() / BLOCK;
+    for line in 0..lines {
+        let mut rows = [f64x8::splat(simd, 0.0); BLOCK];
+        for (row, values) in rows.iter_mut().enumerate() {
+            *values = f64x8::simd_from(simd, addends[row * lines + line]) * weights[row];
+        }
+        for (index, shares) in shares.iter().enumerate() {
+            let sums = &mut table[index * lines + line];
+            // Two chains, since each product waits for the one before.
+            let mut halves = [f64x8::simd_from(simd, *sums), f64x8::splat(simd, 0.0)];
+            for row in 0..BLOCK {
+                halves[row % 2] = rows[row].mul_add(shares[row], halves[row % 2]);
+            }
+            *sums = (halves[0] + halves[1]).to_array();
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod searching;
 
 use ndarray::Array2;
 
+pub use self::pruning::Usage;
 pub use self::searching::Lookahead;
 use super::narrow::Narrow;
 use super::space::NARROW;
@@ -24,8 +25,7 @@ pub const MAX_PROTOTYPES: usize = 1_000_000;
 pub struct Codebook<T> {
     space: Space,
     pub(super) layout: Layout<T>,
-    /// Whether every row is to meet every prototype, which leaves nothing to prune.
-    is_dense: bool,
+    usage: Usage,
 }
 
 #[derive(Clone)]
@@ -51,7 +51,7 @@ impl<T: Float> Codebook<T> {
             ..=NARROW => Layout::Narrow(Narrow::new(space.width)),
             _ => Layout::Wide(Wide::new(space.stride())),
         };
-        Ok(Self { space, layout, is_dense: false })
+        Ok(Self { space, layout, usage: Usage::Queries })
     }
 
     /// Checks the prototypes as it would rows. For cosine it scales them to unit length.

@@ -2,7 +2,7 @@ use std::iter::once;
 
 use fearless_simd::Simd;
 
-use super::{Codebook, Layout, either_layout};
+use super::{Codebook, Layout, Usage, either_layout};
 use crate::Float;
 use crate::data::Row;
 use crate::search::simd::dispatch;
@@ -57,7 +57,7 @@ impl<T: Float> Codebook<T> {
     /// Moves every prototype its share of the way to the row. The codebook must be dense, and the
     /// rates padded with zeros to whole vectors.
     pub fn pull_all(&mut self, row: Row<T>, winner: Match<T>, rates: &[T]) {
-        assert!(self.is_dense);
+        assert_eq!(self.usage, Usage::Dense);
         let (values, rescales) = (row.values, self.space.metric == Metric::Cosine);
         let step = self.squared_step(winner, rates[winner.index] * T::of(1.0 / 16.0));
         unrolled_layout!(self, |simd, layout, values| {

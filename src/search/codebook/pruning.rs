@@ -5,17 +5,27 @@ use crate::Float;
 use crate::search::simd::dispatch;
 use crate::search::{Metric, Strategy};
 
+/// What a codebook is arranged for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Usage {
+    /// The nearest prototypes of many rows.
+    Queries,
+    /// The nearest prototypes of one row, a few of which then move. Pruning needs upkeep.
+    Steps,
+    /// Every row meets every prototype, which leaves nothing to prune.
+    Dense,
+}
+
 impl<T: Float> Codebook<T> {
-    /// Says whether every row is to meet every prototype, which leaves nothing to prune.
-    #[inline]
-    pub fn set_dense(&mut self, is_dense: bool) {
-        if std::mem::replace(&mut self.is_dense, is_dense) != is_dense {
-            self.maintain(0);
-        }
+    pub fn usage(&self) -> Usage {
+        self.usage
     }
 
-    pub fn is_dense(&self) -> bool {
-        self.is_dense
+    #[inline]
+    pub fn arrange_for(&mut self, usage: Usage) {
+        if std::mem::replace(&mut self.usage, usage) != usage {
+            self.maintain(0);
+        }
     }
 
     /// How many rows to handle between two chances to pause.
@@ -43,13 +53,16 @@ impl<T: Float> Codebook<T> {
 
     fn should_prune(&self) -> bool {
         let (metric, strategy) = (self.space.metric, self.space.strategy);
-        let worthwhile = match self.layout {
-            Layout::Narrow(_) => 40 * T::LANES,
-            Layout::Wide(_) if metric == Metric::Manhattan => return false,
-            Layout::Wide(_) => (3 + 256 / self.space.stride()) * T::LANES,
+        let tiles = match (&self.layout, self.usage) {
+            (_, Usage::Dense) => return false,
+            (Layout::Narrow(_), Usage::Queries) => 32,
+            (Layout::Narrow(_), Usage::Steps) => 56,
+            (Layout::Wide(_), _) if metric == Metric::Manhattan => return false,
+            (Layout::Wide(_), Usage::Queries) => 2 + 64 / self.space.stride(),
+            (Layout::Wide(_), Usage::Steps) => 3 + 192 / self.space.stride(),
         };
+        let worthwhile = tiles * T::LANES;
         match strategy {
-            _ if self.is_dense => false,
             Strategy::Scan => false,
             Strategy::Pruned => self.count() > 0,
             // Pruning is kept a little longer than it pays, or a hovering count would thrash.

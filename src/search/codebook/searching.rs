@@ -3,7 +3,7 @@ use std::slice::ChunksExact;
 
 use fearless_simd::Simd;
 
-use super::{Codebook, Layout, either_layout};
+use super::{Codebook, Layout, Usage, either_layout};
 use crate::Float;
 use crate::data::{Batch, Row};
 use crate::search::narrow::{self, Narrow};
@@ -44,8 +44,9 @@ impl<T: Float> Codebook<T> {
             if let Layout::Wide(Wide { screen: Some(screen), .. }) = &mut self.layout {
                 screen.adapt(&ahead.estimates);
             }
+            self.usage = Usage::Steps;
             self.maintain(BLOCK.min(batch.count() - position));
-            self.look_ahead(batch, position, ahead);
+            self.look_ahead::<N>(batch, position, ahead);
         }
         let mut found = [[Match { index: 0, sum: T::zero() }; N]];
         self.search(batch, position, ahead, &mut found);
@@ -62,12 +63,12 @@ impl<T: Float> Codebook<T> {
         found.resize(batch.count(), [Match { index: 0, sum: T::zero() }; N]);
         let block = if self.is_pruned() { BLOCK } else { usize::MAX };
         for (number, found) in found.chunks_mut(block).enumerate() {
-            self.look_ahead(batch, number * BLOCK, ahead);
+            self.look_ahead::<N>(batch, number * BLOCK, ahead);
             self.search(batch, number * BLOCK, ahead, found);
         }
     }
 
-    fn look_ahead(&self, batch: &Batch<T>, first: usize, ahead: &mut Lookahead<T>) {
+    fn look_ahead<const N: usize>(&self, batch: &Batch<T>, first: usize, ahead: &mut Lookahead<T>) {
         ahead.covers = first..batch.count().min(first + BLOCK);
         let rows = ahead.covers.clone().map(|position| batch.row(position));
         match &self.layout {
@@ -82,7 +83,10 @@ impl<T: Float> Codebook<T> {
                 if rows.clone().any(|row| row.is_complete()) =>
             {
                 let rows = rows.map(|row| row.values);
-                dispatch!(self.space.level, simd => screen.estimate(simd, rows, &mut ahead.estimates));
+                dispatch!(self.space.level, simd => {
+                    screen.estimate(simd, rows, &mut ahead.estimates);
+                    screen.pick_favorites::<_, N>(simd, &mut ahead.estimates);
+                });
             }
             _ => {}
         }
