@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 
 import faiss
+import kmedoids
 import numpy as np
 import yardsticks
 from minisom import MiniSom
+from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin_min
 from sklearn.neighbors import NearestNeighbors
@@ -207,6 +209,38 @@ def one_row(X, size):
     return Contest(ours, {"MiniSom": minisom}, len(X) / 1e6, lambda _: "")
 
 
+def squared_distances(X):
+    """Among at most 10,000 rows, in their precision."""
+    return squareform(pdist(X[:10_000], "sqeuclidean").astype(X.dtype))
+
+
+def relational_gas(X, size, n_epochs=30):
+    squares, radius = squared_distances(X), (size / 2, 0.01)
+    model = ng.RelationalNeuralGas(
+        size, n_epochs=n_epochs, tol=0, radius=radius, init=np.arange(size), already_squared=True
+    )
+    loop = partial(yardsticks.relational_neural_gas, squares, size, np.geomspace(*radius, n_epochs))
+    return Contest(
+        lambda: model.fit(squares).coefficients_.T,
+        {"NumPy": loop},
+        n_epochs / 1e3,
+        lambda coefficients: describe_codebook(
+            X[: len(squares)], coefficients.T @ X[: len(squares)]
+        ),
+    )
+
+
+def median_gas(X, size):
+    squares = squared_distances(X)
+    model = ng.MedianNeuralGas(size, already_squared=True, random_state=0)
+    return Contest(
+        lambda: model.fit(squares).medoid_indices_,
+        {"FasterPAM": lambda: kmedoids.fasterpam(squares, size, random_state=0).medoids},
+        1,
+        lambda medoids: f"{squares[:, medoids].min(axis=1).mean(dtype=float):.4g}",
+    )
+
+
 K_MEANS_WORKLOADS = [
     (200_000, 32, 100),
     (100_000, 32, 900),
@@ -274,6 +308,16 @@ JOBS = {
         "k-means, 20 iterations from one start", "ms an iteration", k_means, K_MEANS_WORKLOADS, 200
     ),
     "predict": Job("`predict`", "ms", predict, K_MEANS_WORKLOADS, 200),
+    "relational": Job(
+        "Relational Neural Gas, 30 epochs",
+        "ms an epoch",
+        relational_gas,
+        [(5000, 32, 50), (8000, 32, 100)],
+        50,
+    ),
+    "median": Job(
+        "Median Neural Gas, a whole fit", "s", median_gas, [(5000, 32, 50), (10_000, 32, 100)], 50
+    ),
     "row": Job(
         "One row at a time",
         "µs",

@@ -141,3 +141,13 @@ def batch_neural_gas(X, n_prototypes, widths, block=4096):
             mass += weights.sum(axis=0)
         W = sums / mass[:, None]
     return W
+
+
+def relational_neural_gas(squared, n_prototypes, widths):
+    """Returns one column of mixing coefficients per prototype."""
+    A = np.eye(len(squared), n_prototypes, dtype=squared.dtype)
+    for width in widths:
+        products = squared @ A
+        weights = _rank_weights(products - (products * A).sum(axis=0) / 2, width)
+        A = weights / weights.sum(axis=0)
+    return A

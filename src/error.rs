@@ -20,10 +20,9 @@ pub enum Error {
     TooLarge { row: usize, column: usize, value: f64, limit: f64, precision: &'static str },
 
     #[error(
-        "No value is larger than {largest:.1e}. Below {limit:e}, squared distances underflow \
-         {precision}. Rescale the data."
+        "The values are below {limit:e}, where squared distances underflow {precision}. Rescale the data."
     )]
-    TooSmall { largest: f64, limit: f64, precision: &'static str },
+    TooSmall { limit: f64, precision: &'static str },
 
     #[error("Every value in row {row} is missing (NaN). Drop the row.")]
     NothingObserved { row: usize },

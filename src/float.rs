@@ -31,6 +31,8 @@ pub trait Float: SimdFloatElement + num_traits::Float + Element + Send + Sync + 
     /// The upper 32 bits of the first 16 values, which order values that have no sign.
     /// Eight values suffice for `f64`.
     fn leading_bits<S: Simd>(simd: S, values: &[Self]) -> i32x16<S>;
+    /// Adds the lanes to the first of the totals.
+    fn add_widened<S: Simd>(lanes: Self::Vector<S>, totals: &mut [f64]);
     /// The values as one row-major slice, if they are one, and of this type.
     fn borrow<'a>(values: &Values<'a>) -> Option<&'a [Self]>;
 }
@@ -83,6 +85,13 @@ impl Float for f32 {
     conversions!(Single);
 
     #[inline(always)]
+    fn add_widened<S: Simd>(lanes: f32x16<S>, totals: &mut [f64]) {
+        let (low, high) = lanes.widen();
+        f64::add_widened(low, totals);
+        f64::add_widened(high, &mut totals[8..]);
+    }
+
+    #[inline(always)]
     fn leading_bits<S: Simd>(simd: S, values: &[Self]) -> i32x16<S> {
         f32x16::from_slice(simd, &values[..16]).bitcast()
     }
@@ -99,6 +108,11 @@ impl Float for f64 {
     type Vector<S: Simd> = f64x8<S>;
 
     conversions!(Double);
+
+    #[inline(always)]
+    fn add_widened<S: Simd>(lanes: f64x8<S>, totals: &mut [f64]) {
+        (f64x8::from_slice(lanes.token(), &totals[..8]) + lanes).store_slice(&mut totals[..8]);
+    }
 
     #[inline(always)]
     fn leading_bits<S: Simd>(simd: S, values: &[Self]) -> i32x16<S> {

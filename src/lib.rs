@@ -6,6 +6,7 @@
 pub mod archive;
 pub mod batch;
 pub mod data;
+pub mod dissimilarity;
 mod error;
 mod float;
 pub mod graph;

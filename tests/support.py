@@ -1,11 +1,16 @@
 """What several test files share."""
 
+import pickle
+import subprocess
+import sys
 from functools import partial
 from unittest.mock import patch
 
 import numpy as np
+from hypothesis import assume
 from hypothesis import strategies as st
 from reference.lattices import grid, hyperbolic
+from scipy.spatial.distance import pdist
 
 import neuralgas as ng
 from neuralgas import _core
@@ -72,4 +77,25 @@ def with_gaps(X, share=0.2, seed=0):
 def assert_same_state(first, second):
     """Bit for bit, including all that only later training would show."""
     np.testing.assert_equal(first._model.state(), second._model.state())
-    assert first.prototypes_.dtype == second.prototypes_.dtype
+    assert len({tuple(a.dtype for a in m._model.state().values()) for m in (first, second)}) == 1
+
+
+def assume_no_twins(epochs):
+    """Prototypes with proportional shares get one mean, and rounding then decides their order."""
+    assume(all(pdist(prototypes).min(initial=1) > 1e-7 for prototypes in epochs))
+
+
+def extra_megabytes(model, X, work):
+    """How far ``work`` raises the peak memory of a fresh process that holds the model and X."""
+    program = f"""
+import pickle, sys, numpy as np
+def peak():
+    return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024
+model, random = pickle.load(sys.stdin.buffer), np.random.default_rng(0)
+X = {X}
+before = peak()
+{work}
+print(peak() - before)
+"""
+    command = [sys.executable, "-c", program]
+    return float(subprocess.check_output(command, input=pickle.dumps(model)))

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from reference import annealed as reference
 from reference.vectors import distances
-from scipy.spatial.distance import pdist
 from sklearn.cluster import KMeans
 from support import (
+    assume_no_twins,
     blobs,
     forced,
     lattices,
@@ -47,11 +47,6 @@ def families(draw, winners=("kohonen", "heskes")):
     )
     rule = reference.Map(reference_lattice(lattice)[1], kernel, winner, normalized)
     return kind, build, lattice.n_units, rule
-
-
-def assume_no_twins(epochs):
-    """Prototypes with proportional shares get one mean, and rounding then decides their order."""
-    assume(all(pdist(prototypes).min(initial=1) > 1e-7 for prototypes in epochs))
 
 
 radii = st.sampled_from([0, 0.7, 1.3, (2.3, 0.6), (1.9, 0.9), (30.5, 0.05)])

@@ -37,3 +37,8 @@ def test_the_demo_writes_its_picture(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["demo.py", str(picture)])
     runpy.run_path(str(ROOT / "examples" / "demo.py"), run_name="__main__")
     assert picture.read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_strings_example_recovers_the_words(capsys):
+    words = runpy.run_path(str(ROOT / "examples" / "strings.py"), run_name="__main__")["WORDS"]
+    assert set(re.findall(r"^(\w+):", capsys.readouterr().out, re.MULTILINE)) == set(words)

@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -16,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
-from support import assert_same_state, blobs, seeds, widths
+from support import assert_same_state, blobs, extra_megabytes, seeds, widths
 
 import neuralgas as ng
 
@@ -77,22 +76,6 @@ def test_a_read_only_memory_map_works(make, tmp_path):
     X = blobs(dtype=np.float32)
     np.save(tmp_path / "X.npy", X)
     assert_same_state(make().fit(np.load(tmp_path / "X.npy", mmap_mode="r")), make().fit(X))
-
-
-def extra_megabytes(model, X, work):
-    """How far ``work`` raises the peak memory of a fresh process that holds the model and X."""
-    program = f"""
-import pickle, sys, numpy as np
-def peak():
-    return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024
-model, random = pickle.load(sys.stdin.buffer), np.random.default_rng(0)
-X = {X}
-before = peak()
-{work}
-print(peak() - before)
-"""
-    command = [sys.executable, "-c", program]
-    return float(subprocess.check_output(command, input=pickle.dumps(model)))
 
 
 @linux_only

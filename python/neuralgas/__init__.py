@@ -2,12 +2,15 @@
 
 from importlib.metadata import version
 
-from neuralgas._gas import NeuralGas, VectorQuantizer
+from neuralgas._classifier import PrototypeClassifier
+from neuralgas._dissimilarities.median import MedianNeuralGas, MedianSOM
+from neuralgas._dissimilarities.relational import RelationalNeuralGas, RelationalSOM
 from neuralgas._graph import Graph
-from neuralgas._growing import GrowingNeuralGas
 from neuralgas._lattices import HexagonalLattice, HyperbolicLattice, RectangularLattice
-from neuralgas._som import SelfOrganizingMap
 from neuralgas._storage import load
+from neuralgas._vectors.gas import NeuralGas, VectorQuantizer
+from neuralgas._vectors.growing import GrowingNeuralGas
+from neuralgas._vectors.som import SelfOrganizingMap
 
 __version__ = version("neuralgas")
 __all__ = [
@@ -15,8 +18,13 @@ __all__ = [
     "GrowingNeuralGas",
     "HexagonalLattice",
     "HyperbolicLattice",
+    "MedianNeuralGas",
+    "MedianSOM",
     "NeuralGas",
+    "PrototypeClassifier",
     "RectangularLattice",
+    "RelationalNeuralGas",
+    "RelationalSOM",
     "SelfOrganizingMap",
     "VectorQuantizer",
     "load",

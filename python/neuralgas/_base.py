@@ -1,6 +1,7 @@
-"""What every model of vectors can do once it has prototypes."""
+"""What every model can do once it has prototypes, whatever its items are."""
 
 import os
+from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,19 +12,19 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from neuralgas import _cells, _core, _graph, _storage
-from neuralgas._input import as_rows, as_values, as_weights, lengths
+from neuralgas._input import as_values, as_weights, refuse_all_zero
 from neuralgas._parameters import RULES, Rule, check_parameters, integer, one_of
-from neuralgas._types import Floats, Indices, Settings, State, Table
+from neuralgas._types import Floats, Indices, Settings, State
 
 
-class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Queries and persistence. The state lives in Rust, and attributes are copies of it."""
+class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
+    """Queries and persistence."""
 
-    metric: str
-    missing: str
     n_threads: int | None
 
-    _model: _core.Model
+    _model: Any
+    """The fitted state: it has a ``len``, and a ``state()`` of named arrays."""
+
     _settings: Settings
     """All that the core was told, with the defaults filled in."""
 
@@ -32,19 +33,34 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     _own_rules: ClassVar[dict[str, Rule]] = {}
 
-    @property
-    def prototypes_(self) -> Floats:
-        """The prototypes, of shape (n_prototypes, n_features)."""
-        return self._read("prototypes")
+    @abstractmethod
+    def _nearest(self, X: Any, count: int, indices: bool, distances: bool) -> tuple[Any, Any]:
+        """The indices and distances of the nearest prototypes, as far as they are asked for."""
+
+    @abstractmethod
+    def _distances_from(self, prototypes: Indices) -> Floats:
+        """From these prototypes to all."""
+
+    @abstractmethod
+    def _edge_lengths(self, edges: Indices) -> Floats: ...
+
+    @abstractmethod
+    def _node_attributes(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _restore(self, settings: Settings, state: State) -> None:
+        """Check a saved state, and set ``_model`` and ``_settings``."""
 
     @property
     def edges_(self) -> Indices:
-        """Sorted pairs of indices into ``prototypes_``, of shape (n_edges, 2)."""
+        """Sorted pairs of linked prototypes, of shape (n_edges, 2)."""
         return self._read("edges")
 
     def predict(self, X: ArrayLike) -> Indices:
         """The index of each row's nearest prototype. Ties go to the lowest index."""
-        return self._winners(self._fitted(), self._table(X))
+        self._fitted()
+        winners: Indices = self._nearest(X, 1, True, False)[0].ravel()
+        return winners
 
     def fit_predict(
         self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None
@@ -53,13 +69,10 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         labels: Indices = self.fit(X, sample_weight=sample_weight).labels_
         return labels
 
-    def transform(self, X: ArrayLike) -> Floats:
-        """The distance from each row to every prototype, of shape (n_rows, n_prototypes)."""
-        return self._fitted().distances(self._table(X))
-
     def score_samples(self, X: ArrayLike) -> Floats:
         """Minus each row's distance to its nearest prototype, so that low means novel."""
-        distances: Floats = self._fitted().nearest(self._table(X), 1, False, True)[1].ravel()
+        self._fitted()
+        distances: Floats = self._nearest(X, 1, False, True)[1].ravel()
         return np.negative(distances, out=distances)
 
     def score(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> float:
@@ -77,7 +90,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         """
         if len(self._fitted()) < 2:
             raise ValueError("The topographic error needs at least two prototypes.")
-        pairs, _ = self._model.nearest(self._table(X), 2, True, False)
+        pairs, _ = self._nearest(X, 2, True, False)
         are_adjacent = _core.are_linked(len(self._model), self._adjacent_pairs(), pairs)
         return _mean(~are_adjacent, sample_weight)
 
@@ -87,7 +100,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def nearest_prototypes(self, X: ArrayLike, count: int = 2) -> tuple[Floats, Indices]:
         """The distances and indices of each row's nearest prototypes, both (n_rows, count)."""
         integer(1, len(self._fitted())).check("count", count)
-        indices, distances = self._model.nearest(self._table(X), count, True, True)
+        indices, distances = self._nearest(X, count, True, True)
         return distances, indices
 
     def hit_counts(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> NDArray[Any]:
@@ -123,36 +136,15 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         columns = as_values(values, len(winners))
         return _cells.summarize(winners, len(self._model), columns, weights, statistic)
 
-    def impute(self, X: ArrayLike) -> Floats:
-        """A copy of the rows in which each NaN has the value of the row's nearest prototype."""
-        model, (rows, _, _, n_threads) = self._fitted(), self._table(X)
-        winners = self._winners(model, (rows, None, True, n_threads))
-        gap_rows, gap_columns = np.nonzero(np.isnan(rows))
-        fillings = self.prototypes_[winners[gap_rows], gap_columns]
-        if self._settings["metric"] == "cosine":
-            fillings = fillings * lengths(rows)[gap_rows]
-        filled = rows.copy()
-        filled[gap_rows, gap_columns] = fillings
-        return filled
-
     def prototype_distances(self) -> Floats:
         """The distances between prototypes, of shape (n_prototypes, n_prototypes)."""
-        distances = self._fitted().distances((self.prototypes_, None, False, self.n_threads))
-        if self._settings["metric"] == "cosine":
-            # Scaling a prototype to unit length once more can change its last bit.
-            distances = np.minimum(distances, distances.T)
-            np.fill_diagonal(distances, 0)
-        return distances
+        return self._distances_from(np.arange(len(self._fitted())))
 
     def u_matrix(self) -> NDArray[np.float64]:
         """Each prototype's mean distance to its neighbors along ``edges_``; NaN without any."""
         edges = self.edges_
-        at_both_ends = self._model.edge_lengths(edges).repeat(2)
+        at_both_ends = self._edge_lengths(edges).repeat(2)
         return _cells.summarize(edges.ravel(), len(self._model), at_both_ends, None, "mean")
-
-    def graph(self) -> _graph.Graph:
-        """The prototypes and edges as a plain value, which ``GrowingNeuralGas`` can start from."""
-        return _graph.Graph(self.prototypes_, self.edges_)
 
     def adjacency_matrix(self) -> sparse.csr_array:
         """A symmetric sparse matrix with 1 for each edge."""
@@ -163,8 +155,8 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return _graph.connected_components(len(self._fitted()), self.edges_)
 
     def to_networkx(self) -> Any:
-        """A ``networkx.Graph`` on the prototypes' indices. Each node has its ``prototype``."""
-        return _graph.to_networkx(self.graph(), {}, {})
+        """A ``networkx.Graph`` on the prototypes' indices. Nodes say what they stand for."""
+        return _graph.to_networkx(len(self._fitted()), self.edges_, self._node_attributes(), {})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file for ``neuralgas.load``.
@@ -174,7 +166,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self._fitted()
         _storage.save(self, path)
 
-    def _fitted(self) -> _core.Model:
+    def _fitted(self) -> Any:
         try:
             return self._model
         except AttributeError:
@@ -182,31 +174,21 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             raise NotFittedError(message) from None
 
     def _read(self, name: str) -> NDArray[Any]:
-        return self._fitted().state(name)[name]
+        array: NDArray[Any] = self._fitted().state(name)[name]
+        return array
 
-    def _table(
-        self, X: ArrayLike, sample_weight: ArrayLike | None = None, *, reset: bool = False
-    ) -> Table:
-        rows = as_rows(self, X, reset=reset)
-        weights = None if sample_weight is None else as_weights(sample_weight, len(rows))
+    def _threads(self) -> int | None:
         if self.n_threads is not None:
             RULES["n_threads"].check("n_threads", self.n_threads)
-        return rows, weights, self.missing == "ignore", self.n_threads
-
-    @staticmethod
-    def _winners(model: _core.Model, table: Table) -> Indices:
-        winners: Indices = model.nearest(table, 1, True, False)[0].ravel()
-        return winners
-
-    def _restore(self, settings: Settings, state: State) -> None:
-        self._model = _core.Model.restore(settings | self._search, state)
-        self._settings = settings
+        return self.n_threads
 
     def _contents(self) -> dict[str, Any]:
         """What a model file holds."""
         parameters = self.get_params(deep=False) | {"callback": None}
         if not isinstance(parameters["random_state"], int | np.integer):
             parameters["random_state"] = None
+        if not self.__sklearn_is_fitted__():
+            return {"parameters": parameters}
         return {
             "parameters": parameters,
             "attributes": {name: value for name, value in vars(self).items() if name[-1] == "_"},
@@ -215,18 +197,19 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         }
 
     @classmethod
-    def _from_contents(
-        cls, parameters: Settings, attributes: Settings, settings: Settings, state: State
-    ) -> Self:
+    def _from_contents(cls, parameters: Settings, **fitted: Any) -> Self:
         model = cls(**parameters)
         check_parameters(model)
-        model._restore(settings, state)
+        if not fitted:
+            return model
+        attributes, settings = fitted["attributes"], fitted["settings"]
+        model._restore(settings, fitted["state"])
         model.__dict__.update(
             {name: value for name, value in attributes.items() if name[-1] == "_"}
         )
         labels = attributes.get("labels_", np.zeros(1, np.int64))
         if not (
-            model.n_features_in_ == settings["n_features"]
+            attributes.get("n_features_in_") == settings["n_features"]
             and (labels.dtype, labels.ndim) == (np.int64, 1)
             and 0 <= labels.min() <= labels.max() < len(model._model)
         ):
@@ -253,7 +236,6 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self.missing == "ignore"
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -262,6 +244,5 @@ def _mean(values: NDArray[Any], sample_weight: ArrayLike | None) -> float:
     weights = as_weights(sample_weight, len(values))
     if weights is None:
         return float(values.mean(dtype=np.float64))
-    if not weights.any():
-        raise ValueError("Every sample_weight is zero. At least one row must count.")
+    refuse_all_zero(weights)
     return float(np.average(values, weights=weights))

@@ -49,7 +49,7 @@ def connected_components(n_nodes: int, edges: Indices) -> Indices:
 
 
 def to_networkx(
-    graph: Graph, node_attributes: dict[str, Any], edge_attributes: dict[str, Any]
+    n_nodes: int, edges: Indices, node_attributes: dict[str, Any], edge_attributes: dict[str, Any]
 ) -> Any:
     try:
         import networkx as nx
@@ -57,10 +57,14 @@ def to_networkx(
         raise ImportError("to_networkx needs networkx: install the 'graph' extra.") from error
 
     exported = nx.Graph()
-    for node, prototype in enumerate(graph.prototypes):
-        attributes = {name: values[node].item() for name, values in node_attributes.items()}
-        exported.add_node(node, prototype=prototype, **attributes)
-    for edge, ends in enumerate(graph.edges.tolist()):
-        attributes = {name: values[edge].item() for name, values in edge_attributes.items()}
-        exported.add_edge(*ends, **attributes)
+    for node in range(n_nodes):
+        exported.add_node(node, **_entries(node_attributes, node))
+    for edge, ends in enumerate(edges.tolist()):
+        exported.add_edge(*ends, **_entries(edge_attributes, edge))
     return exported
+
+
+def _entries(attributes: dict[str, Any], index: int) -> dict[str, Any]:
+    """Plain numbers where possible, which networkx's writers need."""
+    entries = {name: values[index] for name, values in attributes.items()}
+    return {name: value if value.ndim else value.item() for name, value in entries.items()}

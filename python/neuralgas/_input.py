@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_array, validate_data
 
 from neuralgas._types import Floats, Table
 
-_PRECISIONS = (np.dtype(np.float64), np.dtype(np.float32))
+PRECISIONS = (np.dtype(np.float64), np.dtype(np.float32))
 _LARGEST_WEIGHT = 1e15  # weights multiply squared distances, which must not overflow
 
 
@@ -19,7 +19,7 @@ def as_rows(estimator: BaseEstimator, X: Any, *, reset: bool) -> Floats:
     if (
         type(X) is np.ndarray
         and not reset
-        and X.dtype in _PRECISIONS
+        and X.dtype in PRECISIONS
         and X.shape[1:] == (estimator.n_features_in_,)
         and len(X)
         and X.flags.aligned
@@ -32,7 +32,7 @@ def as_rows(estimator: BaseEstimator, X: Any, *, reset: bool) -> Floats:
         X = np.where(X.mask, np.nan, X.data)
     if hasattr(X, "columns"):
         X = _with_numbers_only(X)
-    rows = validate_data(estimator, X, reset=reset, dtype=_PRECISIONS, ensure_all_finite=False)
+    rows = validate_data(estimator, X, reset=reset, dtype=PRECISIONS, ensure_all_finite=False)
     return np.require(rows, requirements=["ALIGNED", "ENSUREARRAY"])
 
 
@@ -83,6 +83,11 @@ def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> NDArray[np.float
             f"It must be from 0 to {_LARGEST_WEIGHT:g}."
         )
     return np.require(np.broadcast_to(weights, n_rows), requirements=["C", "ALIGNED"])
+
+
+def refuse_all_zero(weights: NDArray[np.float64] | None) -> None:
+    if weights is not None and not weights.any():
+        raise ValueError("Every sample_weight is zero. At least one row must count.")
 
 
 def as_values(values: ArrayLike, n_rows: int) -> NDArray[np.float64]:

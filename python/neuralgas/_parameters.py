@@ -64,12 +64,14 @@ GENERATOR = Rule(
 NOT_NEGATIVE = Rule("a number of at least 0", lambda v: _is(Real, v) and 0 <= v < math.inf)
 
 RULES = {
+    "already_squared": FLAG,
     "callback": Rule("a function", callable) | NONE,
     "edge_aging": one_of("winner", "all"),
     "error": one_of("distance", "squared") | NONE,
     "error_decay": SHARE | NONE,
     "insertion_period": integer(1) | NONE,
     "kernel": one_of("gaussian", "bubble"),
+    "label_weight": Rule("a number from 0 to below 1", lambda v: _is(Real, v) and 0 <= v < 1),
     "learning_rate": annealed(SHARE) | NONE,
     "max_edge_age": integer(0, MAX_EDGE_AGE) | NONE,
     "max_nodes": integer(2, MAX_PROTOTYPES) | NONE,
@@ -77,10 +79,14 @@ RULES = {
     "missing": one_of("raise", "ignore"),
     "mode": one_of("batch", "online"),
     "n_epochs": integer(0) | NONE,
+    "n_exemplars": integer(1),
+    "n_landmarks": integer(2) | NONE,
     "n_prototypes": integer(1, MAX_PROTOTYPES) | NONE,
     "n_threads": integer(1, MAX_THREADS) | NONE,
     "neighbor_rate": SHARE | NONE,
     "normalize_kernel": FLAG | NONE,
+    "patch_size": integer(1) | NONE,
+    "polish": FLAG | NONE,
     "radius": annealed(NOT_NEGATIVE) | NONE,
     "random_state": Rule("an integer of at least 0", lambda v: _is(Integral, v) and v >= 0)
     | GENERATOR
@@ -88,6 +94,7 @@ RULES = {
     "schedule_rows": integer(1) | NONE,
     "shuffle": FLAG,
     "split_decay": SHARE,
+    "spread": NOT_NEGATIVE | one_of("auto"),
     "tol": NOT_NEGATIVE,
     "utility_ratio": POSITIVE | NONE,
     "verbose": FLAG | integer(0),

@@ -6,10 +6,13 @@ import secrets
 import tokenize
 import zipfile
 import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 
 from neuralgas._types import State
 
@@ -38,8 +41,10 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
         draft.unlink(missing_ok=True)
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: str | os.PathLike[str], *, metric: Callable[[Any, Any], float] | None = None) -> Any:
     """Read a model that ``save`` wrote. It predicts and trains on exactly as the original would.
+
+    A file holds no code, so a model whose ``metric`` was a function needs it passed again.
 
     Raises
     ------
@@ -57,7 +62,7 @@ def load(path: str | os.PathLike[str]) -> Any:
                         f"it has format version {header['version']}, and this release reads "
                         f"version {VERSION}. Upgrade neuralgas"
                     )
-                model = _decode(header["model"], archive)
+                model = _Reader(archive, metric).decode(header["model"])
                 model._fitted()
                 return model
         except _SIGNS_OF_DAMAGE as error:
@@ -105,6 +110,10 @@ def _encode(value: Any, name: str, arrays: State) -> Any:
     if hasattr(value, "__array__"):
         arrays[f"{name}.npy"] = np.asarray(value)
         return {"array": f"{name}.npy"}
+    if callable(value) and name.endswith("/metric"):
+        return {"metric": None}
+    if isinstance(value, FrozenEstimator):
+        return {"frozen": _encode(value.estimator, name, arrays)}
     for class_name, kind in _public_classes().items():
         if isinstance(value, kind):
             fields = value._contents() if hasattr(value, "_contents") else vars(value)
@@ -112,25 +121,40 @@ def _encode(value: Any, name: str, arrays: State) -> Any:
     raise TypeError(f"Cannot save {name}, which is a {type(value).__name__}.")
 
 
-def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
-    if isinstance(value, list):
-        return [_decode(item, archive) for item in value]
-    if not isinstance(value, dict):
-        return value
-    [(tag, content)] = value.items()
-    if tag == "tuple":
-        return tuple(_decode(content, archive))
-    if tag == "objects":
-        return np.array(_decode(content, archive), dtype=object)
-    if tag == "array":
-        with archive.open(content) as member:
+@dataclass
+class _Reader:
+    archive: zipfile.ZipFile
+    metric: Callable[[Any, Any], float] | None
+
+    def decode(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self.decode(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        [(tag, content)] = value.items()
+        match tag:
+            case "tuple":
+                return tuple(self.decode(content))
+            case "objects":
+                return np.fromiter(self.decode(content), dtype=object)
+            case "frozen":
+                return FrozenEstimator(self.decode(content))
+            case "array":
+                return self.array(content)
+            case "metric" if self.metric is None:
+                raise ValueError("its metric was a function. Pass that as load(path, metric=...)")
+            case "metric":
+                return self.metric
+        fields = {key: self.decode(item) for key, item in content.items()}
+        if tag == "dict":
+            return fields
+        kind = _public_classes()[tag]
+        return getattr(kind, "_from_contents", kind)(**fields)
+
+    def array(self, name: str) -> Any:
+        with self.archive.open(name) as member:
             array = np.lib.format.read_array(member, allow_pickle=False)
             # The checksum is only compared once the member has been read to its end.
             if member.read(1):
-                raise ValueError(f"{content} is longer than it says")
+                raise ValueError(f"{name} is longer than it says")
         return array.astype(array.dtype.newbyteorder("="), copy=False)
-    fields = {key: _decode(item, archive) for key, item in content.items()}
-    if tag == "dict":
-        return fields
-    kind = _public_classes()[tag]
-    return getattr(kind, "_from_contents", kind)(**fields)

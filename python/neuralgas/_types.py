@@ -1,6 +1,6 @@
 """Names for the types that recur in signatures."""
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,3 +19,15 @@ Sums: TypeAlias = tuple[float, float, float]
 
 Annealed: TypeAlias = float | tuple[float, float]
 """A constant, or a start and an end."""
+
+
+class Supervision(NamedTuple):
+    classes: Indices
+    """Each item's class, from 0 up. Every class has an item."""
+
+    odds: float
+    """``label_weight / (1 - label_weight)``: the labels' part beside dissimilarities of mean 1."""
+
+    def check_length(self, n_items: int) -> None:
+        if len(self.classes) != n_items:
+            raise ValueError(f"y has {len(self.classes)} labels, but there are {n_items} items.")

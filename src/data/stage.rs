@@ -191,7 +191,7 @@ pub fn check<T: Float>(codebook: &Codebook<T>, rows: &Rows, runner: Runner) -> R
         && space.metric != Metric::Cosine
         && codebook.prototypes().iter().all(|value| is_tiny(value.double()))
     {
-        return Err(Error::TooSmall { largest, limit: T::SMALLEST, precision: T::NAME });
+        return Err(Error::TooSmall { limit: T::SMALLEST, precision: T::NAME });
     }
     Ok(())
 }

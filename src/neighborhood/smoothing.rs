@@ -40,6 +40,17 @@ enum Form {
 }
 
 impl Map {
+    /// The weights around each unit, one unit in each row.
+    pub fn kernel_matrix(&self, level: Level, radius: f64) -> Array2<f64> {
+        let smoother = Smoother { map: self, level, radius, form: Form::InBlocks, masses: None };
+        let kernel = smoother.kernel_rows(0, self.lattice.count());
+        if self.is_normalized {
+            &kernel / &kernel.sum_axis(Axis(1)).insert_axis(Axis(1))
+        } else {
+            kernel
+        }
+    }
+
     pub fn smoother(&self, level: Level, radius: f64, runner: Runner) -> Result<Smoother<'_>> {
         let (count, mut smoother) = (
             self.lattice.count(),

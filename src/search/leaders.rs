@@ -20,7 +20,7 @@ impl<T: Float> Match<T> {
 
     /// Takes its place among matches that are sorted best first, if it has earned one.
     #[inline(always)]
-    pub(super) fn enter(mut self, best: &mut [Self]) {
+    pub(crate) fn enter(mut self, best: &mut [Self]) {
         for held in best {
             if self.beats(held) {
                 std::mem::swap(held, &mut self);

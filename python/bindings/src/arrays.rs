@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use neuralgas::archive::{Archive, Field};
-use neuralgas::data::Rows;
+use neuralgas::data::{Rows, Values};
 use numpy::{
     IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn,
 };
@@ -30,6 +30,13 @@ impl<'py> FromPyObject<'_, 'py> for Matrix<'py> {
 }
 
 impl Matrix<'_> {
+    pub fn values(&self) -> Values<'_> {
+        match self {
+            Self::Single(array) => Values::Single(array.as_array()),
+            Self::Double(array) => Values::Double(array.as_array()),
+        }
+    }
+
     pub fn rows(&self) -> Rows<'_> {
         match self {
             Self::Single(array) => array.as_array().into(),

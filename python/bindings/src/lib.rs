@@ -2,6 +2,7 @@
 
 mod arrays;
 mod batch;
+mod dissimilarity;
 mod edges;
 mod errors;
 mod lattice;
@@ -17,6 +18,11 @@ mod _core {
     use crate::{
         batch::BatchTrainer, batch::k_means_plus_plus, edges::are_linked, lattice::Lattice,
         model::Model, model::check,
+    };
+
+    #[pymodule_export]
+    use crate::dissimilarity::{
+        DissimilarityTrainer, check_dissimilarities, mixed_dissimilarities, sharing_cost,
     };
 
     #[pymodule_export]

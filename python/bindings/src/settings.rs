@@ -25,7 +25,7 @@ pub enum Source<'a> {
 pub struct Settings<'py>(Bound<'py, PyAny>);
 
 impl<'py> Settings<'py> {
-    fn get<V: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<V> {
+    pub fn get<V: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<V> {
         self.0.get_item(name)?.extract().map_err(Into::into)
     }
 
@@ -42,6 +42,10 @@ impl<'py> Settings<'py> {
         Ok(Schedule { start, end, first, last })
     }
 
+    pub fn level(&self) -> PyResult<Level> {
+        self.choice("simd", &[&[("auto", Level::new())], &levels()[..]].concat())
+    }
+
     pub fn space(&self) -> PyResult<Space> {
         use {Metric::*, Strategy::*};
         Ok(Space {
@@ -50,7 +54,7 @@ impl<'py> Settings<'py> {
                 "metric",
                 &[("euclidean", Euclidean), ("cosine", Cosine), ("manhattan", Manhattan)],
             )?,
-            level: self.choice("simd", &[&[("auto", Level::new())], &levels()[..]].concat())?,
+            level: self.level()?,
             strategy: self
                 .choice("strategy", &[("auto", Automatic), ("scan", Scan), ("pruned", Pruned)])?,
         })

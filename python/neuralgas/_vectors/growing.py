@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neuralgas import _graph
-from neuralgas import _growing_defaults as _defaults
+from neuralgas._fitting import STREAM_SIZE, size_for
 from neuralgas._input import count_rows, with_relative_weights
-from neuralgas._training import STREAM_SIZE, TrainableModel, size_for
 from neuralgas._types import Floats, Indices, Seed, Settings, Table
+from neuralgas._vectors import growing_defaults as defaults
+from neuralgas._vectors.training import TrainableModel
 
 _SETTINGS = (
     "max_nodes",
@@ -178,7 +179,8 @@ class GrowingNeuralGas(TrainableModel):
         Nodes have a ``prototype``, an ``id``, an ``error`` and a ``last_win``; edges an ``age``.
         """
         nodes = {"id": self.node_ids_, "error": self.errors_, "last_win": self.last_wins_}
-        return _graph.to_networkx(self.graph(), nodes, {"age": self.edge_ages_})
+        nodes |= self._node_attributes()
+        return _graph.to_networkx(len(self._model), self.edges_, nodes, {"age": self.edge_ages_})
 
     def _decayed(self, name: str) -> Floats:
         values: Floats = self._read(name) * self._read("error_scale")
@@ -190,10 +192,10 @@ class GrowingNeuralGas(TrainableModel):
         max_nodes = self.max_nodes or max(size_for(n_rows), len(prototypes))
         n_epochs = self.n_epochs
         if n_epochs is None:
-            n_epochs = _defaults.epochs_for(n_rows, max_nodes, self.insertion_period)
+            n_epochs = defaults.epochs_for(n_rows, max_nodes, self.insertion_period)
         elif n_epochs == 0 and self.init is None:
             raise ValueError("n_epochs=0 keeps the start as it is, so it needs an init.")
-        settings = _defaults.settings(self._given_settings(), max_nodes, n_epochs * n_rows)
+        settings = defaults.settings(self._given_settings(), max_nodes, n_epochs * n_rows)
         self._start(settings, prototypes, edges)
         if self.winner_rate is None:
             table = with_relative_weights(table)
@@ -203,11 +205,11 @@ class GrowingNeuralGas(TrainableModel):
     def _start_stream(self, table: Table) -> None:
         prototypes, edges = self._given_graph(table)
         max_nodes = self.max_nodes or max(STREAM_SIZE, len(prototypes))
-        self._start(_defaults.settings(self._given_settings(), max_nodes), prototypes, edges)
+        self._start(defaults.settings(self._given_settings(), max_nodes), prototypes, edges)
 
     def _stream_settings(self) -> Settings:
         max_nodes = self.max_nodes or self._settings["max_nodes"]
-        return _defaults.settings(self._given_settings(), max_nodes)
+        return defaults.settings(self._given_settings(), max_nodes)
 
     def _given_settings(self) -> Settings:
         return {name: getattr(self, name) for name in _SETTINGS}

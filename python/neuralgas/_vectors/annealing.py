@@ -7,11 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neuralgas import _core, _starts
+from neuralgas import _core
+from neuralgas._fitting import Progress, Record
 from neuralgas._input import count_rows, with_relative_weights
 from neuralgas._parameters import NOT_NEGATIVE, as_generator, one_of
-from neuralgas._training import Progress, Record, TrainableModel
 from neuralgas._types import Annealed, Floats, Indices, Settings, Sums, Table
+from neuralgas._vectors import starts
+from neuralgas._vectors.training import TrainableModel
 
 STEPS_PER_PROTOTYPE = 200
 
@@ -24,7 +26,6 @@ class AnnealedModel(TrainableModel):
     tol: float
     learning_rate: Annealed | None
     schedule_rows: int | None
-    init: Any
 
     _start_methods: ClassVar[tuple[str, ...]]
     """The names that ``init`` accepts. The first is the default of ``fit``."""
@@ -96,7 +97,7 @@ class AnnealedModel(TrainableModel):
             has_converged = radius == end and squared_move <= self.tol * sums[2] / sums[0]
             return sums, {"radius": radius, "cost": cost}, has_converged
 
-        self._run_epochs(table, n_epochs, epoch)
+        self._run_epochs(len(table[0]), n_epochs, epoch)
         self._start(self._settings, trainer.prototypes())
 
     def _start_stream(self, table: Table) -> None:
@@ -123,10 +124,7 @@ class AnnealedModel(TrainableModel):
             return self._shape(len(prototypes) or None, n_rows), prototypes
         one_of(*self._start_methods).check("init, if it is a name,", init)
         shape = self._shape(None, n_rows)
-        return shape, _starts.METHODS[init](table, shape | self._space() | self._search, random)
-
-    def _flattened(self, init: Any) -> Any:
-        return init
+        return shape, starts.METHODS[init](table, shape | self._space() | self._search, random)
 
     def _scheduled(self, shape: Settings, n_steps: int, start: str | None) -> Settings:
         rate = (0.5, 0.005) if self.learning_rate is None else self.learning_rate

@@ -1,20 +1,19 @@
 """The self-organizing map."""
 
-import math
 from collections.abc import Callable
 from operator import attrgetter
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from neuralgas._annealing import AnnealedModel
-from neuralgas._lattices import LATTICE, Lattice, RectangularLattice
-from neuralgas._parameters import NONE, Rule
+from neuralgas._lattices import Lattice
+from neuralgas._maps import MapMixin
 from neuralgas._types import Annealed, Indices, Seed, Settings, Table
+from neuralgas._vectors.annealing import AnnealedModel
 
 
-class SelfOrganizingMap(AnnealedModel):
+class SelfOrganizingMap(MapMixin, AnnealedModel):
     """Prototypes on a lattice, where neighbors come to stand for similar rows (Kohonen 1982).
 
     Parameters
@@ -74,13 +73,8 @@ class SelfOrganizingMap(AnnealedModel):
     ((8, 12), (1797, 2))
     """
 
-    lattice: Lattice | tuple[int, int] | None
     radius: Annealed | None
-    kernel: str
-    winner: str
-    normalize_kernel: bool | None
 
-    _own_rules: ClassVar[dict[str, Rule]] = {"lattice": LATTICE | NONE}
     _stream_parameters = attrgetter(
         "kernel",
         "winner",
@@ -118,53 +112,15 @@ class SelfOrganizingMap(AnnealedModel):
     ) -> None:
         self._keep(locals())
 
-    @property
-    def lattice_(self) -> Lattice:
-        """The lattice in use. Its ``positions`` say where to draw each unit."""
-        self._fitted()
-        lattice: Lattice = self._settings["lattice"]
-        return lattice
-
-    @property
-    def edges_(self) -> Indices:
-        """The lattice's pairs of neighbors, of shape (n_edges, 2)."""
-        return self.lattice_.edges
-
-    def winner_cells(self, X: ArrayLike) -> Indices:
-        """The (row, col) of each row's winner, of shape (n_rows, 2).
-
-        A hyperbolic lattice has no rows: use ``lattice_.positions[predict(X)]``.
-        """
-        if len(self.lattice_.shape) != 2:
-            raise ValueError("This lattice has no rows. Use lattice_.positions[predict(X)].")
-        return np.column_stack(np.divmod(self.predict(X), self.lattice_.shape[1]))
-
-    def u_matrix(self) -> NDArray[np.float64]:
-        """Each unit's mean distance to its neighbors, in data units and the lattice's shape."""
-        return super().u_matrix().reshape(self.lattice_.shape)
-
-    def _adjacent_pairs(self) -> Indices:
-        """On a rectangular lattice, diagonal neighbors count too."""
-        return self.lattice_._geometry.edges(True)
-
     def _shape(self, default_size: int | None, n_rows: int | None) -> Settings:
-        lattice = self.lattice
+        lattice: Any = self.lattice
         if lattice is None and np.ndim(self.init) == 3:
             lattice = np.shape(self.init)[:2]
         elif lattice is None and "_model" in vars(self):
             lattice = self.lattice_
         elif lattice is None and default_size is not None:
             raise ValueError("Pass the lattice that the prototypes in init belong to.")
-        elif lattice is None:
-            side = 10 if n_rows is None else max(2, round(math.sqrt(5 * math.sqrt(n_rows))))
-            lattice = (side, side)
-        if not isinstance(lattice, Lattice):
-            lattice = RectangularLattice(*lattice)
-        normalize = (
-            self.winner == "heskes" if self.normalize_kernel is None else self.normalize_kernel
-        )
-        rule = {"kernel": self.kernel, "winner": self.winner, "normalize_kernel": normalize}
-        return {"lattice": lattice, "n_prototypes": lattice.n_units} | rule
+        return self._map_settings(lattice, n_rows)
 
     def _flattened(self, init: Any) -> Any:
         if np.ndim(init) != 3:
@@ -178,16 +134,11 @@ class SelfOrganizingMap(AnnealedModel):
         if self.radius is not None:
             return {"radius": self.radius}
         lattice, is_online = shape["lattice"], self.mode == "online"
-        diameter = lattice.diameter
         # A flat map on the principal plane is in order already. Any other has yet to unfold.
         is_ordered = start == "pca" and len(lattice.shape) == 2 and not lattice.toroidal
-        first = diameter / (10 if is_online else 6.5) if is_ordered else diameter / 2
-        side = min(math.sqrt(lattice.n_units), diameter)
-        last = 0.5 if start is None else 0.25 if is_online else max(side / 31, 0.3)
-        # A bubble spreads as widely as a Gaussian of half its radius.
-        scale = 1 if self.kernel == "gaussian" else 2
-        first, last = (scale * first if is_ordered else first), scale * last
-        return {"radius": (max(first, 2 * last), last)}
+        share = (1 / 10 if is_online else 1 / 6.5) if is_ordered else None
+        last = 0.5 if start is None else 0.25 if is_online else None
+        return {"radius": self._default_radius(lattice, last, share)}
 
     def _finish(self, table: Table, was_batch: bool) -> Indices:
         return self._winners(self._model, table)

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
-from neuralgas._annealing import AnnealedModel
 from neuralgas._core import MAX_EDGE_AGE
+from neuralgas._fitting import STREAM_SIZE, size_for
 from neuralgas._parameters import NONE, Rule, annealed, integer
-from neuralgas._training import STREAM_SIZE, size_for
 from neuralgas._types import Annealed, Indices, Seed, Settings, Table
+from neuralgas._vectors.annealing import AnnealedModel
 
 _STREAM_PARAMETERS = ("n_prototypes", "learning_rate", "schedule_rows", "max_edge_age", "metric")
 

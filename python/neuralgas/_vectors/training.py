@@ -1,48 +1,29 @@
 """``fit`` and ``partial_fit``, as every model of vectors runs them."""
 
-import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from abc import abstractmethod
+from collections.abc import Callable
 from operator import attrgetter
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 from sklearn.utils import check_array
-from tqdm.auto import tqdm
 
 from neuralgas import _core
-from neuralgas._base import PrototypeModel
+from neuralgas._fitting import Progress, Record
 from neuralgas._graph import NO_EDGES
-from neuralgas._input import refuse_empty_columns
+from neuralgas._input import refuse_all_zero, refuse_empty_columns
 from neuralgas._parameters import as_generator, check_parameters
-from neuralgas._types import Floats, Indices, Seed, Settings, Sums, Table
-
-Progress: TypeAlias = Callable[[int], object]
-Record: TypeAlias = dict[str, float]
-
-_in_training: dict[int, object] = {}
-"""The ids of the estimators that are training. A lock on each would get in the way of pickle."""
-
-_BUSY = "This model is already training. Let one fit or partial_fit end before the next begins."
+from neuralgas._types import Floats, Indices, Settings, Sums, Supervision, Table
+from neuralgas._vectors.base import VectorModel
+from neuralgas._vectors.supervision import LabeledRows
 
 
-STREAM_SIZE = 100
+class TrainableModel(VectorModel):
+    """A subclass says how to start and how to fit."""
 
-
-def size_for(n_rows: int) -> int:
-    """The default number of prototypes in ``fit``."""
-    return max(2, min(round(math.sqrt(2 * n_rows)), n_rows // 10, 2000))
-
-
-class TrainableModel(PrototypeModel, ABC):
-    """Makes training exclusive and all or nothing. A subclass says how to start and to fit."""
-
-    shuffle: bool
-    random_state: Seed
-    verbose: bool
-    callback: Callable[[Any], object] | None
+    init: Any
 
     _stream_parameters: ClassVar["attrgetter[tuple[Any, ...]]"]
     """Reads the parameters whose change between two ``partial_fit`` calls takes effect."""
@@ -60,12 +41,6 @@ class TrainableModel(PrototypeModel, ABC):
     @abstractmethod
     def _stream_settings(self) -> Settings:
         """The settings with which a fitted model trains on, given its present parameters."""
-
-    def _keep(self, arguments: dict[str, Any]) -> None:
-        """Store a constructor's arguments as they are, which is all that it may do."""
-        for name, value in arguments.items():
-            if name != "self":
-                setattr(self, name, value)
 
     @classmethod
     def from_prototypes(cls, prototypes: ArrayLike, *size: Any, **parameters: Any) -> Self:
@@ -94,16 +69,11 @@ class TrainableModel(PrototypeModel, ABC):
         sample_weight : array-like of shape (n_rows,), optional
             A row of weight 2 counts as two rows, and one of weight 0 as none.
         """
-        if _in_training.setdefault(id(self), claim := object()) is not claim:
-            raise RuntimeError(_BUSY)
-        try:
-            with self._starting_over():
-                table = self._first_table(X, sample_weight)
-                if self.missing == "ignore":
-                    refuse_empty_columns(table)
-                self.labels_ = self._fit(table, as_generator(self.random_state))
-        finally:
-            del _in_training[id(self)]
+        with self._starting_over():
+            table = self._first_table(X, sample_weight)
+            if self.missing == "ignore":
+                refuse_empty_columns(table)
+            self.labels_ = self._fit(table, as_generator(self.random_state))
         return self
 
     def partial_fit(
@@ -121,44 +91,44 @@ class TrainableModel(PrototypeModel, ABC):
         sample_weight : array-like of shape (n_rows,), optional
             A row of weight 2 moves prototypes as far as two rows would. Weight 0 skips it.
         """
-        if _in_training.setdefault(id(self), claim := object()) is not claim:
-            raise RuntimeError(_BUSY)
-        try:
-            if "_model" in self.__dict__:
-                table = self._table(X, sample_weight)
-                self._model.check(table)
-                if self._stream_parameters(self) != self._stream_parameters_seen:
-                    self._follow_parameters()
-                self.__dict__.pop("labels_", None)
+        if "_model" not in self.__dict__:
+            with self._starting_over():
+                table = self._first_table(X, sample_weight)
+                self._start_stream(table)
+                self._stream_parameters_seen = self._stream_parameters(self)
                 self._learn_once(table)
-            else:
-                with self._starting_over():
-                    table = self._first_table(X, sample_weight)
-                    self._start_stream(table)
-                    self._stream_parameters_seen = self._stream_parameters(self)
-                    self._learn_once(table)
+            return self
+        self._claim()
+        try:
+            table = self._table(X, sample_weight)
+            self._model.check(table)
+            if self._stream_parameters(self) != self._stream_parameters_seen:
+                self._follow_parameters()
+            self.__dict__.pop("labels_", None)
+            self._learn_once(table)
         finally:
-            del _in_training[id(self)]
+            self._release()
         return self
 
-    @contextmanager
-    def _starting_over(self) -> Iterator[None]:
-        before = dict(vars(self))
-        try:
-            check_parameters(self)
-            for name in before:
-                if name[-1] == "_" or name == "_model":
-                    delattr(self, name)
-            self._stream_parameters_seen = None
-            yield
-        except BaseException:
-            self.__dict__ = before
-            raise
+    def _fit_supervised(self, X: Any, sample_weight: Any, supervision: Supervision) -> Floats:
+        """Train on rows with their scaled one-hot labels as more features, then split those off."""
+        with self._starting_over():
+            table = self._first_table(X, sample_weight)
+            labeled = LabeledRows(table, self.metric, supervision)
+            twin = clone(self).set_params(init=labeled.start(self._flattened(self.init)))
+            twin.fit(labeled.rows, sample_weight=table[1])
+            state, labels = labeled.split(twin._model.state())
+            self._restore(twin._settings | self._space(), state)
+            self.n_epochs_, self.history_ = twin.n_epochs_, twin.history_
+            self.labels_ = self._winners(self._model, table)
+        return labels
+
+    def _flattened(self, init: Any) -> Any:
+        return init
 
     def _first_table(self, X: ArrayLike, sample_weight: ArrayLike | None) -> Table:
         table = self._table(X, sample_weight, reset=True)
-        if table[1] is not None and not table[1].any():
-            raise ValueError("Every sample_weight is zero. At least one row must count.")
+        refuse_all_zero(table[1])
         _core.check(self._space() | self._search, table)
         return table
 
@@ -204,10 +174,6 @@ class TrainableModel(PrototypeModel, ABC):
         if self.callback is not None:
             self.callback(self)
 
-    def _progress_bar(self, n_rows: int) -> "tqdm[Any]":
-        name = type(self).__name__
-        return tqdm(desc=name, total=n_rows, unit=" rows", unit_scale=True)
-
     def _run_online(
         self, table: Table, n_epochs: int, random: np.random.Generator, extras: Callable[[], Record]
     ) -> None:
@@ -215,29 +181,4 @@ class TrainableModel(PrototypeModel, ABC):
             seed = int(random.integers(2**63)) if self.shuffle else None
             return self._model.learn(table, seed, progress), extras(), False
 
-        self._run_epochs(table, n_epochs, epoch)
-
-    def _run_epochs(
-        self, table: Table, n_epochs: int, epoch: Callable[[Progress], tuple[Sums, Record, bool]]
-    ) -> None:
-        """Call ``epoch``, which returns sums, more for the history, and whether to stop."""
-        self.n_epochs_ = 0
-        self.history_: dict[str, list[float]] = {}
-        bar = self._progress_bar(n_epochs * len(table[0])) if self.verbose else None
-        try:
-            while self.n_epochs_ < n_epochs:
-                (weight, distance, squared), record, has_converged = epoch(
-                    int if bar is None else bar.update
-                )
-                # An epoch that only found the first prototypes has met no error.
-                record["quantization_error"] = distance / weight if weight else 0.0
-                record["squared_error"] = squared / weight if weight else 0.0
-                for name, value in record.items():
-                    self.history_.setdefault(name, []).append(value)
-                self.n_epochs_ += 1
-                verdict = None if self.callback is None else self.callback(self)
-                if has_converged or verdict is True or verdict is np.True_:
-                    break
-        finally:
-            if bar is not None:
-                bar.close()
+        self._run_epochs(len(table[0]), n_epochs, epoch)

@@ -1,0 +1,142 @@
+//! Training and queries on dissimilarity matrices, which stay with Python between calls.
+
+use neuralgas::dissimilarity::{self, Geometry, Items, Mixture, Sharing, Trainer};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, ToPyArray};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::arrays::Matrix;
+use crate::batch::{Sums, sums};
+use crate::errors::interruptible;
+use crate::settings::Settings;
+
+/// The Python side's `Block`.
+#[derive(FromPyObject)]
+pub struct Block<'py> {
+    values: Matrix<'py>,
+    is_plain: bool,
+    is_condensed: bool,
+    inverse: Option<PyReadonlyArray2<'py, f64>>,
+    search: Settings<'py>,
+    n_threads: Option<usize>,
+}
+
+impl Block<'_> {
+    fn matrix(&self) -> PyResult<dissimilarity::Matrix<'_>> {
+        let matrix =
+            dissimilarity::Matrix::new(self.values.values(), self.is_plain, self.search.level()?);
+        match self.is_condensed {
+            true => {
+                matrix.condensed().ok_or_else(|| PyValueError::new_err("Not a condensed matrix."))
+            }
+            false => Ok(matrix),
+        }
+    }
+
+    fn geometry(&self) -> PyResult<Geometry<'_>> {
+        Ok(match &self.inverse {
+            Some(inverse) => {
+                Geometry::Landmarks { columns: self.matrix()?, inverse: inverse.as_array() }
+            }
+            None => Geometry::Full(self.matrix()?.along_memory()),
+        })
+    }
+}
+
+/// Returns the mean squared dissimilarity.
+#[pyfunction]
+pub fn check_dissimilarities(py: Python, block: Block, is_square: bool) -> PyResult<f64> {
+    let matrix = block.matrix()?;
+    interruptible(py, block.n_threads, |runner| {
+        if is_square { matrix.check_square(runner) } else { matrix.check_values(runner) }
+    })
+}
+
+/// The squared dissimilarities times the transposed coefficients.
+#[pyfunction]
+pub fn mixed_dissimilarities<'py>(
+    py: Python<'py>,
+    block: Block,
+    coefficients: PyReadonlyArray2<f64>,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let (matrix, coefficients) = (block.matrix()?, coefficients.as_array());
+    if matrix.shape().1 != coefficients.ncols() {
+        return Err(PyValueError::new_err("The matrix and the coefficients do not agree in size."));
+    }
+    let mixed = interruptible(py, block.n_threads, |runner| {
+        Mixture::from_coefficients(coefficients).times(&matrix.transposed(), runner)
+    });
+    Ok(mixed?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn sharing_cost(
+    py: Python,
+    settings: Settings,
+    distances: PyReadonlyArray2<f64>,
+    weights: PyReadonlyArray1<f64>,
+    radius: f64,
+) -> PyResult<f64> {
+    let (neighborhood, level) = (settings.neighborhood()?, settings.level()?);
+    let (distances, weights) = (distances.as_array(), weights.as_slice()?);
+    interruptible(py, Some(1), |runner| {
+        Ok(Sharing::new(distances, weights, (&neighborhood, radius), level, runner)?.cost)
+    })
+}
+
+#[pyclass(module = "neuralgas._core")]
+pub struct DissimilarityTrainer(Trainer);
+
+#[pymethods]
+impl DissimilarityTrainer {
+    #[new]
+    fn new(
+        py: Python,
+        settings: Settings,
+        block: Block,
+        start: PyReadonlyArray2<f64>,
+        weights: PyReadonlyArray1<f64>,
+        classes: Vec<usize>,
+    ) -> PyResult<Self> {
+        let (label_factor, spread) = (settings.get("label_factor")?, settings.get("spread")?);
+        let items = Items { weights: weights.as_array().to_vec(), classes, label_factor, spread };
+        let (geometry, neighborhood) = (block.geometry()?, settings.neighborhood()?);
+        let start = (start.as_array(), settings.get("is_median")?);
+        interruptible(py, block.n_threads, |runner| {
+            Trainer::new(&geometry, neighborhood, items, start, runner).map(Self)
+        })
+    }
+
+    /// Returns the sums and the cost before the move, the dual cost, and the sharing's fingerprint.
+    fn epoch(&mut self, py: Python, block: Block, radius: f64) -> PyResult<(Sums, f64, f64, u64)> {
+        let geometry = block.geometry()?;
+        let sharing =
+            interruptible(py, block.n_threads, |runner| self.0.epoch(&geometry, radius, runner))?;
+        Ok((sums(sharing.tally), sharing.cost, self.0.dual_cost(), sharing.fingerprint))
+    }
+
+    fn polish(&mut self, py: Python, block: Block) -> PyResult<()> {
+        let geometry = block.geometry()?;
+        interruptible(py, block.n_threads, |runner| self.0.polish(&geometry, runner))
+    }
+
+    fn coefficients<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f64>> {
+        py.detach(|| self.0.coefficients()).into_pyarray(py)
+    }
+
+    fn distances<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f64>> {
+        self.0.distances().to_pyarray(py)
+    }
+
+    fn supervised_distances<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f64>> {
+        self.0.supervised_distances().into_pyarray(py)
+    }
+
+    fn variances<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        self.0.variances().to_pyarray(py)
+    }
+
+    fn labels<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f64>> {
+        self.0.labels().to_pyarray(py)
+    }
+}

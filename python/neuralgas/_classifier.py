@@ -1,0 +1,202 @@
+"""Classes from any model's prototypes."""
+
+import os
+from contextlib import suppress
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import Tags, check_consistent_length, column_or_1d, get_tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from neuralgas import _storage
+from neuralgas._base import PrototypeModel
+from neuralgas._input import as_weights, refuse_all_zero
+from neuralgas._parameters import Rule, check_parameters, one_of
+from neuralgas._types import Floats, Indices, Settings, Supervision
+
+
+def _is_model(model: Any) -> bool:
+    return isinstance(
+        model.estimator if isinstance(model, FrozenEstimator) else model, PrototypeModel
+    )
+
+
+class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+    """Gives each item the class of its nearest prototype.
+
+    A prototype's class probabilities are the shares of the training items that it wins. One that
+    wins none takes those of the nearest that does.
+
+    Parameters
+    ----------
+    model : a neuralgas model
+        A clone of it is fitted. In scikit-learn's ``FrozenEstimator``, it is used as it is.
+    label_weight : float
+        From 0 to below 1. Training ranks by ``(1 - label_weight) * squared distance + label_weight
+        * squared distance between labels``, which draws prototypes into single classes. Squared
+        distances are scaled to a mean of 1 first, so 0.5 means the same on any data. Prediction
+        uses the distance alone.
+    readout : "vote" or int
+        For models of sequences. It has no effect on others.
+
+    Attributes
+    ----------
+    model_ : the fitted model
+    classes_ : ndarray of shape (n_classes,)
+    prototype_probabilities_ : ndarray of shape (n_prototypes, n_classes)
+
+    Examples
+    --------
+    >>> import neuralgas as ng
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> classifier = ng.PrototypeClassifier(ng.NeuralGas(9, random_state=0), label_weight=0.5)
+    >>> classifier.fit(X, y).score(X, y) > 0.9
+    True
+    """
+
+    _own_rules: ClassVar[dict[str, Rule]] = {
+        "model": Rule("a neuralgas model", _is_model),
+        "readout": one_of("vote") | Rule("a frame's position", lambda v: isinstance(v, Integral)),
+    }
+
+    def __init__(
+        self, model: Any, *, label_weight: float = 0.0, readout: str | int = "vote"
+    ) -> None:
+        self.model = model
+        self.label_weight = label_weight
+        self.readout = readout
+
+    @property
+    def prototype_labels_(self) -> NDArray[Any]:
+        """Each prototype's likeliest class."""
+        labels: NDArray[Any] = self.classes_[self.prototype_probabilities_.argmax(axis=1)]
+        return labels
+
+    @property
+    def n_features_in_(self) -> int:
+        return int(self.model_.n_features_in_)
+
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        return np.asarray(self.model_.feature_names_in_)
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the model and label its prototypes. The labels may be of any hashable type."""
+        check_parameters(self)
+        names, classes = _encode(y)
+        weights = as_weights(sample_weight, len(classes))
+        refuse_all_zero(weights)
+        is_frozen, model = isinstance(self.model, FrozenEstimator), clone(self.model)
+        if is_frozen and self.label_weight > 0:
+            raise ValueError("label_weight changes training, so it must be 0 for a frozen model.")
+        if self.label_weight > 0:
+            odds = self.label_weight / (1 - self.label_weight)
+            shares = model._fit_supervised(X, weights, Supervision(classes, odds))
+            # A patch may have held none of the last classes.
+            shares = np.pad(shares, [(0, 0), (0, len(names) - shares.shape[1])])
+        else:
+            winners = model.predict(X) if is_frozen else model.fit_predict(X, sample_weight=weights)
+            check_consistent_length(winners, classes)
+            n_cells = len(model._fitted()) * len(names)
+            shares = np.bincount(winners * len(names) + classes, weights, n_cells).reshape(
+                -1, len(names)
+            )
+        self.prototype_probabilities_ = _probabilities(model, shares)
+        self.model_, self.classes_ = model, names
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        check_is_fitted(self)
+        labels: NDArray[Any] = self.prototype_labels_[self.model_.predict(X)]
+        return labels
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The probabilities of each item's nearest prototype, in the order of ``classes_``."""
+        check_is_fitted(self)
+        probabilities: Floats = self.prototype_probabilities_[self.model_.predict(X)]
+        return probabilities
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of items whose class is predicted."""
+        predicted, labels = self.predict(X), _as_labels(y)
+        check_consistent_length(predicted, labels)
+        return float(
+            np.average(predicted == labels, weights=as_weights(sample_weight, len(labels)))
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the classifier and its model to a file for ``neuralgas.load``."""
+        self._fitted()
+        _storage.save(self, path)
+
+    def _fitted(self) -> None:
+        check_is_fitted(self)
+
+    def _contents(self) -> dict[str, Any]:
+        attributes = {name: value for name, value in vars(self).items() if name[-1] == "_"}
+        return {"parameters": self.get_params(deep=False), "attributes": attributes}
+
+    @classmethod
+    def _from_contents(cls, parameters: Settings, attributes: Settings) -> Self:
+        classifier = cls(**parameters)
+        check_parameters(classifier)
+        classifier.model_, classifier.classes_ = attributes["model_"], attributes["classes_"]
+        table = classifier.prototype_probabilities_ = attributes["prototype_probabilities_"]
+        shape = (len(classifier.model_._fitted()), *classifier.classes_.shape)
+        if table.shape != shape or not np.allclose(table.sum(axis=1), 1):
+            raise ValueError("The classifier's probabilities do not match its model.")
+        return classifier
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if _is_model(self.model):
+            tags.input_tags = get_tags(self.model).input_tags
+        return tags
+
+
+def _as_labels(y: Any) -> NDArray[Any]:
+    # NumPy would turn tuples into rows, and numbers among strings into strings.
+    if isinstance(y, list) and (
+        any(isinstance(label, tuple) for label in y)
+        or len({isinstance(label, str) for label in y}) > 1
+    ):
+        return np.fromiter(y, dtype=object)
+    labels: NDArray[Any] = column_or_1d(y, warn=True)
+    return labels
+
+
+def _encode(y: Any) -> tuple[NDArray[Any], Indices]:
+    """The classes, sorted if they can be, and each label's index among them."""
+    labels = _as_labels(y)
+    if labels.dtype != object:
+        check_classification_targets(labels)
+        return np.unique(labels, return_inverse=True)
+    names = list(dict.fromkeys(labels))
+    for name in names:
+        # NaN is unequal to itself, and pandas' NA gives NA.
+        if (
+            name is None
+            or not isinstance(is_itself := name == name, bool | np.bool_)
+            or not is_itself
+        ):
+            raise ValueError(f"y holds {name!r}, but every item needs a class. Drop those items.")
+    with suppress(TypeError):
+        names = sorted(names)
+    indices = {name: index for index, name in enumerate(names)}
+    return np.fromiter(names, dtype=object), np.array([indices[label] for label in labels])
+
+
+def _probabilities(model: Any, shares: NDArray[Any]) -> Floats:
+    totals = shares.sum(axis=1)
+    labeled, unlabeled = np.flatnonzero(totals), np.flatnonzero(totals == 0)
+    donors = np.arange(len(shares))
+    for chunk in np.split(unlabeled, range(512, len(unlabeled), 512)) if len(unlabeled) else []:
+        donors[chunk] = labeled[model._distances_from(chunk)[:, labeled].argmin(axis=1)]
+    probabilities: Floats = shares[donors] / totals[donors, None]
+    return probabilities

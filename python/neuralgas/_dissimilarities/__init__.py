@@ -1,0 +1,1 @@
+"""Models of items that are known only by their dissimilarities."""

@@ -1,0 +1,158 @@
+"""What every dissimilarity model can do once it has prototypes."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags, check_array
+
+from neuralgas import _core
+from neuralgas._dissimilarities.prototypes import Prototypes, nearest, plain
+from neuralgas._dissimilarities.sources import (
+    Block,
+    Measured,
+    Metric,
+    Precomputed,
+    Source,
+    options_for,
+)
+from neuralgas._fitting import FittableModel
+from neuralgas._input import PRECISIONS, as_rows, as_weights
+from neuralgas._parameters import NOT_NEGATIVE
+from neuralgas._types import Floats, Indices, Settings, State
+
+VALUES_PER_CHUNK = 2**22
+
+
+class DissimilarityQueries(FittableModel):
+    metric: Metric
+    already_squared: bool
+
+    _model: Prototypes
+
+    @property
+    def exemplars_(self) -> Indices:
+        """For each prototype, the index of the training item nearest to it."""
+        return self._read("exemplars")
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The distance from each item to every prototype, of shape (n_items, n_prototypes)."""
+        self._fitted()
+        return np.concatenate([plain(part).astype(dtype) for part, dtype in self._squares(X)])
+
+    def cost(
+        self, X: ArrayLike, sample_weight: ArrayLike | None = None, radius: float | None = None
+    ) -> float:
+        """The cost that ``NeuralGas`` or ``SelfOrganizingMap`` has, from squared distances."""
+        self._fitted()
+        radius = self._settings["radius"][1] if radius is None else radius
+        NOT_NEGATIVE.check("radius", radius)
+        squares = np.concatenate([part for part, _ in self._squares(X)])
+        weights = as_weights(1 if sample_weight is None else sample_weight, len(squares))
+        settings = self._settings | self._search | {"winner": "heskes"}
+        return _core.sharing_cost(settings, squares, np.asarray(weights), radius)
+
+    def _nearest(self, X: Any, count: int, indices: bool, distances: bool) -> tuple[Any, Any]:
+        orders, lengths = [], []
+        for squares, dtype in self._squares(X):
+            orders.append(nearest(squares, count))
+            lengths.append(plain(np.take_along_axis(squares, orders[-1], axis=1)).astype(dtype))
+        return np.concatenate(orders), np.concatenate(lengths)
+
+    def _distances_from(self, prototypes: Indices) -> Floats:
+        return plain(self._model.between[prototypes])
+
+    def _edge_lengths(self, edges: Indices) -> Floats:
+        return plain(self._model.between[edges[:, 0], edges[:, 1]])
+
+    def _node_attributes(self) -> dict[str, Any]:
+        return {"exemplar": self.exemplars_}
+
+    def _squares(self, X: Any) -> Iterator[tuple[Floats, Any]]:
+        """Squared distances to the prototypes, some items at a time, and the items' precision."""
+        model, settings = self._model, self._settings
+        block_of = partial(self._block, settings)
+        if settings["metric"] == "precomputed":
+            matrix = as_rows(self, X, reset=False)
+            _core.check_dissimilarities(block_of(matrix), False)
+            blocks = self._support_blocks(matrix)
+        else:
+            items = self._items(X, settings["metric"], reset=False)
+            source = Measured(block_of, items, settings["metric"], settings["metric_options"])
+            blocks = (
+                checked(source.to(rows, settings["items"])) for rows in self._chunks(len(items))
+            )
+        for block in blocks:
+            yield model.squared_distances(block), block.values.dtype
+
+    def _support_blocks(self, matrix: Floats) -> Iterator[Block]:
+        support = self._model.support
+        if (
+            np.array_equal(support, np.arange(matrix.shape[1]))
+            and self._model.landmark_coefficients is None
+        ):
+            return iter([self._block(self._settings, matrix)])
+        parts = (matrix[np.ix_(rows, support)] for rows in self._chunks(len(matrix)))
+        return (self._block(self._settings, part) for part in parts)
+
+    def _chunks(self, n_items: int) -> list[Indices]:
+        n_values = n_items * max(self._model.mixing.shape)
+        return np.array_split(np.arange(n_items), min(1 + n_values // VALUES_PER_CHUNK, n_items))
+
+    def _block(self, settings: Settings, values: Floats) -> Block:
+        return Block(values, settings["is_plain"], self._search, self._threads())
+
+    def _source(self, X: Any) -> tuple[Source, Settings]:
+        """Record the features, and return where dissimilarities come from and how to read them."""
+        metric = self.metric
+        settings: Settings = {
+            "metric": metric,
+            "is_plain": not self.already_squared and metric != "sqeuclidean",
+        }
+        block_of = partial(self._block, settings)
+        source: Source
+        if metric != "precomputed":
+            items = self._items(X, metric, reset=True)
+            settings["metric_options"] = options_for(metric, items)
+            source = Measured(block_of, items, metric, settings["metric_options"])
+        elif np.asarray(X if isinstance(X, list | tuple | np.ndarray) else [[]]).ndim == 1:
+            vector = check_array(X, dtype=PRECISIONS, ensure_2d=False, ensure_all_finite=False)
+            source = Precomputed(block_of, np.require(vector, requirements=["C", "ALIGNED"]))
+            self.n_features_in_ = len(source)
+        else:
+            source = Precomputed(block_of, as_rows(self, X, reset=True))
+        return source, settings | {
+            "n_items": len(source),
+            "n_features": vars(self).get("n_features_in_"),
+        }
+
+    def _items(self, X: Any, metric: Metric, *, reset: bool) -> Any:
+        if not callable(metric):
+            rows = as_rows(self, X, reset=reset)
+            space = {"n_features": rows.shape[1], "metric": "euclidean"}
+            _core.check(space | self._search, (rows, None, False, self._threads()))
+            return rows
+        items = X.to_numpy() if hasattr(X, "columns") else X
+        if not (isinstance(items, np.ndarray) and items.dtype != object):
+            items = [] if isinstance(items, str | bytes) else list(items)
+        if len(items) == 0:
+            raise ValueError("X must be a list of at least one item.")
+        return items
+
+    def _restore(self, settings: Settings, state: State) -> None:
+        model = Prototypes(**state)
+        model.check(settings["n_items"])
+        self._model, self._settings = model, settings
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.string = callable(self.metric)
+        return tags
+
+
+def checked(block: Block) -> Block:
+    _core.check_dissimilarities(block, False)
+    return block

@@ -1,0 +1,163 @@
+"""Where dissimilarities come from: a matrix, or items and a metric. Only those asked for are read."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations, product
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.spatial import distance
+
+from neuralgas import _core
+from neuralgas._types import Floats, Indices, Settings
+
+Metric: TypeAlias = str | Callable[[Any, Any], float]
+
+MOST_ITEMS = 50_000
+"""For computing every dissimilarity, which then take 10 GB."""
+
+
+class Block(NamedTuple):
+    """Dissimilarities as they were given, and how the core is to read them."""
+
+    values: Floats
+    is_plain: bool
+    """Whether the values have yet to be squared."""
+    search: Settings
+    n_threads: int | None
+    is_condensed: bool = False
+    inverse: Floats | None = None
+    """With landmarks, the values are their columns, and this the pseudo-inverse of their rows."""
+
+    def of_rows(self, rows: Indices | slice) -> "Block":
+        return self._replace(values=self.values[rows])
+
+    def squares(self) -> Floats:
+        values = self.values.astype(np.float64)
+        return values**2 if self.is_plain else values
+
+    def times(self, vector: Floats) -> Floats:
+        """The squared dissimilarities among the items, times a vector."""
+        if self.inverse is not None:
+            squares = self.squares()
+            return squares @ (self.inverse @ (vector @ squares))
+        return _core.mixed_dissimilarities(self, vector[None]).ravel()
+
+
+@dataclass
+class Source(ABC):
+    block: Callable[[Floats], Block]
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def whole(self) -> Block:
+        """Among all items."""
+
+    @abstractmethod
+    def among(self, items: Indices) -> Block: ...
+
+    @abstractmethod
+    def between(self, rows: Indices | None, columns: Indices) -> Block:
+        """None stands for all items."""
+
+
+@dataclass
+class Precomputed(Source):
+    matrix: Floats
+    """Square, or condensed."""
+
+    def __post_init__(self) -> None:
+        if self.matrix.ndim == 2 and self.matrix.shape[0] != self.matrix.shape[1]:
+            _core.check_dissimilarities(self.whole(), True)
+        if self.matrix.ndim == 1 and math.comb(len(self), 2) != len(self.matrix):
+            raise ValueError(
+                f"A vector of {len(self.matrix)} values is no condensed matrix, which has "
+                "n * (n - 1) / 2. Pass a square matrix, or the result of SciPy's pdist."
+            )
+
+    def __len__(self) -> int:
+        return len(self.matrix) if self.matrix.ndim == 2 else math.isqrt(2 * len(self.matrix)) + 1
+
+    def whole(self) -> Block:
+        return self.block(np.atleast_2d(self.matrix))._replace(is_condensed=self.matrix.ndim == 1)
+
+    def among(self, items: Indices) -> Block:
+        return self.between(items, items)
+
+    def between(self, rows: Indices | None, columns: Indices) -> Block:
+        if self.matrix.ndim == 2:
+            cells = np.s_[:, columns] if rows is None else np.ix_(rows, columns)
+            return self.block(self.matrix[cells])
+        rows = np.arange(len(self)) if rows is None else rows
+        values = np.zeros((len(columns), len(rows)), self.matrix.dtype)
+        for line, column in zip(values, columns, strict=True):
+            others = rows != column
+            lower, upper = np.minimum(rows[others], column), np.maximum(rows[others], column)
+            line[others] = self.matrix[lower * (2 * len(self) - lower - 3) // 2 + upper - 1]
+        return self.block(values.T)
+
+
+@dataclass
+class Measured(Source):
+    items: Any
+    """A matrix of features or, for a function, any list."""
+    metric: Metric
+    options: Settings
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def take(self, indices: Indices | None) -> Any:
+        if indices is None or isinstance(self.items, np.ndarray):
+            return self.items if indices is None else self.items[indices]
+        return [self.items[index] for index in indices]
+
+    def whole(self) -> Block:
+        if len(self) > MOST_ITEMS:
+            raise ValueError(
+                f"All dissimilarities among {len(self):,} items would take too much memory; the "
+                f"limit is {MOST_ITEMS:,}. Pass n_landmarks or patch_size."
+            )
+        return self.among(np.arange(len(self)))
+
+    def among(self, items: Indices) -> Block:
+        chosen = self.take(items)
+        if callable(self.metric):
+            values = self._called(combinations(chosen, 2), math.comb(len(chosen), 2))
+        else:
+            values = self._by_scipy(distance.pdist, chosen)
+        return self.block(values[None])._replace(is_condensed=True)
+
+    def between(self, rows: Indices | None, columns: Indices) -> Block:
+        return self.to(rows, self.take(columns))
+
+    def to(self, rows: Indices | None, others: Any) -> Block:
+        chosen = self.take(rows)
+        if callable(self.metric):
+            values = self._called(product(chosen, others), len(chosen) * len(others))
+            return self.block(values.reshape(len(chosen), len(others)))
+        return self.block(self._by_scipy(distance.cdist, chosen, others))
+
+    def _called(self, pairs: Any, count: int) -> Floats:
+        metric: Any = self.metric
+        return np.fromiter((metric(a, b) for a, b in pairs), np.float64, count)
+
+    def _by_scipy(self, function: Any, *rows: Floats) -> Floats:
+        try:
+            values: Floats = function(*rows, self.metric, **self.options)
+        except ValueError as error:
+            raise ValueError(f"SciPy cannot compute metric={self.metric!r}: {error}") from error
+        return values.astype(self.items.dtype, copy=False)
+
+
+def options_for(metric: Metric, items: Any) -> Settings:
+    """What SciPy would otherwise estimate anew from the items of each call."""
+    if metric == "seuclidean":
+        return {"V": np.var(items, axis=0, ddof=1, dtype=np.float64)}
+    if metric == "mahalanobis":
+        return {"VI": np.linalg.inv(np.atleast_2d(np.cov(items.T)))}
+    return {}

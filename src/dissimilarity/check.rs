@@ -1,0 +1,169 @@
+//! Refuses what is not a matrix of dissimilarities.
+
+use std::ops::Range;
+
+use ndarray::aview1;
+
+use super::Matrix;
+use crate::error::require;
+use crate::parallel::Runner;
+use crate::search::{survey, vectorized};
+use crate::{Error, Float, Result};
+
+/// Two entries that should be equal may differ by this share of their size.
+const RELATIVE_NOISE: f64 = 1e-4;
+
+impl Matrix<'_> {
+    /// Checks every value, and returns the mean of the squared dissimilarities.
+    pub fn check_values(&self, runner: Runner) -> Result<f64> {
+        if self.is_single() {
+            self.check_values_as::<f32>(runner)
+        } else {
+            self.check_values_as::<f64>(runner)
+        }
+    }
+
+    fn check_values_as<T: Float>(&self, runner: Runner) -> Result<f64> {
+        const ROWS_PER_JOB: usize = 64;
+        let (source, limit) =
+            (self.raw().along_memory(), T::of(T::LARGEST.powi(if self.is_plain { 1 } else { 2 })));
+        let (rows, columns) = source.shape();
+        let mut sums = vec![0.0; rows.div_ceil(ROWS_PER_JOB)];
+        let outcome =
+            runner.for_each(sums.iter_mut().enumerate(), |line: &mut Vec<T>, (job, sum)| {
+                for row in (job * ROWS_PER_JOB..rows).take(ROWS_PER_JOB) {
+                    let first = if self.is_condensed() { row } else { 0 };
+                    line.resize(columns - first, T::zero());
+                    source.read(&[row], first..columns, line, columns.max(1));
+                    let (largest, has_nan) = survey(self.level, line);
+                    let has_negative = vectorized(
+                        self.level,
+                        #[inline(always)]
+                        || line.iter().fold(false, |any, &value| any | (value < T::zero())),
+                    );
+                    if has_nan
+                        || largest > limit
+                        || (has_negative && line.iter().any(|&value| is_negative(value, largest)))
+                    {
+                        return Err(Error::Damaged("matrix"));
+                    }
+                    let line = aview1(line);
+                    *sum += if self.is_plain { line.dot(&line) } else { line.sum() }.double();
+                }
+                Ok(())
+            });
+        match outcome {
+            Err(Error::Damaged(_)) => Err(self.first_fault(limit)),
+            outcome => outcome.map(|()| {
+                sums.iter().sum::<f64>() * if self.is_condensed() { 2.0 } else { 1.0 }
+                    / (rows * columns) as f64
+            }),
+        }
+    }
+
+    #[cold]
+    fn first_fault<T: Float>(&self, limit: T) -> Error {
+        let (rows, columns) = self.shape();
+        let mut line = vec![T::zero(); columns];
+        for row in 0..rows {
+            self.raw().read(&[row], 0..columns, &mut line, columns);
+            let (largest, _) = survey(self.level, &line);
+            for (column, &value) in line.iter().enumerate() {
+                let number = value.double();
+                match value {
+                    _ if value.is_nan() => {
+                        return Error::Invalid(format!(
+                            "NaN at row {row}, column {column}. Every dissimilarity must be known."
+                        ));
+                    }
+                    _ if value.is_infinite() => {
+                        return Error::Infinite { row, column, value: number };
+                    }
+                    _ if value > limit => {
+                        return Error::TooLarge {
+                            row,
+                            column,
+                            value: number,
+                            limit: limit.double(),
+                            precision: T::NAME,
+                        };
+                    }
+                    _ if is_negative(value, largest) => {
+                        return Error::Invalid(format!(
+                            "Negative values in data: {value} at row {row}, column {column}. {FROM_SIMILARITIES}"
+                        ));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Error::Invalid("The matrix changed while it was being read.".into())
+    }
+
+    /// Checks the dissimilarities among some items, and returns the mean square off the diagonal.
+    pub fn check_square(&self, runner: Runner) -> Result<f64> {
+        let (rows, columns) = self.shape();
+        let mean_square = self.check_values(runner)?;
+        require!(
+            rows == columns,
+            "A precomputed matrix must be square, not {rows} x {columns}. For rows of features, pass a metric."
+        );
+        let (smallest, precision) =
+            if self.is_single() { (f32::SMALLEST, f32::NAME) } else { (f64::SMALLEST, f64::NAME) };
+        let typical = if self.is_plain { mean_square.sqrt() } else { mean_square };
+        if mean_square.sqrt() < smallest && self.raw().check_values(runner)? > 0.0 {
+            return Err(Error::TooSmall { limit: smallest, precision });
+        }
+        if !self.is_condensed() {
+            // Distances that came from dot products are only good to the root of the precision.
+            match self.is_single() {
+                true => self.check_symmetry::<f32>(typical * 2e-3, runner)?,
+                false => self.check_symmetry::<f64>(typical * 1e-6, runner)?,
+            }
+        }
+        Ok(mean_square * rows as f64 / (rows as f64 - 1.0).max(1.0))
+    }
+
+    fn check_symmetry<T: Float>(&self, noise: f64, runner: Runner) -> Result<()> {
+        const SIDE: usize = 128;
+        let (matrix, items, noise) = (self.raw().along_memory(), self.shape().0, T::of(noise));
+        let differ = |a: T, b: T| (a - b).abs() > noise + T::of(RELATIVE_NOISE) * a;
+        let span = |first: usize| -> Range<usize> { first..items.min(first + SIDE) };
+        for item in 0..items {
+            let mut value = [T::zero()];
+            matrix.read(&[item], item..item + 1, &mut value, 1);
+            require!(
+                !differ(value[0], T::zero()),
+                "The diagonal must be zero, but it is {} at item {item}. {FROM_SIMILARITIES}",
+                value[0]
+            );
+        }
+        runner.for_each((0..items).step_by(SIDE), |tiles: &mut [Vec<T>; 2], first_row| {
+            let rows: Vec<_> = span(first_row).collect();
+            for columns in (first_row..items).step_by(SIDE).map(span) {
+                for (tile, source) in tiles.iter_mut().zip([matrix, matrix.transposed()]) {
+                    tile.resize(rows.len() * columns.len(), T::zero());
+                    source.read(&rows, columns.clone(), tile, columns.len());
+                }
+                let mut pairs = tiles[0].iter().zip(&tiles[1]).map(|(&a, &b)| differ(a, b));
+                if pairs.clone().fold(false, |any, differ| any | differ) {
+                    let cell = pairs.position(|differ| differ).unwrap_or(0);
+                    let (row, column) = (rows[cell / columns.len()], columns.start + cell % columns.len());
+                    return Err(Error::Invalid(format!(
+                        "The matrix must be symmetric, but items {row} and {column} are both {} and {} apart. Use (D + D.T) / 2.",
+                        tiles[0][cell], tiles[1][cell]
+                    )));
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+const FROM_SIMILARITIES: &str =
+    "If these are similarities S, pass S[i, i] + S[j, j] - 2 * S[i, j] with already_squared=True.";
+
+/// Beyond what rounding leaves of a zero.
+fn is_negative<T: Float>(value: T, largest: T) -> bool {
+    value < -largest * T::of(64.0) * T::epsilon()
+}

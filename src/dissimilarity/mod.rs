@@ -1,0 +1,317 @@
+//! Batch training from dissimilarities alone: relational and median Neural Gas and maps.
+//!
+//! An epoch shares the items out by the neighborhoods of [`crate::batch`], and multiplies the shares
+//! with the matrix. From that one product a relational prototype, a mixture of items, gets its new
+//! distances, and a median prototype its best item.
+
+mod check;
+mod geometry;
+mod matrix;
+mod mixture;
+mod sharing;
+mod swaps;
+
+use std::sync::Arc;
+
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+
+pub use self::geometry::Geometry;
+pub use self::matrix::Matrix;
+pub use self::mixture::Mixture;
+pub use self::sharing::Sharing;
+use crate::Result;
+use crate::error::require;
+use crate::neighborhood::Neighborhood;
+use crate::parallel::Runner;
+
+/// Under this much weight, a prototype stays as it is.
+const LEAST_MASS: f64 = 1e-200;
+
+/// The items, as far as they are not in the matrix.
+pub struct Items {
+    /// At most 1 each.
+    pub weights: Vec<f64>,
+    /// Each item's class, from 0 up. Empty without supervision.
+    pub classes: Vec<usize>,
+    /// Multiplies the squared distance between labels before it is added to that between items.
+    pub label_factor: f64,
+    /// Added to every squared dissimilarity off the diagonal. Relational only.
+    pub spread: f64,
+}
+
+pub struct Trainer {
+    neighborhood: Neighborhood,
+    items: Items,
+    medoids: Option<Vec<usize>>,
+    /// For each prototype, the last sharing that gave it any weight, and how much.
+    sources: Vec<(Arc<Sharing>, f64)>,
+    /// Squared, items by prototypes.
+    distances: Array2<f64>,
+    /// Half of each mixture's mean squared dissimilarity with itself.
+    variances: Array1<f64>,
+    /// Prototypes by classes.
+    labels: Array2<f64>,
+    /// The last sharing, and its mixture times the matrix.
+    last: Arc<Sharing>,
+    products: Array2<f64>,
+}
+
+impl Trainer {
+    /// Starts from rows of coefficients that sum to 1. Median prototypes take their largest.
+    pub fn new(
+        geometry: &Geometry,
+        neighborhood: Neighborhood,
+        items: Items,
+        (start, is_median): (ArrayView2<f64>, bool),
+        runner: Runner,
+    ) -> Result<Self> {
+        let (count, n_items) = start.dim();
+        neighborhood.check_size(count)?;
+        require!(
+            count > 0
+                && geometry.items() == n_items
+                && items.weights.len() == n_items
+                && [0, n_items].contains(&items.classes.len()),
+            "The start, the weights and the matrix do not agree in size."
+        );
+        let largest = |row: ndarray::ArrayView1<f64>| {
+            (1..n_items).fold(0, |best, item| if row[item] > row[best] { item } else { best })
+        };
+        let sharing = Arc::new(Sharing::fixed(Mixture::from_coefficients(start)));
+        let mut trainer = Self {
+            neighborhood,
+            medoids: is_median.then(|| start.outer_iter().map(largest).collect()),
+            sources: vec![(sharing.clone(), 1.0); count],
+            distances: Array2::zeros((n_items, count)),
+            variances: Array1::zeros(count),
+            labels: Array2::zeros((count, items.classes.iter().max().map_or(0, |last| last + 1))),
+            items,
+            last: sharing.clone(),
+            products: Array2::zeros((n_items, count)),
+        };
+        trainer.update(geometry, sharing, false, runner)?;
+        Ok(trainer)
+    }
+
+    /// Returns the sharing that the prototypes moved by.
+    pub fn epoch(
+        &mut self,
+        geometry: &Geometry,
+        radius: f64,
+        runner: Runner,
+    ) -> Result<Arc<Sharing>> {
+        require!(geometry.items() == self.distances.nrows(), "The matrix has changed its size.");
+        let supervised = (!self.items.classes.is_empty()).then(|| self.supervised_distances());
+        let distances = supervised.as_ref().unwrap_or(&self.distances).view();
+        let rule = (&self.neighborhood, radius);
+        let sharing =
+            Arc::new(Sharing::new(distances, &self.items.weights, rule, geometry.level(), runner)?);
+        self.update(geometry, sharing.clone(), true, runner)?;
+        Ok(sharing)
+    }
+
+    /// What training ranks: the distances, plus the label term under supervision.
+    pub fn supervised_distances(&self) -> Array2<f64> {
+        let norms = self.labels.map_axis(Axis(1), |label| label.dot(&label));
+        let terms =
+            (1.0 + norms.insert_axis(Axis(0)) - 2.0 * &self.labels.t()) * self.items.label_factor;
+        let mut distances = self.distances.clone();
+        for (mut distances, &class) in distances.outer_iter_mut().zip(&self.items.classes) {
+            distances += &terms.row(class);
+        }
+        distances
+    }
+
+    fn update(
+        &mut self,
+        geometry: &Geometry,
+        sharing: Arc<Sharing>,
+        moves_medoids: bool,
+        runner: Runner,
+    ) -> Result<()> {
+        self.multiply(geometry, &sharing, runner)?;
+        let smoothed = sharing.kernel.as_ref().map(|kernel| self.products.dot(kernel));
+        let products = smoothed.as_ref().unwrap_or(&self.products);
+        let masses = sharing.totals(|_, _| 1.0);
+        let moved: Vec<_> =
+            (0..masses.len()).filter(|&prototype| masses[prototype] > LEAST_MASS).collect();
+        for &prototype in &moved {
+            self.sources[prototype] = (sharing.clone(), masses[prototype]);
+            if !self.items.classes.is_empty() {
+                let mut label = self.labels.row_mut(prototype);
+                label.fill(0.0);
+                sharing.for_each_share(prototype, |item, share| {
+                    label[self.items.classes[item]] += share / masses[prototype]
+                });
+            }
+        }
+
+        if let Some(medoids) = &mut self.medoids {
+            if moves_medoids {
+                choose_medoids(products.view(), &self.items.weights, &moved, medoids);
+            }
+            return self.measure_medoids(geometry, runner);
+        }
+        let factors = masses.mapv(|mass| if mass > LEAST_MASS { mass.recip() } else { 0.0 });
+        let inner = sharing
+            .totals(|item, prototype| products[(item, prototype)] * factors[prototype])
+            * &factors;
+        moved.iter().for_each(|&prototype| self.variances[prototype] = inner[prototype] / 2.0);
+        let (factors, variances) = (factors.to_vec(), self.variances.to_vec());
+        let jobs = self
+            .distances
+            .axis_chunks_iter_mut(Axis(0), 256)
+            .zip(products.axis_chunks_iter(Axis(0), 256));
+        runner.for_each(jobs, |_: &mut (), (mut distances, products)| {
+            for (distances, products) in distances.outer_iter_mut().zip(products.outer_iter()) {
+                let cells = distances
+                    .into_slice()
+                    .into_iter()
+                    .flatten()
+                    .zip(products.to_slice().into_iter().flatten());
+                for ((distance, product), (&factor, variance)) in
+                    cells.zip(factors.iter().zip(&variances))
+                {
+                    *distance = if factor > 0.0 { product * factor - variance } else { *distance };
+                }
+            }
+            Ok(())
+        })?;
+        if self.items.spread != 0.0 {
+            moved.into_iter().for_each(|prototype| self.add_spread(prototype));
+        }
+        Ok(())
+    }
+
+    /// Brings `products` up to date. When few items have changed winners, it reads only theirs.
+    fn multiply(
+        &mut self,
+        geometry: &Geometry,
+        sharing: &Arc<Sharing>,
+        runner: Runner,
+    ) -> Result<()> {
+        let last = std::mem::replace(&mut self.last, sharing.clone());
+        if let (Some(old), Some(new)) = (&last.winners, &sharing.winners) {
+            let changed = (0..new.len()).filter(|&item| old[item] != new[item]);
+            if changed.clone().count() < new.len() / 2 {
+                let weights = &self.items.weights;
+                let moves = changed
+                    .map(|item| (item, [(old[item], -weights[item]), (new[item], weights[item])]));
+                let change = Mixture::new(sharing.mixture.prototypes, moves);
+                return geometry.add_products(&change, true, self.products.view_mut(), runner);
+            }
+        }
+        self.products.fill(0.0);
+        // What may later be subtracted from must be summed in float64 throughout.
+        geometry.add_products(
+            &sharing.mixture,
+            sharing.winners.is_some(),
+            self.products.view_mut(),
+            runner,
+        )
+    }
+
+    fn add_spread(&mut self, prototype: usize) {
+        let (coefficients, spread) = (self.coefficients_of(prototype), self.items.spread);
+        let widening = spread / 2.0 * (1.0 - coefficients.dot(&coefficients));
+        self.variances[prototype] += widening;
+        let mut distances = self.distances.column_mut(prototype);
+        distances.zip_mut_with(&coefficients, |distance, own| {
+            *distance += spread * (1.0 - own) - widening
+        });
+    }
+
+    fn measure_medoids(&mut self, geometry: &Geometry, runner: Runner) -> Result<()> {
+        self.distances.fill(0.0);
+        let medoids = Mixture::of_items(self.medoids().unwrap_or_default());
+        geometry.add_products(&medoids, true, self.distances.view_mut(), runner)
+    }
+
+    /// Swaps medoids for other items while that lowers the winner-only cost.
+    pub fn polish(&mut self, geometry: &Geometry, runner: Runner) -> Result<()> {
+        if let (Some(medoids), Geometry::Full(matrix)) = (&mut self.medoids, geometry) {
+            require!(
+                geometry.items() == self.distances.nrows(),
+                "The matrix has changed its size."
+            );
+            let improve =
+                if matrix.is_single() { swaps::improve::<f32> } else { swaps::improve::<f64> };
+            improve(matrix, &self.items.weights, medoids, runner)?;
+        }
+        self.measure_medoids(geometry, runner)
+    }
+
+    pub fn medoids(&self) -> Option<&[usize]> {
+        self.medoids.as_deref()
+    }
+
+    fn coefficients_of(&self, prototype: usize) -> Array1<f64> {
+        let (mut coefficients, (sharing, mass)) =
+            (Array1::zeros(self.distances.nrows()), &self.sources[prototype]);
+        match self.medoids() {
+            Some(medoids) => coefficients[medoids[prototype]] = 1.0,
+            None => {
+                sharing.for_each_share(prototype, |item, share| coefficients[item] += share / mass)
+            }
+        }
+        coefficients
+    }
+
+    /// Prototypes by items.
+    pub fn coefficients(&self) -> Array2<f64> {
+        let mut coefficients = Array2::zeros(self.distances.t().dim());
+        for (prototype, mut row) in coefficients.outer_iter_mut().enumerate() {
+            row.assign(&self.coefficients_of(prototype));
+        }
+        coefficients
+    }
+
+    pub fn distances(&self) -> &Array2<f64> {
+        &self.distances
+    }
+
+    pub fn variances(&self) -> &Array1<f64> {
+        &self.variances
+    }
+
+    pub fn labels(&self) -> &Array2<f64> {
+        &self.labels
+    }
+
+    /// The cost of the last sharing, from the dissimilarities within its mixtures alone.
+    pub fn dual_cost(&self) -> f64 {
+        let current = self
+            .sources
+            .iter()
+            .zip(&self.variances)
+            .filter(|((source, _), _)| Arc::ptr_eq(source, &self.last));
+        current.map(|((_, mass), variance)| mass * variance).sum()
+    }
+}
+
+/// In order, each prototype takes the best item that no other holds, if it is strictly better.
+fn choose_medoids(costs: ArrayView2<f64>, weights: &[f64], moved: &[usize], medoids: &mut [usize]) {
+    let mut best: Vec<_> = medoids
+        .iter()
+        .enumerate()
+        .map(|(prototype, &item)| (costs[(item, prototype)], item))
+        .collect();
+    for (item, costs) in costs.outer_iter().enumerate().filter(|&(item, _)| weights[item] > 0.0) {
+        for (best, &cost) in best.iter_mut().zip(costs).filter(|(best, cost)| **cost < best.0) {
+            *best = (cost, item);
+        }
+    }
+    let mut is_free: Vec<_> = weights.iter().map(|&weight| weight > 0.0).collect();
+    medoids.iter().for_each(|&item| is_free[item] = false);
+    for &prototype in moved {
+        let (held, costs) = (medoids[prototype], costs.column(prototype));
+        let chosen = match best[prototype].1 {
+            item if item == held || is_free[item] => item,
+            _ => (0..costs.len()).fold(held, |best, item| {
+                if is_free[item] && costs[item] < costs[best] { item } else { best }
+            }),
+        };
+        is_free[held] = weights[held] > 0.0;
+        (is_free[chosen], medoids[prototype]) = (false, chosen);
+    }
+}

@@ -1,0 +1,191 @@
+//! Shares items out among prototypes, given their squared distances.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+
+use super::mixture::{Block, ITEMS_PER_BLOCK, Mixture};
+use crate::neighborhood::{Neighborhood, Winner, rank_weights};
+use crate::parallel::Runner;
+use crate::search::{Level, Metric, Ranker};
+use crate::{Result, Tally};
+
+/// Each item's share in each prototype: `mixture`, times `kernel` if there is one.
+pub struct Sharing {
+    pub(super) mixture: Mixture,
+    /// A map's weights around each winner, one winner in each row.
+    pub(super) kernel: Option<Array2<f64>>,
+    /// Each item's one prototype, unless the mixture has more for each.
+    pub(super) winners: Option<Vec<usize>>,
+    pub tally: Tally,
+    /// The sum that the sharing minimizes.
+    pub cost: f64,
+    /// Equal for equal sharings at one radius.
+    pub fingerprint: u64,
+}
+
+#[derive(Default)]
+struct Part {
+    block: Block,
+    winners: Vec<usize>,
+    tally: Tally,
+    cost: f64,
+    hasher: DefaultHasher,
+}
+
+#[derive(Default)]
+struct Scratch {
+    ranker: Ranker,
+    keys: Vec<f64>,
+    terms: Vec<(u8, u32, f64)>,
+}
+
+impl Sharing {
+    pub(super) fn fixed(mixture: Mixture) -> Self {
+        Self {
+            mixture,
+            kernel: None,
+            winners: None,
+            tally: Tally::default(),
+            cost: 0.0,
+            fingerprint: 0,
+        }
+    }
+
+    /// `distances` is items by prototypes. Negative ones are ranked as they are.
+    pub fn new(
+        distances: ArrayView2<f64>,
+        weights: &[f64],
+        (neighborhood, radius): (&Neighborhood, f64),
+        level: Level,
+        runner: Runner,
+    ) -> Result<Self> {
+        let count = distances.ncols();
+        neighborhood.check_size(count)?;
+        let (shares, kernel, is_heskes) = match neighborhood {
+            Neighborhood::Ranks => (rank_weights(radius, count).collect(), None, false),
+            Neighborhood::Map(map) => {
+                (vec![1.0], Some(map.kernel_matrix(level, radius)), map.winner == Winner::Heskes)
+            }
+        };
+        let mut parts: Vec<_> =
+            (0..weights.len().div_ceil(ITEMS_PER_BLOCK)).map(|_| Part::default()).collect();
+        let jobs =
+            parts.iter_mut().zip(distances.axis_chunks_iter(Axis(0), ITEMS_PER_BLOCK)).enumerate();
+        runner.for_each(jobs, |scratch: &mut Scratch, (number, (part, distances))| {
+            let items: Vec<_> = (number * ITEMS_PER_BLOCK..).take(distances.nrows()).collect();
+            let smoothed =
+                kernel.as_ref().filter(|_| is_heskes).map(|kernel| distances.dot(&kernel.t()));
+            scratch.terms.clear();
+            for (line, &item) in items.iter().enumerate() {
+                let keys =
+                    smoothed.as_ref().map_or(distances.row(line), |smoothed| smoothed.row(line));
+                part.add(line, weights[item], keys, &shares, level, scratch);
+                part.tally.add(
+                    Metric::Euclidean,
+                    weights[item],
+                    lowest(distances.row(line)).max(0.0),
+                );
+            }
+            part.block = Block::new(count, items, &scratch.terms);
+            Ok(())
+        })?;
+
+        let mut sharing =
+            Self { kernel, ..Self::fixed(Mixture { prototypes: count, blocks: Vec::new() }) };
+        let (mut winners, mut hasher) = (Vec::new(), DefaultHasher::new());
+        for part in parts {
+            sharing.mixture.blocks.push(part.block);
+            sharing.tally.merge(part.tally);
+            sharing.cost += part.cost;
+            winners.extend(part.winners);
+            part.hasher.finish().hash(&mut hasher);
+        }
+        Ok(Self {
+            winners: (shares.len() == 1).then_some(winners),
+            fingerprint: hasher.finish(),
+            ..sharing
+        })
+    }
+
+    /// For each prototype, the sum over items of their share times `value(item, prototype)`.
+    pub(super) fn totals(&self, value: impl Fn(usize, usize) -> f64) -> Array1<f64> {
+        let mut totals = Array1::zeros(self.mixture.prototypes);
+        for block in &self.mixture.blocks {
+            for source in 0..totals.len() {
+                match &self.kernel {
+                    None => {
+                        totals[source] += block
+                            .column(source)
+                            .map(|(item, share)| share * value(item, source))
+                            .sum::<f64>()
+                    }
+                    Some(kernel) => {
+                        for (item, share) in block.column(source) {
+                            for (prototype, (total, weight)) in
+                                totals.iter_mut().zip(kernel.row(source)).enumerate()
+                            {
+                                *total += share * weight * value(item, prototype);
+                            }
+                        }
+                    }
+                }
+            }
+        }
+        totals
+    }
+
+    /// Calls `visit` with each item's share in one prototype.
+    pub(super) fn for_each_share(&self, prototype: usize, mut visit: impl FnMut(usize, f64)) {
+        match &self.kernel {
+            None => self.mixture.column(prototype).for_each(|(item, share)| visit(item, share)),
+            Some(kernel) => {
+                for (winner, weight) in kernel.column(prototype).iter().enumerate() {
+                    self.mixture
+                        .column(winner)
+                        .for_each(|(item, share)| visit(item, share * weight));
+                }
+            }
+        }
+    }
+}
+
+impl Part {
+    fn add(
+        &mut self,
+        line: usize,
+        weight: f64,
+        keys: ArrayView1<f64>,
+        shares: &[f64],
+        level: Level,
+        scratch: &mut Scratch,
+    ) {
+        // The ranker takes nothing below zero.
+        let floor = lowest(keys).min(0.0);
+        scratch.keys.clear();
+        scratch
+            .keys
+            .extend(keys.to_slice().expect("row-major").iter().map(|key| (key - floor).abs()));
+        scratch.keys.resize(keys.len().next_multiple_of(8), 0.0);
+        let order = scratch.ranker.leading(level, &scratch.keys, keys.len(), shares.len());
+        self.winners.extend(order.clone().take(1));
+        if weight > 0.0 {
+            let mut digest = 0_usize;
+            for (prototype, share) in order.zip(shares) {
+                scratch.terms.push((line as u8, prototype as u32, weight * share));
+                self.cost += weight * share * keys[prototype];
+                digest = digest.wrapping_mul(1_000_003).wrapping_add(prototype);
+            }
+            digest.hash(&mut self.hasher);
+        }
+    }
+}
+
+fn lowest(values: ArrayView1<f64>) -> f64 {
+    let (lines, rest) = values.to_slice().expect("row-major").as_chunks::<4>();
+    let lower = |a: f64, b: f64| if b < a { b } else { a };
+    let lanes = lines.iter().fold([f64::INFINITY; 4], |lanes, line| {
+        std::array::from_fn(|lane| lower(lanes[lane], line[lane]))
+    });
+    lanes.iter().chain(rest).copied().fold(f64::INFINITY, lower)
+}
