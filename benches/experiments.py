@@ -12,7 +12,7 @@ import datasets
 import numpy as np
 from scipy.spatial.distance import pdist
 from sklearn.cluster import KMeans
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 import neuralgas as ng
 
@@ -57,8 +57,8 @@ def codebooks(folder):
         row(name, *(f"{cost / yardstick:.3f}" for cost in np.mean(costs, axis=1)))
 
 
-def classes(folder, repetitions=20):
-    """Accuracy in % by 10-fold cross-validation: the mean and the spread over repetitions."""
+def classes(folder, repetitions=50):
+    """Accuracy in % by stratified 10-fold cross-validation: mean and spread over repetitions."""
     sets = {"cat_cortex": (3, 4), "protein213": (5, 9)}
     row = table("Model", *(f"{name}, {how}" for name in sets for how in ("plain", "supervised")))
     for estimator in (ng.RelationalNeuralGas, ng.RelationalSOM, ng.MedianNeuralGas, ng.MedianSOM):
@@ -70,7 +70,7 @@ def classes(folder, repetitions=20):
             for seed in range(repetitions):
                 model = estimator(size, n_epochs=150, random_state=seed)
                 classifier = ng.PrototypeClassifier(model, label_weight=label_weight)
-                folds = KFold(10, shuffle=True, random_state=seed)
+                folds = StratifiedKFold(10, shuffle=True, random_state=seed)
                 predicted = cross_val_predict(classifier, data["D"], data["y"], cv=folds)
                 accuracies.append(100 * np.mean(predicted == data["y"]))
             cells.append(f"{np.mean(accuracies):.1f} ± {np.std(accuracies):.1f}")

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::{Array2, Axis};
 use neuralgas::batch::{BatchTrainer, spread_out};
-use neuralgas::data::{Feed, Rows};
+use neuralgas::data::{Feed, Rows, Values};
+use neuralgas::dissimilarity::{Geometry, Items, Matrix, Trainer};
 use neuralgas::graph::Aging;
 use neuralgas::growing::{self, ErrorMeasure, GrowingGas};
 use neuralgas::neighborhood::{
@@ -202,12 +203,47 @@ fn lattice_kernels(criterion: &mut Criterion) {
     }
 }
 
+fn dissimilarity_epochs(criterion: &mut Criterion) {
+    const ITEMS: usize = 2000;
+    let (places, runner) = (noise(ITEMS, 2, 0), Runner::new(Some(1)));
+    let apart = |a: usize, b: usize, axis: usize| (places[(a, axis)] - places[(b, axis)]).abs();
+    let values = Array2::from_shape_fn((ITEMS, ITEMS), |(a, b)| apart(a, b, 0) + apart(a, b, 1));
+    let matrix = Matrix::new(Values::Single(values.view()), true, Level::new());
+    let (geometry, start) =
+        (Geometry::Full(matrix), Array2::from_shape_fn((50, ITEMS), |(a, b)| f64::from(a == b)));
+    let trainer = |is_median| {
+        let items = Items {
+            weights: vec![1.0; ITEMS],
+            classes: Vec::new(),
+            label_factor: 0.0,
+            spread: 0.0,
+        };
+        Trainer::new(&geometry, Neighborhood::Ranks, items, (start.view(), is_median), runner)
+            .unwrap()
+    };
+    for (name, is_median, radius) in [
+        ("relational, dense", false, 10.0),
+        ("relational, sparse", false, 0.3),
+        ("median", true, 0.3),
+    ] {
+        let mut trainer = trainer(is_median);
+        criterion.bench_function(&format!("epoch/{name}"), |bencher| {
+            bencher.iter(|| trainer.epoch(&geometry, radius, runner).is_ok())
+        });
+    }
+    criterion.bench_function("swaps", |bencher| {
+        bencher.iter(|| trainer(true).polish(&geometry, runner))
+    });
+    criterion
+        .bench_function("matrix check", |bencher| bencher.iter(|| matrix.check_square(runner)));
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default()
         .sample_size(10)
         .warm_up_time(std::time::Duration::from_millis(200))
         .measurement_time(std::time::Duration::from_secs(1));
-    targets = searches, ranks, lattice_kernels, growing_steps, online_steps, batch_epochs
+    targets = searches, ranks, lattice_kernels, growing_steps, online_steps, batch_epochs, dissimilarity_epochs
 }
 criterion_main!(benches);

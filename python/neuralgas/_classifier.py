@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import Tags, check_consistent_length, column_or_1d, get_tags
+from sklearn.utils import Tags, assert_all_finite, check_consistent_length, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
@@ -175,6 +175,7 @@ def _encode(y: Any) -> tuple[NDArray[Any], Indices]:
     """The classes, sorted if they can be, and each label's index among them."""
     labels = _as_labels(y)
     if labels.dtype != object:
+        assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
         return np.unique(labels, return_inverse=True)
     names = list(dict.fromkeys(labels))

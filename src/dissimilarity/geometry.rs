@@ -9,9 +9,9 @@ use crate::search::Level;
 pub enum Geometry<'a> {
     /// Symmetric, so it may be read along either axis.
     Full(Matrix<'a>),
-    /// Nystrom's approximation `columns * inverse * columns'`, which is never formed. `columns` is
-    /// items by landmarks, and `inverse` is the pseudo-inverse of its rows for the landmarks.
-    Landmarks { columns: Matrix<'a>, inverse: ArrayView2<'a, f64> },
+    /// Nystrom's approximation `columns * link * columns'`, which is never formed. `columns` is
+    /// items by landmarks, and `link` is landmarks by landmarks.
+    Landmarks { columns: Matrix<'a>, link: ArrayView2<'a, f64> },
 }
 
 impl<'a> Geometry<'a> {
@@ -41,12 +41,11 @@ impl<'a> Geometry<'a> {
             Self::Full(matrix) => {
                 mixture.add_times(matrix, matrix.is_single() && !needs_double, products, runner)
             }
-            Self::Landmarks { columns, inverse } => {
-                // The inverse magnifies rounding, so all of this is in float64.
-                let mut at_landmarks =
-                    ndarray::Array2::zeros((inverse.nrows(), mixture.prototypes));
+            Self::Landmarks { columns, link } => {
+                // The link is much like an inverse and magnifies rounding, so all of this is in float64.
+                let mut at_landmarks = ndarray::Array2::zeros((link.nrows(), mixture.prototypes));
                 mixture.add_times(columns, false, at_landmarks.view_mut(), runner)?;
-                let of_landmarks = Mixture::from_coefficients(inverse.dot(&at_landmarks).t());
+                let of_landmarks = Mixture::from_coefficients(link.dot(&at_landmarks).t());
                 of_landmarks.add_times(&columns.transposed(), false, products, runner)
             }
         }

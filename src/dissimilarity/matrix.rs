@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, Axis};
 
 use crate::Float;
 use crate::data::Values;
-use crate::search::{Level, vectorized};
+use crate::search::{Level, Prefetcher, vectorized};
 
 #[derive(Clone, Copy)]
 pub struct Matrix<'a> {
@@ -148,6 +148,25 @@ impl<'a> Matrix<'a> {
                         .for_each(|(target, source)| *target = convert(source[row]));
                 }
             }
+        }
+    }
+
+    /// Aims at what [`Matrix::read`] would read, if that lies along the memory.
+    pub(super) fn aim(&self, rows: &[usize], columns: Range<usize>, prefetcher: &mut Prefetcher) {
+        fn aim<U>(
+            view: ArrayView2<U>,
+            rows: &[usize],
+            columns: Range<usize>,
+            prefetcher: &mut Prefetcher,
+        ) {
+            prefetcher.aim(rows.iter().filter_map(|&row| {
+                Some(&view.index_axis_move(Axis(0), row).to_slice()?[columns.clone()])
+            }));
+        }
+        match self.values {
+            _ if self.is_condensed() => {}
+            Values::Single(view) => aim(view, rows, columns, prefetcher),
+            Values::Double(view) => aim(view, rows, columns, prefetcher),
         }
     }
 

@@ -1,17 +1,19 @@
 //! Prototypes as weighted sums of items, and their products with a dissimilarity matrix.
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, aview1};
 
 use super::Matrix;
 use crate::parallel::Runner;
-use crate::search::{Aligned, Combinations, STRIP, add_combinations};
+use crate::search::{Aligned, Combinations, Dense, Prefetcher, STRIP, Tile, add_combinations};
 use crate::{Float, Result};
 
 /// Items whose terms are summed in the matrix's precision, before that sum goes on in float64.
 pub(super) const ITEMS_PER_BLOCK: usize = 64;
-const COLUMNS_PER_JOB: usize = 4 * STRIP;
+const COLUMNS_PER_JOB: usize = 8 * STRIP;
 /// With a stride that is no power of two, a strip's lines do not crowd into a few cache sets.
 const TILE_STRIDE: usize = COLUMNS_PER_JOB + STRIP;
+
+type Scratch<T> = (Aligned<T>, Aligned<f64>, Dense<T>, Prefetcher);
 
 /// A sparse table of weights, items by prototypes.
 pub struct Mixture {
@@ -98,6 +100,17 @@ impl Mixture {
         self.blocks.iter().flat_map(move |block| block.column(prototype))
     }
 
+    /// Each prototype's total weight.
+    pub(super) fn masses(&self) -> Array1<f64> {
+        let mut masses = Array1::zeros(self.prototypes);
+        for Block { terms, .. } in &self.blocks {
+            for (mass, span) in masses.iter_mut().zip(terms.spans()) {
+                *mass += aview1(&terms.weights[span]).sum();
+            }
+        }
+        masses
+    }
+
     /// For each column of the matrix and each prototype, the weighted sum over the matrix's rows.
     pub fn times(&self, matrix: &Matrix, runner: Runner) -> Result<Array2<f64>> {
         let mut products = Array2::zeros((matrix.shape().1, self.prototypes));
@@ -125,23 +138,28 @@ impl Mixture {
         mut products: ArrayViewMut2<f64>,
         runner: Runner,
     ) -> Result<()> {
-        let jobs = products.axis_chunks_iter_mut(Axis(0), COLUMNS_PER_JOB).enumerate();
+        // Jobs of one size, and an even number of them.
+        let jobs = products.nrows().div_ceil(COLUMNS_PER_JOB).next_multiple_of(2);
+        let job_size = products.nrows().div_ceil(jobs.max(1)).max(1).next_multiple_of(STRIP);
+        let jobs = products.axis_chunks_iter_mut(Axis(0), job_size).enumerate();
         runner.for_each(
             jobs,
-            |(tile, totals): &mut (Aligned<T>, Aligned<f64>), (job, mut products)| {
-                let columns = job * COLUMNS_PER_JOB..job * COLUMNS_PER_JOB + products.nrows();
+            |(tile, totals, dense, next): &mut Scratch<T>, (job, mut products)| {
+                let columns = job * job_size..job * job_size + products.nrows();
                 let width = columns.len().next_multiple_of(STRIP);
                 tile.resize(ITEMS_PER_BLOCK * TILE_STRIDE, T::zero());
                 totals.resize(self.prototypes * width, 0.0);
                 totals.fill(0.0);
-                for block in &self.blocks {
+                for (number, block) in self.blocks.iter().enumerate() {
                     matrix.read(&block.items, columns.clone(), tile, TILE_STRIDE);
-                    add_combinations(
-                        matrix.level,
-                        (tile, TILE_STRIDE),
-                        &block.terms,
-                        (totals, width),
+                    matrix.aim(
+                        self.blocks.get(number + 1).map_or(&[], |next| &next.items),
+                        columns.clone(),
+                        next,
                     );
+                    let tile =
+                        Tile { values: tile, stride: TILE_STRIDE, lines: block.items.len(), width };
+                    add_combinations(matrix.level, &tile, &block.terms, totals, dense, next);
                 }
                 // Eight columns at a time, so that each cache line of the totals is used whole.
                 for (group, mut products) in products.axis_chunks_iter_mut(Axis(0), 8).enumerate() {

@@ -104,8 +104,13 @@ impl Trainer {
         let supervised = (!self.items.classes.is_empty()).then(|| self.supervised_distances());
         let distances = supervised.as_ref().unwrap_or(&self.distances).view();
         let rule = (&self.neighborhood, radius);
-        let sharing =
-            Arc::new(Sharing::new(distances, &self.items.weights, rule, geometry.level(), runner)?);
+        let sharing = Arc::new(Sharing::new(
+            distances,
+            (&self.items.weights, &self.last.winners),
+            rule,
+            geometry.level(),
+            runner,
+        )?);
         self.update(geometry, sharing.clone(), true, runner)?;
         Ok(sharing)
     }
@@ -132,7 +137,7 @@ impl Trainer {
         self.multiply(geometry, &sharing, runner)?;
         let smoothed = sharing.kernel.as_ref().map(|kernel| self.products.dot(kernel));
         let products = smoothed.as_ref().unwrap_or(&self.products);
-        let masses = sharing.totals(|_, _| 1.0);
+        let masses = sharing.masses();
         let moved: Vec<_> =
             (0..masses.len()).filter(|&prototype| masses[prototype] > LEAST_MASS).collect();
         for &prototype in &moved {
@@ -191,9 +196,13 @@ impl Trainer {
         runner: Runner,
     ) -> Result<()> {
         let last = std::mem::replace(&mut self.last, sharing.clone());
-        if let (Some(old), Some(new)) = (&last.winners, &sharing.winners) {
+        if last.is_exclusive && sharing.is_exclusive {
+            let (old, new) = (&last.winners, &sharing.winners);
             let changed = (0..new.len()).filter(|&item| old[item] != new[item]);
-            if changed.clone().count() < new.len() / 2 {
+            // What is left of a cell that loses most of its weight would drown in rounding.
+            let [before, after] = [&last, sharing].map(|sharing| sharing.mixture.masses());
+            let is_mild = before.iter().zip(after).all(|(before, after)| after >= before / 4.0);
+            if is_mild && changed.clone().count() < new.len() / 2 {
                 let weights = &self.items.weights;
                 let moves = changed
                     .map(|item| (item, [(old[item], -weights[item]), (new[item], weights[item])]));
@@ -205,7 +214,7 @@ impl Trainer {
         // What may later be subtracted from must be summed in float64 throughout.
         geometry.add_products(
             &sharing.mixture,
-            sharing.winners.is_some(),
+            sharing.is_exclusive,
             self.products.view_mut(),
             runner,
         )

@@ -1,6 +1,6 @@
 //! Shares items out among prototypes, given their squared distances.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
@@ -15,8 +15,9 @@ pub struct Sharing {
     pub(super) mixture: Mixture,
     /// A map's weights around each winner, one winner in each row.
     pub(super) kernel: Option<Array2<f64>>,
-    /// Each item's one prototype, unless the mixture has more for each.
-    pub(super) winners: Option<Vec<usize>>,
+    /// Each item's first prototype, and whether that is its only one in the mixture.
+    pub(super) winners: Vec<usize>,
+    pub(super) is_exclusive: bool,
     pub tally: Tally,
     /// The sum that the sharing minimizes.
     pub cost: f64,
@@ -30,7 +31,7 @@ struct Part {
     winners: Vec<usize>,
     tally: Tally,
     cost: f64,
-    hasher: DefaultHasher,
+    fingerprint: u64,
 }
 
 #[derive(Default)]
@@ -45,7 +46,8 @@ impl Sharing {
         Self {
             mixture,
             kernel: None,
-            winners: None,
+            winners: Vec::new(),
+            is_exclusive: false,
             tally: Tally::default(),
             cost: 0.0,
             fingerprint: 0,
@@ -53,9 +55,12 @@ impl Sharing {
     }
 
     /// `distances` is items by prototypes. Negative ones are ranked as they are.
+    ///
+    /// Items with the same `guesses` at their winner go into the same blocks. Those then have terms
+    /// for few prototypes, which makes their products faster.
     pub fn new(
         distances: ArrayView2<f64>,
-        weights: &[f64],
+        (weights, guesses): (&[f64], &[usize]),
         (neighborhood, radius): (&Neighborhood, f64),
         level: Level,
         runner: Runner,
@@ -70,42 +75,49 @@ impl Sharing {
         };
         let mut parts: Vec<_> =
             (0..weights.len().div_ceil(ITEMS_PER_BLOCK)).map(|_| Part::default()).collect();
-        let jobs =
-            parts.iter_mut().zip(distances.axis_chunks_iter(Axis(0), ITEMS_PER_BLOCK)).enumerate();
-        runner.for_each(jobs, |scratch: &mut Scratch, (number, (part, distances))| {
-            let items: Vec<_> = (number * ITEMS_PER_BLOCK..).take(distances.nrows()).collect();
-            let smoothed =
-                kernel.as_ref().filter(|_| is_heskes).map(|kernel| distances.dot(&kernel.t()));
+        let mut order: Vec<_> = (0..weights.len()).collect();
+        order.sort_by_key(|&item| guesses.get(item));
+        let jobs = parts.iter_mut().zip(order.chunks(ITEMS_PER_BLOCK));
+        runner.for_each(jobs, |scratch: &mut Scratch, (part, items)| {
+            let smoothed = kernel
+                .as_ref()
+                .filter(|_| is_heskes)
+                .map(|kernel| distances.select(Axis(0), items).dot(&kernel.t()));
             scratch.terms.clear();
             for (line, &item) in items.iter().enumerate() {
                 let keys =
-                    smoothed.as_ref().map_or(distances.row(line), |smoothed| smoothed.row(line));
-                part.add(line, weights[item], keys, &shares, level, scratch);
+                    smoothed.as_ref().map_or(distances.row(item), |smoothed| smoothed.row(line));
+                part.add((line, item), weights[item], keys, &shares, level, scratch);
                 part.tally.add(
                     Metric::Euclidean,
                     weights[item],
-                    lowest(distances.row(line)).max(0.0),
+                    lowest(distances.row(item)).max(0.0),
                 );
             }
-            part.block = Block::new(count, items, &scratch.terms);
+            part.block = Block::new(count, items.to_vec(), &scratch.terms);
             Ok(())
         })?;
 
         let mut sharing =
             Self { kernel, ..Self::fixed(Mixture { prototypes: count, blocks: Vec::new() }) };
-        let (mut winners, mut hasher) = (Vec::new(), DefaultHasher::new());
-        for part in parts {
+        (sharing.winners, sharing.is_exclusive) = (vec![0; order.len()], shares.len() == 1);
+        for (part, items) in parts.into_iter().zip(order.chunks(ITEMS_PER_BLOCK)) {
             sharing.mixture.blocks.push(part.block);
             sharing.tally.merge(part.tally);
             sharing.cost += part.cost;
-            winners.extend(part.winners);
-            part.hasher.finish().hash(&mut hasher);
+            sharing.fingerprint = sharing.fingerprint.wrapping_add(part.fingerprint);
+            items
+                .iter()
+                .zip(part.winners)
+                .for_each(|(&item, winner)| sharing.winners[item] = winner);
         }
-        Ok(Self {
-            winners: (shares.len() == 1).then_some(winners),
-            fingerprint: hasher.finish(),
-            ..sharing
-        })
+        Ok(sharing)
+    }
+
+    /// The sum of each prototype's shares.
+    pub(super) fn masses(&self) -> Array1<f64> {
+        let masses = self.mixture.masses();
+        self.kernel.as_ref().map_or_else(|| masses.clone(), |kernel| masses.dot(kernel))
     }
 
     /// For each prototype, the sum over items of their share times `value(item, prototype)`.
@@ -153,7 +165,7 @@ impl Sharing {
 impl Part {
     fn add(
         &mut self,
-        line: usize,
+        (line, item): (usize, usize),
         weight: f64,
         keys: ArrayView1<f64>,
         shares: &[f64],
@@ -176,7 +188,8 @@ impl Part {
                 self.cost += weight * share * keys[prototype];
                 digest = digest.wrapping_mul(1_000_003).wrapping_add(prototype);
             }
-            digest.hash(&mut self.hasher);
+            let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((item, digest));
+            self.fingerprint = self.fingerprint.wrapping_add(hash);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Finds and moves prototypes. This is the only module with SIMD code.
+//! Finds and moves prototypes. This is the only module with SIMD or unsafe code.
 //!
 //! [`Codebook`] is the interface. Behind it are two layouts, each with a plain scan and a way to
 //! skip most of it:
@@ -20,6 +20,7 @@ mod codebook;
 mod curves;
 mod leaders;
 mod narrow;
+mod prefetch;
 mod products;
 mod ranks;
 mod screen;
@@ -38,7 +39,8 @@ pub use codebook::{Codebook, Lookahead, MAX_PROTOTYPES, Usage};
 pub(crate) use curves::{decay, weigh};
 pub use leaders::Match;
 pub(crate) use leaders::first_lowest;
-pub(crate) use products::{Combinations, STRIP, add_combinations, below};
+pub(crate) use prefetch::Prefetcher;
+pub(crate) use products::{Combinations, Dense, STRIP, Tile, add_combinations, below};
 pub use ranks::Ranker;
 pub(crate) use screen::BLOCK;
 pub use shortlists::Shortlists;

@@ -1,12 +1,17 @@
 //! Kernels on stretches of a dissimilarity matrix.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, prelude::*};
 
-use super::simd::{counting, dispatch, load, splat};
+use super::Prefetcher;
+use super::simd::{Vector, counting, dispatch, load, splat, vectorized};
 use crate::Float;
 
 /// A tile's lines are whole numbers of this many values.
 pub(crate) const STRIP: usize = 128;
+/// Prototypes that the dense kernel takes together.
+const GROUP: usize = 5;
 
 /// Weights on a few lines of a tile, for each prototype.
 #[derive(Clone, Default)]
@@ -17,21 +22,79 @@ pub(crate) struct Combinations {
     pub weights: Vec<f64>,
 }
 
+impl Combinations {
+    /// Where each prototype's terms are.
+    #[inline(always)]
+    pub fn spans(&self) -> impl ExactSizeIterator<Item = Range<usize>> {
+        self.starts.windows(2).map(|ends| ends[0] as usize..ends[1] as usize)
+    }
+}
+
+/// Combinations with their zeros, for the prototypes that have any terms.
+#[derive(Default)]
+pub(crate) struct Dense<T> {
+    prototypes: Vec<usize>,
+    /// For each group of prototypes, each line's [`GROUP`] weights.
+    weights: Vec<T>,
+}
+
+/// The same stretch of some lines of the matrix, `stride` apart.
+pub(crate) struct Tile<'a, T> {
+    pub values: &'a [T],
+    pub stride: usize,
+    pub lines: usize,
+    /// A whole number of strips.
+    pub width: usize,
+}
+
 /// Adds each prototype's combination of the tile's lines to its line of `totals`.
 ///
-/// The tile's lines are `stride` apart and those of `totals` are `width` long. A strip of the tile
-/// stays in the first-level cache while all prototypes visit it, so that a term costs one load and
-/// one product for each vector. That is the speed of a dense product, for the terms there are.
+/// A strip of the tile stays in the first-level cache while all prototypes visit it. Meanwhile the
+/// memory behind the next tile is fetched. `dense` is scratch memory.
 pub(crate) fn add_combinations<T: Float>(
     level: Level,
-    (tile, stride): (&[T], usize),
+    tile: &Tile<T>,
     terms: &Combinations,
-    (totals, width): (&mut [f64], usize),
+    totals: &mut [f64],
+    dense: &mut Dense<T>,
+    next: &mut Prefetcher,
 ) {
-    dispatch!(level, simd => if has_wide_registers(simd) {
-        add_by_strips::<T, _, 8>(simd, tile, stride, terms, totals, width);
-    } else {
-        add_by_strips::<T, _, 4>(simd, tile, stride, terms, totals, width);
+    let Dense { prototypes, weights } = &mut *dense;
+    prototypes.clear();
+    prototypes.extend(
+        terms
+            .spans()
+            .enumerate()
+            .filter(|(_, span)| !span.is_empty())
+            .map(|(prototype, _)| prototype),
+    );
+    // Groups of prototypes share each load and run twice as fast, but must do their zeros too.
+    let cells = prototypes.len().next_multiple_of(GROUP) * tile.lines;
+    let is_dense = 2 * terms.weights.len() > cells;
+    if is_dense {
+        weights.clear();
+        weights.resize(cells, T::zero());
+        vectorized(
+            level,
+            #[inline(always)]
+            || {
+                for (place, span) in terms.spans().filter(|span| !span.is_empty()).enumerate() {
+                    let weights =
+                        &mut weights[place / GROUP * GROUP * tile.lines + place % GROUP..];
+                    for (&line, &weight) in
+                        terms.lines[span.clone()].iter().zip(&terms.weights[span])
+                    {
+                        weights[usize::from(line) * GROUP] = T::of(weight);
+                    }
+                }
+            },
+        );
+    }
+    dispatch!(level, simd => match (is_dense, has_wide_registers(simd)) {
+        (true, true) => add_dense::<T, _, 4>(simd, tile, dense, totals, next),
+        (true, false) => add_dense::<T, _, 1>(simd, tile, dense, totals, next),
+        (false, true) => add_sparse::<T, _, 8>(simd, tile, terms, totals, next),
+        (false, false) => add_sparse::<T, _, 4>(simd, tile, terms, totals, next),
     });
 }
 
@@ -41,34 +104,76 @@ fn has_wide_registers<S: Simd>(_: S) -> bool {
 }
 
 #[inline(always)]
-fn add_by_strips<T: Float, S: Simd, const VECTORS: usize>(
+fn add_sparse<T: Float, S: Simd, const VECTORS: usize>(
     simd: S,
-    tile: &[T],
-    stride: usize,
+    tile: &Tile<T>,
     terms: &Combinations,
     totals: &mut [f64],
-    width: usize,
+    next: &mut Prefetcher,
 ) {
+    let (&Tile { values, stride, width, .. }, strip) = (tile, VECTORS * T::LANES);
     let (lines, weights) = (&terms.lines[..], &terms.weights[..]);
-    for first in (0..width).step_by(VECTORS * T::LANES) {
-        for (prototype, span) in terms.starts.windows(2).enumerate() {
-            let span = span[0] as usize..span[1] as usize;
+    let pace = next.pace(width / strip * terms.spans().len());
+    for first in (0..width).step_by(strip) {
+        for (prototype, span) in terms.spans().enumerate() {
+            next.fetch(pace);
             if span.is_empty() {
                 continue;
             }
             let mut sums = [splat(simd, T::zero()); VECTORS];
             for (&line, &weight) in lines[span.clone()].iter().zip(&weights[span]) {
-                let values = &tile[usize::from(line) * stride + first..][..VECTORS * T::LANES];
+                let values = &values[usize::from(line) * stride + first..][..strip];
                 for (vector, sum) in sums.iter_mut().enumerate() {
                     *sum = load(simd, &values[vector * T::LANES..])
                         .mul_add(splat(simd, T::of(weight)), *sum);
                 }
             }
-            let totals = &mut totals[prototype * width + first..][..VECTORS * T::LANES];
-            for (vector, sum) in sums.into_iter().enumerate() {
-                T::add_widened(sum, &mut totals[vector * T::LANES..]);
+            add_to_totals::<T, S, VECTORS>(sums, &mut totals[prototype * width + first..]);
+        }
+    }
+}
+
+#[inline(always)]
+fn add_dense<T: Float, S: Simd, const VECTORS: usize>(
+    simd: S,
+    tile: &Tile<T>,
+    dense: &Dense<T>,
+    totals: &mut [f64],
+    next: &mut Prefetcher,
+) {
+    let (&Tile { values, stride, width, lines }, strip) = (tile, VECTORS * T::LANES);
+    let groups = dense.weights.as_chunks::<GROUP>().0.chunks_exact(lines);
+    let pace = next.pace(width / strip * groups.len());
+    for first in (0..width).step_by(strip) {
+        for (weights, prototypes) in groups.clone().zip(dense.prototypes.chunks(GROUP)) {
+            next.fetch(pace);
+            let mut sums = [[splat(simd, T::zero()); VECTORS]; GROUP];
+            for (line, weights) in weights.iter().enumerate() {
+                let values = &values[line * stride + first..][..strip];
+                for (sums, &weight) in sums.iter_mut().zip(weights) {
+                    for (vector, sum) in sums.iter_mut().enumerate() {
+                        *sum = load(simd, &values[vector * T::LANES..])
+                            .mul_add(splat(simd, weight), *sum);
+                    }
+                }
+            }
+            for (member, sums) in sums.into_iter().enumerate() {
+                if let Some(prototype) = prototypes.get(member) {
+                    add_to_totals::<T, S, VECTORS>(sums, &mut totals[prototype * width + first..]);
+                }
             }
         }
+    }
+}
+
+#[inline(always)]
+fn add_to_totals<T: Float, S: Simd, const VECTORS: usize>(
+    sums: [Vector<T, S>; VECTORS],
+    totals: &mut [f64],
+) {
+    let totals = &mut totals[..VECTORS * T::LANES];
+    for (vector, sum) in sums.into_iter().enumerate() {
+        T::add_widened(sum, &mut totals[vector * T::LANES..]);
     }
 }
 

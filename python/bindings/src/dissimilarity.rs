@@ -16,7 +16,7 @@ pub struct Block<'py> {
     values: Matrix<'py>,
     is_plain: bool,
     is_condensed: bool,
-    inverse: Option<PyReadonlyArray2<'py, f64>>,
+    link: Option<PyReadonlyArray2<'py, f64>>,
     search: Settings<'py>,
     n_threads: Option<usize>,
 }
@@ -34,10 +34,8 @@ impl Block<'_> {
     }
 
     fn geometry(&self) -> PyResult<Geometry<'_>> {
-        Ok(match &self.inverse {
-            Some(inverse) => {
-                Geometry::Landmarks { columns: self.matrix()?, inverse: inverse.as_array() }
-            }
+        Ok(match &self.link {
+            Some(link) => Geometry::Landmarks { columns: self.matrix()?, link: link.as_array() },
             None => Geometry::Full(self.matrix()?.along_memory()),
         })
     }
@@ -80,7 +78,7 @@ pub fn sharing_cost(
     let (neighborhood, level) = (settings.neighborhood()?, settings.level()?);
     let (distances, weights) = (distances.as_array(), weights.as_slice()?);
     interruptible(py, Some(1), |runner| {
-        Ok(Sharing::new(distances, weights, (&neighborhood, radius), level, runner)?.cost)
+        Ok(Sharing::new(distances, (weights, &[]), (&neighborhood, radius), level, runner)?.cost)
     })
 }
 

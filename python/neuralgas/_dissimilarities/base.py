@@ -75,7 +75,12 @@ class DissimilarityQueries(FittableModel):
         model, settings = self._model, self._settings
         block_of = partial(self._block, settings)
         if settings["metric"] == "precomputed":
-            matrix = as_rows(self, X, reset=False)
+            try:
+                matrix = as_rows(self, X, reset=False)
+            except ValueError:
+                # Like scikit-learn, name a bad value before a wrong width.
+                check_array(X)
+                raise
             _core.check_dissimilarities(block_of(matrix), False)
             blocks = self._support_blocks(matrix)
         else:

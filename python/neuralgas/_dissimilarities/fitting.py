@@ -7,7 +7,6 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import squareform
 
 from neuralgas import _core
 from neuralgas._dissimilarities import patches
@@ -174,7 +173,7 @@ class DissimilarityModel(DissimilarityQueries):
                 block, items, np.concatenate([carried_weights, weights[new]]), mean_square
             )
             trainer = self._train(source, problem, self._start_for(problem, random), supervision)
-            squares = squareform(block.squares()[0]) if block.is_condensed else block.squares()
+            squares = block.squares()
             winners = trainer.supervised_distances().argmin(axis=1)
             exemplars, shares = patches.summarize(
                 winners, trainer.distances(), squares, problem.weights, self.n_exemplars
@@ -219,9 +218,7 @@ class DissimilarityModel(DissimilarityQueries):
             columns = problem.block._replace(
                 values=problem.block.values.T.astype(float, copy=False)
             )
-            mixing = _core.mixed_dissimilarities(columns, coefficients).T @ np.asarray(
-                columns.inverse
-            )
+            mixing = _core.mixed_dissimilarities(columns, coefficients).T @ np.asarray(columns.link)
             self._model = Prototypes(
                 problem.landmarks, mixing, *common, landmark_coefficients=coefficients
             )

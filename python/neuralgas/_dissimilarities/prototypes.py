@@ -12,7 +12,7 @@ from neuralgas._types import Floats, Indices, State
 
 @dataclass
 class Prototypes:
-    """An item's squared distances are ``mixing @ its squared dissimilarities to support - offsets``.
+    """An item's squared distances are ``mixing @ squared dissimilarities to support - offsets``.
 
     That one form serves mixtures, medoids, the exemplars of patches and landmarks.
     """

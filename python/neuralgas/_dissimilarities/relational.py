@@ -34,13 +34,14 @@ class _Relational(DissimilarityModel):
         if self.n_landmarks is None:
             return super()._whole_problem(source, weights, random)
         candidates = np.flatnonzero(weights)
-        count = min(self.n_landmarks, len(candidates))
-        landmarks = np.sort(random.choice(candidates, count, replace=False))
-        columns = source.between(None, landmarks)
-        among = columns.of_rows(landmarks)
-        _core.check_dissimilarities(among, True)
+        sample = random.choice(
+            candidates, min(3 * self.n_landmarks, len(candidates)), replace=False
+        )
+        landmarks = np.sort(sample[: self.n_landmarks])
+        columns, among = source.between(None, landmarks), source.among(sample)
         mean_square = _core.check_dissimilarities(columns, False)
-        block = columns._replace(inverse=_pseudo_inverse(among))
+        _core.check_dissimilarities(among, True)
+        block = columns._replace(link=_link_matrix(columns.of_rows(sample), among))
         return Problem(block, np.arange(len(source)), weights, mean_square, landmarks)
 
     def _spread_for(self, problem: Problem) -> float:
@@ -53,15 +54,18 @@ class _Relational(DissimilarityModel):
             raise ValueError("n_landmarks and patch_size are two ways to save memory. Choose one.")
 
 
-def _pseudo_inverse(block: Block) -> Floats:
-    """The matrix is indefinite, so small eigenvalues are cut by their size and signs are kept."""
-    squares = block.squares()
-    values, vectors = np.linalg.eigh((squares + squares.T) / 2)
-    # Below the cut, eigenvalues are the rounding noise of the dissimilarities.
-    cut = 1e-6 if block.values.dtype == np.float32 else 1e-10
-    kept = np.abs(values) > cut * np.abs(values).max()
-    inverse: Floats = (vectors[:, kept] / values[kept]) @ vectors[:, kept].T
-    return inverse
+def _link_matrix(columns: Block, among: Block) -> Floats:
+    """The ``U`` for which ``C @ U @ C.T`` is closest to the squares among a sample of items.
+
+    Were the sample just the landmarks, this would be Nystrom's pseudo-inverse. That explodes on
+    data that is not Euclidean, where eigenvalues pass through zero. A larger sample keeps it tame,
+    and gives the same result wherever the landmarks span the data.
+    """
+    # Below the cut, singular values are the rounding noise of the dissimilarities.
+    cut = 1e-6 if columns.values.dtype == np.float32 else 1e-10
+    inverse = np.linalg.pinv(columns.squares(), cut)
+    link: Floats = inverse @ among.squares() @ inverse.T
+    return (link + link.T) / 2
 
 
 def _least_euclidean_spread(problem: Problem) -> float:

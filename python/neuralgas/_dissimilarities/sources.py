@@ -1,4 +1,4 @@
-"""Where dissimilarities come from: a matrix, or items and a metric. Only those asked for are read."""
+"""Where dissimilarities come from: a matrix, or items and a metric."""
 
 import math
 from abc import ABC, abstractmethod
@@ -28,21 +28,23 @@ class Block(NamedTuple):
     search: Settings
     n_threads: int | None
     is_condensed: bool = False
-    inverse: Floats | None = None
-    """With landmarks, the values are their columns, and this the pseudo-inverse of their rows."""
+    link: Floats | None = None
+    """With landmarks, their columns ``C`` are the values, and the matrix is ``C @ link @ C.T``."""
 
     def of_rows(self, rows: Indices | slice) -> "Block":
         return self._replace(values=self.values[rows])
 
     def squares(self) -> Floats:
-        values = self.values.astype(np.float64)
+        """As a full float64 matrix."""
+        values = distance.squareform(self.values[0]) if self.is_condensed else self.values
+        values = values.astype(np.float64)
         return values**2 if self.is_plain else values
 
     def times(self, vector: Floats) -> Floats:
         """The squared dissimilarities among the items, times a vector."""
-        if self.inverse is not None:
+        if self.link is not None:
             squares = self.squares()
-            return squares @ (self.inverse @ (vector @ squares))
+            return squares @ (self.link @ (vector @ squares))
         return _core.mixed_dissimilarities(self, vector[None]).ravel()
 
 
