@@ -1,6 +1,7 @@
 //! Refuses what is not a matrix of dissimilarities.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ndarray::aview1;
 
@@ -100,8 +101,9 @@ impl Matrix<'_> {
         Error::Invalid("The matrix changed while it was being read.".into())
     }
 
-    /// Checks the dissimilarities among some items, and returns the mean square off the diagonal.
-    pub fn check_square(&self, runner: Runner) -> Result<f64> {
+    /// Checks the dissimilarities among some items, and returns the mean square off the diagonal
+    /// and whether the matrix is symmetric to the last bit.
+    pub fn check_square(&self, runner: Runner) -> Result<(f64, bool)> {
         let (rows, columns) = self.shape();
         let mean_square = self.check_values(runner)?;
         require!(
@@ -114,17 +116,16 @@ impl Matrix<'_> {
         if mean_square.sqrt() < smallest && self.raw().check_values(runner)? > 0.0 {
             return Err(Error::TooSmall { limit: smallest, precision });
         }
-        if !self.is_condensed() {
-            // Distances that came from dot products are only good to the root of the precision.
-            match self.is_single() {
-                true => self.check_symmetry::<f32>(typical * 2e-3, runner)?,
-                false => self.check_symmetry::<f64>(typical * 1e-6, runner)?,
-            }
-        }
-        Ok(mean_square * rows as f64 / (rows as f64 - 1.0).max(1.0))
+        // Distances that came from dot products are only good to the root of the precision.
+        let is_exact = match self.is_single() {
+            _ if self.is_condensed() => true,
+            true => self.check_symmetry::<f32>(typical * 2e-3, runner)?,
+            false => self.check_symmetry::<f64>(typical * 1e-6, runner)?,
+        };
+        Ok((mean_square * rows as f64 / (rows as f64 - 1.0).max(1.0), is_exact))
     }
 
-    fn check_symmetry<T: Float>(&self, noise: f64, runner: Runner) -> Result<()> {
+    fn check_symmetry<T: Float>(&self, noise: f64, runner: Runner) -> Result<bool> {
         const SIDE: usize = 128;
         let (matrix, items, noise) = (self.raw().along_memory(), self.shape().0, T::of(noise));
         let differ = |a: T, b: T| (a - b).abs() > noise + T::of(RELATIVE_NOISE) * a;
@@ -138,6 +139,7 @@ impl Matrix<'_> {
                 value[0]
             );
         }
+        let is_exact = AtomicBool::new(true);
         runner.for_each((0..items).step_by(SIDE), |tiles: &mut [Vec<T>; 2], first_row| {
             let rows: Vec<_> = span(first_row).collect();
             for columns in (first_row..items).step_by(SIDE).map(span) {
@@ -146,8 +148,11 @@ impl Matrix<'_> {
                     source.read(&rows, columns.clone(), tile, columns.len());
                 }
                 let mut pairs = tiles[0].iter().zip(&tiles[1]).map(|(&a, &b)| differ(a, b));
-                if pairs.clone().fold(false, |any, differ| any | differ) {
-                    let cell = pairs.position(|differ| differ).unwrap_or(0);
+                if tiles[0].iter().zip(&tiles[1]).fold(true, |all, (a, b)| all & (a == b)) {
+                    continue;
+                }
+                is_exact.store(false, Ordering::Relaxed);
+                if let Some(cell) = pairs.position(|differ| differ) {
                     let (row, column) = (rows[cell / columns.len()], columns.start + cell % columns.len());
                     return Err(Error::Invalid(format!(
                         "The matrix must be symmetric, but items {row} and {column} are both {} and {} apart. Use (D + D.T) / 2.",
@@ -156,7 +161,8 @@ impl Matrix<'_> {
                 }
             }
             Ok(())
-        })
+        })?;
+        Ok(is_exact.into_inner())
     }
 }
 

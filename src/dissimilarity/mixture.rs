@@ -9,7 +9,7 @@ use crate::{Float, Result};
 
 /// Items whose terms are summed in the matrix's precision, before that sum goes on in float64.
 pub(super) const ITEMS_PER_BLOCK: usize = 64;
-const COLUMNS_PER_JOB: usize = 8 * STRIP;
+const COLUMNS_PER_JOB: usize = 4 * STRIP;
 /// With a stride that is no power of two, a strip's lines do not crowd into a few cache sets.
 const TILE_STRIDE: usize = COLUMNS_PER_JOB + STRIP;
 

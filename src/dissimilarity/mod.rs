@@ -104,13 +104,8 @@ impl Trainer {
         let supervised = (!self.items.classes.is_empty()).then(|| self.supervised_distances());
         let distances = supervised.as_ref().unwrap_or(&self.distances).view();
         let rule = (&self.neighborhood, radius);
-        let sharing = Arc::new(Sharing::new(
-            distances,
-            (&self.items.weights, &self.last.winners),
-            rule,
-            geometry.level(),
-            runner,
-        )?);
+        let sharing =
+            Arc::new(Sharing::new(distances, &self.items.weights, rule, geometry.level(), runner)?);
         self.update(geometry, sharing.clone(), true, runner)?;
         Ok(sharing)
     }

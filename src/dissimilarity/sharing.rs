@@ -55,12 +55,9 @@ impl Sharing {
     }
 
     /// `distances` is items by prototypes. Negative ones are ranked as they are.
-    ///
-    /// Items with the same `guesses` at their winner go into the same blocks. Those then have terms
-    /// for few prototypes, which makes their products faster.
     pub fn new(
         distances: ArrayView2<f64>,
-        (weights, guesses): (&[f64], &[usize]),
+        weights: &[f64],
         (neighborhood, radius): (&Neighborhood, f64),
         level: Level,
         runner: Runner,
@@ -75,41 +72,37 @@ impl Sharing {
         };
         let mut parts: Vec<_> =
             (0..weights.len().div_ceil(ITEMS_PER_BLOCK)).map(|_| Part::default()).collect();
-        let mut order: Vec<_> = (0..weights.len()).collect();
-        order.sort_by_key(|&item| guesses.get(item));
-        let jobs = parts.iter_mut().zip(order.chunks(ITEMS_PER_BLOCK));
-        runner.for_each(jobs, |scratch: &mut Scratch, (part, items)| {
-            let smoothed = kernel
-                .as_ref()
-                .filter(|_| is_heskes)
-                .map(|kernel| distances.select(Axis(0), items).dot(&kernel.t()));
+
+        let jobs =
+            parts.iter_mut().zip(distances.axis_chunks_iter(Axis(0), ITEMS_PER_BLOCK)).enumerate();
+        runner.for_each(jobs, |scratch: &mut Scratch, (number, (part, distances))| {
+            let items: Vec<_> = (number * ITEMS_PER_BLOCK..).take(distances.nrows()).collect();
+            let smoothed =
+                kernel.as_ref().filter(|_| is_heskes).map(|kernel| distances.dot(&kernel.t()));
             scratch.terms.clear();
             for (line, &item) in items.iter().enumerate() {
                 let keys =
-                    smoothed.as_ref().map_or(distances.row(item), |smoothed| smoothed.row(line));
+                    smoothed.as_ref().map_or(distances.row(line), |smoothed| smoothed.row(line));
                 part.add((line, item), weights[item], keys, &shares, level, scratch);
                 part.tally.add(
                     Metric::Euclidean,
                     weights[item],
-                    lowest(distances.row(item)).max(0.0),
+                    lowest(distances.row(line)).max(0.0),
                 );
             }
-            part.block = Block::new(count, items.to_vec(), &scratch.terms);
+            part.block = Block::new(count, items, &scratch.terms);
             Ok(())
         })?;
 
         let mut sharing =
             Self { kernel, ..Self::fixed(Mixture { prototypes: count, blocks: Vec::new() }) };
-        (sharing.winners, sharing.is_exclusive) = (vec![0; order.len()], shares.len() == 1);
-        for (part, items) in parts.into_iter().zip(order.chunks(ITEMS_PER_BLOCK)) {
+        sharing.is_exclusive = shares.len() == 1;
+        for part in parts {
             sharing.mixture.blocks.push(part.block);
             sharing.tally.merge(part.tally);
             sharing.cost += part.cost;
             sharing.fingerprint = sharing.fingerprint.wrapping_add(part.fingerprint);
-            items
-                .iter()
-                .zip(part.winners)
-                .for_each(|(&item, winner)| sharing.winners[item] = winner);
+            sharing.winners.extend(part.winners);
         }
         Ok(sharing)
     }

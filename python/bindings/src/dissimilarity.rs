@@ -41,12 +41,16 @@ impl Block<'_> {
     }
 }
 
-/// Returns the mean squared dissimilarity.
+/// Returns the mean squared dissimilarity, and whether the matrix is known to equal its transpose.
 #[pyfunction]
-pub fn check_dissimilarities(py: Python, block: Block, is_square: bool) -> PyResult<f64> {
+pub fn check_dissimilarities(py: Python, block: Block, is_square: bool) -> PyResult<(f64, bool)> {
     let matrix = block.matrix()?;
     interruptible(py, block.n_threads, |runner| {
-        if is_square { matrix.check_square(runner) } else { matrix.check_values(runner) }
+        if is_square {
+            matrix.check_square(runner)
+        } else {
+            Ok((matrix.check_values(runner)?, false))
+        }
     })
 }
 
@@ -78,7 +82,7 @@ pub fn sharing_cost(
     let (neighborhood, level) = (settings.neighborhood()?, settings.level()?);
     let (distances, weights) = (distances.as_array(), weights.as_slice()?);
     interruptible(py, Some(1), |runner| {
-        Ok(Sharing::new(distances, (weights, &[]), (&neighborhood, radius), level, runner)?.cost)
+        Ok(Sharing::new(distances, weights, (&neighborhood, radius), level, runner)?.cost)
     })
 }
 

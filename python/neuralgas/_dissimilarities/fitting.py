@@ -103,9 +103,11 @@ class DissimilarityModel(DissimilarityQueries):
         self, source: Source, weights: Floats, random: np.random.Generator
     ) -> Problem:
         block = source.whole()
-        return Problem(
-            block, np.arange(len(source)), weights, _core.check_dissimilarities(block, True)
-        )
+        mean_square, is_symmetric = _core.check_dissimilarities(block, True)
+        if is_symmetric and not block.is_condensed and block.values.flags.c_contiguous:
+            # Prediction reads a matrix by columns, so it is faster on the same values transposed.
+            block = block._replace(values=block.values.T)
+        return Problem(block, np.arange(len(source)), weights, mean_square)
 
     def _start_for(self, problem: Problem, random: np.random.Generator) -> Floats:
         count = self._settings["n_prototypes"]
@@ -168,7 +170,7 @@ class DissimilarityModel(DissimilarityQueries):
         for new in np.split(order, range(size, len(order), size)):
             items = np.concatenate([carried, new])
             block = source.among(items)
-            mean_square = _core.check_dissimilarities(block, True)
+            mean_square, _ = _core.check_dissimilarities(block, True)
             problem = Problem(
                 block, items, np.concatenate([carried_weights, weights[new]]), mean_square
             )

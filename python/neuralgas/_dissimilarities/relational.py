@@ -39,7 +39,7 @@ class _Relational(DissimilarityModel):
         )
         landmarks = np.sort(sample[: self.n_landmarks])
         columns, among = source.between(None, landmarks), source.among(sample)
-        mean_square = _core.check_dissimilarities(columns, False)
+        mean_square, _ = _core.check_dissimilarities(columns, False)
         _core.check_dissimilarities(among, True)
         block = columns._replace(link=_link_matrix(columns.of_rows(sample), among))
         return Problem(block, np.arange(len(source)), weights, mean_square, landmarks)
