@@ -11,6 +11,11 @@ use crate::{Float, Tally};
 pub trait Learner<T: Float>: DynClone + Send + Sync {
     fn codebook(&self) -> &Codebook<T>;
 
+    /// Passes over the prototypes that one row takes, where that is far more than one.
+    fn passes_per_row(&self) -> usize {
+        1
+    }
+
     /// Adds to the tally each row's distance to its winner, before that moves.
     fn learn(&mut self, batch: &Batch<T>, tally: &mut Tally);
 

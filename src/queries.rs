@@ -8,7 +8,7 @@ use ndarray::ArrayView2;
 use crate::data::{Batch, Picks, Row, Rows, Stage};
 use crate::error::require;
 use crate::parallel::Runner;
-use crate::search::{Aligned, Codebook, Lookahead, Match, Ranker, Usage, vectorized};
+use crate::search::{Aligned, Codebook, Lookahead, Match, Metric, Ranker, Usage, vectorized};
 use crate::{Float, Result};
 
 /// About a tenth of a millisecond of searching: worth a thread's while, and soon over.
@@ -121,19 +121,22 @@ pub fn distances<T: Float>(
         runner,
         |scratch: &mut Aligned<T>, batch, mut answers| {
             codebook.for_each_row(batch, scratch, |row, sums| {
-                let pairs = answers.take(1).distances.iter_mut().zip(sums);
+                let (distances, metric) = (answers.take(1).distances, space.metric);
                 vectorized(
                     space.level,
                     #[inline(always)]
-                    || {
-                        for (distance, &sum) in pairs {
-                            *distance = space.metric.distance(sum * row.scale);
-                        }
-                    },
+                    move || convert(metric, sums, row.scale, distances),
                 );
             });
         },
     )
+}
+
+#[inline(always)]
+fn convert<T: Float>(metric: Metric, sums: &[T], scale: T, distances: &mut [T]) {
+    for (distance, &sum) in distances.iter_mut().zip(sums) {
+        *distance = metric.distance(sum * scale);
+    }
 }
 
 /// The distance between the two prototypes of each of the `(m, 2)` edges.

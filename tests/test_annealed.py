@@ -203,3 +203,9 @@ def test_a_fitted_map_starts_a_growing_gas():
     assert ng.GrowingNeuralGas(init=som.graph(), n_epochs=0).fit(X).graph() == som.graph()
     gas = ng.GrowingNeuralGas(40, init=som.graph(), random_state=0).fit(X)
     assert gas.quantization_error(X) < som.quantization_error(X)
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_more_values_than_memory_holds_are_refused(method):
+    with pytest.raises(ValueError, match="more than the limit"):
+        getattr(ng.NeuralGas(10**6), method)(blobs(2, 100_000))

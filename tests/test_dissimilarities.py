@@ -201,6 +201,11 @@ def test_approximations_cost_within_five_percent_even_on_sorted_items(estimator,
     assert costs[1] == pytest.approx(costs[0], rel=0.05)
 
 
+def test_euclidean_distances_need_next_to_no_spread():
+    model = ng.RelationalNeuralGas(5, spread="auto", n_epochs=1).fit(D.astype(np.float32))
+    assert model._settings["spread"] < 1e-3 * np.mean(D**2)
+
+
 def test_too_many_items_for_a_whole_matrix_are_refused():
     with pytest.raises(ValueError, match="Pass n_landmarks or patch_size"):
         ng.RelationalNeuralGas(metric="euclidean").fit(blobs(60_000))

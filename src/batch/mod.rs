@@ -69,7 +69,8 @@ impl<T: Float> BatchTrainer<T> {
         let assignment =
             Assignment::new(&self.codebook, &self.neighborhood, radius, has_guesses, runner)?;
 
-        let (search, pass) = (self.codebook.search_cost(), count * space.stride());
+        let search = self.codebook.search_cost() + self.neighborhood.passes_per_row() * count / 4;
+        let pass = count * space.stride();
         let work = (rows.count() / CHUNKS * search)
             .clamp(PASSES_PER_CHUNK.0 * pass, PASSES_PER_CHUNK.1 * pass);
         let batches = work

@@ -35,7 +35,7 @@ impl<'a, T: Float> Feed<'a, T> {
     pub fn advance(&mut self, learner: &mut (impl Learner<T> + ?Sized)) -> Result<()> {
         let space = *learner.codebook().space();
         let left = self.rows.count() - self.fed;
-        let count = left.min(learner.codebook().rows_per_turn());
+        let count = left.min(learner.codebook().rows_per_turn(learner.passes_per_row()));
         let picks = match &mut self.shuffle {
             Some((order, random)) => Picks::Listed(order[..left].partial_shuffle(random, count).0),
             None => Picks::Range(self.fed..self.fed + count),

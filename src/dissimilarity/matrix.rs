@@ -6,7 +6,7 @@ use ndarray::{ArrayView2, Axis};
 
 use crate::Float;
 use crate::data::Values;
-use crate::search::{Level, Prefetcher, vectorized};
+use crate::search::{Level, prefetch, vectorized};
 
 #[derive(Clone, Copy)]
 pub struct Matrix<'a> {
@@ -99,79 +99,139 @@ impl<'a> Matrix<'a> {
         finish: impl Fn(T) -> T + Copy,
     ) {
         let convert = move |value: U| finish(T::of(value.double()));
-        let copy_run = |source: &[U], target: &mut [T]| {
-            vectorized(
-                self.level,
-                #[inline(always)]
-                move || {
-                    for (target, &value) in target.iter_mut().zip(source) {
-                        *target = convert(value);
-                    }
-                },
-            );
-        };
-        let lines = rows.iter().copied().zip(target.chunks_mut(stride));
+        let first = columns.start;
         if let Some(items) = self.condensed {
             let flat = view.to_slice().expect("a condensed matrix is contiguous");
-            // Where the pair (lower, upper) is, less `upper`.
-            let offset = |lower: usize| (lower * (2 * items - lower - 3) / 2).wrapping_sub(1);
-            for (row, target) in lines {
-                let (diagonal, beyond) = (
-                    row.clamp(columns.start, columns.end),
-                    (row + 1).clamp(columns.start, columns.end),
+            // The pairs of `lower` with the items after it.
+            let pairs_of =
+                |lower: usize| &flat[lower * (2 * items - lower - 1) / 2..][..items - lower - 1];
+            let before_all = rows.iter().min().map_or(first, |&row| row.clamp(first, columns.end));
+            copy_across(
+                |column| (pairs_of(column), column + 1),
+                rows,
+                first..before_all,
+                target,
+                stride,
+                convert,
+            );
+            let run = |row: usize| {
+                let beyond = (row + 1).clamp(first, columns.end);
+                pairs_of(row)
+                    .get(beyond.wrapping_sub(row + 1)..columns.end.wrapping_sub(row + 1))
+                    .unwrap_or_default()
+            };
+            for (place, (&row, target)) in rows.iter().zip(target.chunks_mut(stride)).enumerate() {
+                let beyond = columns.end - run(row).len();
+                for column in before_all..beyond {
+                    target[column - first] = if column == row {
+                        T::zero()
+                    } else {
+                        convert(pairs_of(column)[row - column - 1])
+                    };
+                }
+                copy_run(
+                    self.level,
+                    run(row),
+                    run(upcoming(rows, place, items)),
+                    &mut target[beyond - first..],
+                    convert,
                 );
-                for (target, column) in target.iter_mut().zip(columns.start..diagonal) {
-                    *target = convert(flat[offset(column).wrapping_add(row)]);
-                }
-                target[diagonal - columns.start..beyond - columns.start].fill(T::zero());
-                if beyond < columns.end {
-                    let run = &flat[offset(row).wrapping_add(beyond)..][..columns.end - beyond];
-                    copy_run(run, &mut target[beyond - columns.start..]);
-                }
             }
         } else if view.strides()[1] == 1 {
-            for (row, target) in lines {
-                copy_run(&view.row(row).to_slice().expect("unit stride")[columns.clone()], target);
+            let run = |row: usize| {
+                &view.index_axis_move(Axis(0), row).to_slice().expect("unit stride")
+                    [columns.clone()]
+            };
+            for (place, (&row, target)) in rows.iter().zip(target.chunks_mut(stride)).enumerate() {
+                copy_run(
+                    self.level,
+                    run(row),
+                    run(upcoming(rows, place, view.nrows())),
+                    target,
+                    convert,
+                );
             }
+        } else if view.strides()[0] == 1 {
+            let column = |column| {
+                (view.index_axis_move(Axis(1), column).to_slice().expect("unit stride"), 0)
+            };
+            copy_across(column, rows, columns, target, stride, convert);
         } else {
-            // A few columns at a time, so that the reads and the writes both use whole cache lines.
-            const TOGETHER: usize = 8;
-            for first in columns.clone().step_by(TOGETHER) {
-                let sources: [_; TOGETHER] =
-                    std::array::from_fn(|next| view.column((first + next).min(columns.end - 1)));
-                let cells =
-                    first - columns.start..(first + TOGETHER).min(columns.end) - columns.start;
-                for (&row, target) in rows.iter().zip(target.chunks_mut(stride)) {
-                    target[cells.clone()]
-                        .iter_mut()
-                        .zip(&sources)
-                        .for_each(|(target, source)| *target = convert(source[row]));
-                }
+            for (&row, target) in rows.iter().zip(target.chunks_mut(stride)) {
+                target
+                    .iter_mut()
+                    .zip(columns.clone())
+                    .for_each(|(target, column)| *target = convert(view[(row, column)]));
             }
-        }
-    }
-
-    /// Aims at what [`Matrix::read`] would read, if that lies along the memory.
-    pub(super) fn aim(&self, rows: &[usize], columns: Range<usize>, prefetcher: &mut Prefetcher) {
-        fn aim<U>(
-            view: ArrayView2<U>,
-            rows: &[usize],
-            columns: Range<usize>,
-            prefetcher: &mut Prefetcher,
-        ) {
-            prefetcher.aim(rows.iter().filter_map(|&row| {
-                Some(&view.index_axis_move(Axis(0), row).to_slice()?[columns.clone()])
-            }));
-        }
-        match self.values {
-            _ if self.is_condensed() => {}
-            Values::Single(view) => aim(view, rows, columns, prefetcher),
-            Values::Double(view) => aim(view, rows, columns, prefetcher),
         }
     }
 
     /// The matrix with its values as they were given.
     pub(super) fn raw(self) -> Self {
         Self { is_plain: false, ..self }
+    }
+}
+
+/// The row to fetch while the one at `place` is read. Past the list's end, rows mostly go on in order.
+fn upcoming(rows: &[usize], place: usize, count: usize) -> usize {
+    const AHEAD: usize = 3;
+    let ahead = AHEAD.min(rows.len());
+    rows.get(place + ahead).copied().unwrap_or((rows[place] + ahead).min(count - 1))
+}
+
+fn copy_run<U: Float, T: Float>(
+    level: Level,
+    source: &[U],
+    upcoming: &[U],
+    target: &mut [T],
+    convert: impl Fn(U) -> T + Copy,
+) {
+    let ((lines, rest), (targets, rest_target)) =
+        (source.as_chunks::<16>(), target[..source.len()].as_chunks_mut::<16>());
+    vectorized(
+        level,
+        #[inline(always)]
+        move || {
+            for (line, (target, &values)) in targets.iter_mut().zip(lines).enumerate() {
+                (0..16).step_by(U::LANES).for_each(|lane| prefetch(upcoming, 16 * line + lane));
+                *target = std::array::from_fn(
+                    #[inline(always)]
+                    |lane| convert(values[lane]),
+                );
+            }
+        },
+    );
+    rest_target.iter_mut().zip(rest).for_each(|(target, &value)| *target = convert(value));
+}
+
+/// Reads where columns lie along the memory. `column` gives one, and the row that it starts at.
+fn copy_across<'a, U: Float, T: Float>(
+    column: impl Fn(usize) -> (&'a [U], usize),
+    rows: &[usize],
+    columns: Range<usize>,
+    target: &mut [T],
+    stride: usize,
+    convert: impl Fn(U) -> T,
+) {
+    // A few columns at a time, so that the reads and the writes both use whole cache lines.
+    const TOGETHER: usize = 8;
+    for first in columns.clone().step_by(TOGETHER) {
+        let group = |first: usize| -> [_; TOGETHER] {
+            std::array::from_fn(|next| column((first + next).min(columns.end - 1)))
+        };
+        for (values, start) in group(first + 2 * TOGETHER) {
+            rows.iter()
+                .step_by(U::LANES)
+                .chain(rows.last())
+                .for_each(|row| prefetch(values, row - start));
+        }
+        let (sources, count) = (group(first), TOGETHER.min(columns.end - first));
+        for (&row, target) in rows.iter().zip(target.chunks_mut(stride)) {
+            let values = sources.map(|(values, start)| convert(values[row - start]));
+            match target[first - columns.start..].first_chunk_mut() {
+                Some(target) if count == TOGETHER => *target = values,
+                _ => target[first - columns.start..][..count].copy_from_slice(&values[..count]),
+            }
+        }
     }
 }

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, aview1};
 
 use super::Matrix;
 use crate::parallel::Runner;
-use crate::search::{Aligned, Combinations, Dense, Prefetcher, STRIP, Tile, add_combinations};
+use crate::search::{Aligned, Combinations, Dense, STRIP, Tile, add_combinations};
 use crate::{Float, Result};
 
 /// Items whose terms are summed in the matrix's precision, before that sum goes on in float64.
@@ -13,7 +13,7 @@ const COLUMNS_PER_JOB: usize = 4 * STRIP;
 /// With a stride that is no power of two, a strip's lines do not crowd into a few cache sets.
 const TILE_STRIDE: usize = COLUMNS_PER_JOB + STRIP;
 
-type Scratch<T> = (Aligned<T>, Aligned<f64>, Dense<T>, Prefetcher);
+type Scratch<T> = (Aligned<T>, Aligned<f64>, Dense<T>);
 
 /// A sparse table of weights, items by prototypes.
 pub struct Mixture {
@@ -142,38 +142,31 @@ impl Mixture {
         let jobs = products.nrows().div_ceil(COLUMNS_PER_JOB).next_multiple_of(2);
         let job_size = products.nrows().div_ceil(jobs.max(1)).max(1).next_multiple_of(STRIP);
         let jobs = products.axis_chunks_iter_mut(Axis(0), job_size).enumerate();
-        runner.for_each(
-            jobs,
-            |(tile, totals, dense, next): &mut Scratch<T>, (job, mut products)| {
-                let columns = job * job_size..job * job_size + products.nrows();
-                let width = columns.len().next_multiple_of(STRIP);
-                tile.resize(ITEMS_PER_BLOCK * TILE_STRIDE, T::zero());
-                totals.resize(self.prototypes * width, 0.0);
-                totals.fill(0.0);
-                for (number, block) in self.blocks.iter().enumerate() {
-                    matrix.read(&block.items, columns.clone(), tile, TILE_STRIDE);
-                    matrix.aim(
-                        self.blocks.get(number + 1).map_or(&[], |next| &next.items),
-                        columns.clone(),
-                        next,
-                    );
-                    let tile =
-                        Tile { values: tile, stride: TILE_STRIDE, lines: block.items.len(), width };
-                    add_combinations(matrix.level, &tile, &block.terms, totals, dense, next);
+        runner.for_each(jobs, |(tile, totals, dense): &mut Scratch<T>, (job, mut products)| {
+            let columns = job * job_size..job * job_size + products.nrows();
+            let width = columns.len().next_multiple_of(STRIP);
+            tile.resize(ITEMS_PER_BLOCK * TILE_STRIDE, T::zero());
+            totals.resize(self.prototypes * width, 0.0);
+            totals.fill(0.0);
+            for block in &self.blocks {
+                matrix.read(&block.items, columns.clone(), tile, TILE_STRIDE);
+
+                let tile =
+                    Tile { values: tile, stride: TILE_STRIDE, lines: block.items.len(), width };
+                add_combinations(matrix.level, &tile, &block.terms, totals, dense);
+            }
+            // Eight columns at a time, so that each cache line of the totals is used whole.
+            for (group, mut products) in products.axis_chunks_iter_mut(Axis(0), 8).enumerate() {
+                for (mut products, totals) in
+                    products.columns_mut().into_iter().zip(totals.chunks_exact(width))
+                {
+                    products
+                        .iter_mut()
+                        .zip(&totals[8 * group..])
+                        .for_each(|(product, total)| *product += total);
                 }
-                // Eight columns at a time, so that each cache line of the totals is used whole.
-                for (group, mut products) in products.axis_chunks_iter_mut(Axis(0), 8).enumerate() {
-                    for (mut products, totals) in
-                        products.columns_mut().into_iter().zip(totals.chunks_exact(width))
-                    {
-                        products
-                            .iter_mut()
-                            .zip(&totals[8 * group..])
-                            .for_each(|(product, total)| *product += total);
-                    }
-                }
-                Ok(())
-            },
-        )
+            }
+            Ok(())
+        })
     }
 }

@@ -24,8 +24,8 @@ use crate::error::require;
 use crate::neighborhood::Neighborhood;
 use crate::parallel::Runner;
 
-/// Under this much weight, a prototype stays as it is.
-const LEAST_MASS: f64 = 1e-200;
+/// Under this much weight, a prototype stays as it is. Its square must not underflow.
+const LEAST_MASS: f64 = 1e-100;
 
 /// The items, as far as they are not in the matrix.
 pub struct Items {
@@ -130,7 +130,7 @@ impl Trainer {
         runner: Runner,
     ) -> Result<()> {
         self.multiply(geometry, &sharing, runner)?;
-        let smoothed = sharing.kernel.as_ref().map(|kernel| self.products.dot(kernel));
+        let smoothed = sharing.smoothed(self.products.view(), runner)?;
         let products = smoothed.as_ref().unwrap_or(&self.products);
         let masses = sharing.masses();
         let moved: Vec<_> =
@@ -153,9 +153,7 @@ impl Trainer {
             return self.measure_medoids(geometry, runner);
         }
         let factors = masses.mapv(|mass| if mass > LEAST_MASS { mass.recip() } else { 0.0 });
-        let inner = sharing
-            .totals(|item, prototype| products[(item, prototype)] * factors[prototype])
-            * &factors;
+        let inner = sharing.totals(products.view(), runner)? * &factors * &factors;
         moved.iter().for_each(|&prototype| self.variances[prototype] = inner[prototype] / 2.0);
         let (factors, variances) = (factors.to_vec(), self.variances.to_vec());
         let jobs = self

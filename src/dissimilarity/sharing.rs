@@ -2,7 +2,8 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip};
 
 use super::mixture::{Block, ITEMS_PER_BLOCK, Mixture};
 use crate::neighborhood::{Neighborhood, Winner, rank_weights};
@@ -113,31 +114,48 @@ impl Sharing {
         self.kernel.as_ref().map_or_else(|| masses.clone(), |kernel| masses.dot(kernel))
     }
 
-    /// For each prototype, the sum over items of their share times `value(item, prototype)`.
-    pub(super) fn totals(&self, value: impl Fn(usize, usize) -> f64) -> Array1<f64> {
-        let mut totals = Array1::zeros(self.mixture.prototypes);
-        for block in &self.mixture.blocks {
+    /// The mixture's products times the kernel, if there is one.
+    pub(super) fn smoothed(
+        &self,
+        products: ArrayView2<f64>,
+        runner: Runner,
+    ) -> Result<Option<Array2<f64>>> {
+        const ITEMS_PER_JOB: usize = 256;
+        let Some(kernel) = &self.kernel else { return Ok(None) };
+        let mut smoothed = Array2::zeros(products.dim());
+        let jobs = smoothed
+            .axis_chunks_iter_mut(Axis(0), ITEMS_PER_JOB)
+            .zip(products.axis_chunks_iter(Axis(0), ITEMS_PER_JOB));
+        runner.for_each(jobs, |_: &mut (), (mut smoothed, products)| {
+            general_mat_mul(1.0, &products, kernel, 0.0, &mut smoothed);
+            Ok(())
+        })?;
+        Ok(Some(smoothed))
+    }
+
+    /// For each prototype, the sum over items of their share times their entry in the table.
+    pub(super) fn totals(&self, table: ArrayView2<f64>, runner: Runner) -> Result<Array1<f64>> {
+        let mut by_block = Array2::zeros((self.mixture.blocks.len(), table.ncols()));
+        let jobs = by_block.outer_iter_mut().zip(&self.mixture.blocks);
+        runner.for_each(jobs, |_: &mut (), (mut totals, block)| {
             for source in 0..totals.len() {
+                let shares = block.column(source);
                 match &self.kernel {
                     None => {
-                        totals[source] += block
-                            .column(source)
-                            .map(|(item, share)| share * value(item, source))
-                            .sum::<f64>()
+                        totals[source] =
+                            shares.map(|(item, share)| share * table[(item, source)]).sum()
                     }
-                    Some(kernel) => {
-                        for (item, share) in block.column(source) {
-                            for (prototype, (total, weight)) in
-                                totals.iter_mut().zip(kernel.row(source)).enumerate()
-                            {
-                                *total += share * weight * value(item, prototype);
-                            }
-                        }
-                    }
+                    Some(kernel) => shares.for_each(|(item, share)| {
+                        Zip::from(&mut totals)
+                            .and(kernel.row(source))
+                            .and(table.row(item))
+                            .for_each(|total, weight, entry| *total += share * weight * entry);
+                    }),
                 }
             }
-        }
-        totals
+            Ok(())
+        })?;
+        Ok(by_block.sum_axis(Axis(0)))
     }
 
     /// Calls `visit` with each item's share in one prototype.

@@ -25,6 +25,14 @@ pub enum Neighborhood {
 }
 
 impl Neighborhood {
+    /// At most how often a row meets each prototype. Heskes' rule looks at every pair of units.
+    pub(crate) fn passes_per_row(&self) -> usize {
+        match self {
+            Self::Map(map) if map.winner == Winner::Heskes => map.lattice.count(),
+            _ => 1,
+        }
+    }
+
     pub(crate) fn check_size(&self, prototypes: usize) -> crate::Result<()> {
         if let Self::Map(map) = self {
             let units = map.lattice.count();

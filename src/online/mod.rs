@@ -149,6 +149,10 @@ impl<T: Float> Learner<T> for OnlineTrainer<T> {
         &self.codebook
     }
 
+    fn passes_per_row(&self) -> usize {
+        self.settings.neighborhood.passes_per_row()
+    }
+
     fn learn(&mut self, batch: &Batch<T>, tally: &mut Tally) {
         self.ahead.clear();
         let has_edges = matches!(self.settings.neighborhood, Neighborhood::Ranks)

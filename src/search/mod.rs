@@ -39,7 +39,7 @@ pub use codebook::{Codebook, Lookahead, MAX_PROTOTYPES, Usage};
 pub(crate) use curves::{decay, weigh};
 pub use leaders::Match;
 pub(crate) use leaders::first_lowest;
-pub(crate) use prefetch::Prefetcher;
+pub(crate) use prefetch::prefetch;
 pub(crate) use products::{Combinations, Dense, STRIP, Tile, add_combinations, below};
 pub use ranks::Ranker;
 pub(crate) use screen::BLOCK;

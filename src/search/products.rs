@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use fearless_simd::{Level, prelude::*};
 
-use super::Prefetcher;
 use super::simd::{Vector, counting, dispatch, load, splat, vectorized};
 use crate::Float;
 
@@ -49,15 +48,13 @@ pub(crate) struct Tile<'a, T> {
 
 /// Adds each prototype's combination of the tile's lines to its line of `totals`.
 ///
-/// A strip of the tile stays in the first-level cache while all prototypes visit it. Meanwhile the
-/// memory behind the next tile is fetched. `dense` is scratch memory.
+/// A strip of the tile stays in the first-level cache while all prototypes visit it.
 pub(crate) fn add_combinations<T: Float>(
     level: Level,
     tile: &Tile<T>,
     terms: &Combinations,
     totals: &mut [f64],
     dense: &mut Dense<T>,
-    next: &mut Prefetcher,
 ) {
     let Dense { prototypes, weights } = &mut *dense;
     prototypes.clear();
@@ -91,10 +88,10 @@ pub(crate) fn add_combinations<T: Float>(
         );
     }
     dispatch!(level, simd => match (is_dense, has_wide_registers(simd)) {
-        (true, true) => add_dense::<T, _, 4>(simd, tile, dense, totals, next),
-        (true, false) => add_dense::<T, _, 1>(simd, tile, dense, totals, next),
-        (false, true) => add_sparse::<T, _, 8>(simd, tile, terms, totals, next),
-        (false, false) => add_sparse::<T, _, 4>(simd, tile, terms, totals, next),
+        (true, true) => add_dense::<T, _, 4>(simd, tile, dense, totals),
+        (true, false) => add_dense::<T, _, 1>(simd, tile, dense, totals),
+        (false, true) => add_sparse::<T, _, 8>(simd, tile, terms, totals),
+        (false, false) => add_sparse::<T, _, 4>(simd, tile, terms, totals),
     });
 }
 
@@ -109,14 +106,11 @@ fn add_sparse<T: Float, S: Simd, const VECTORS: usize>(
     tile: &Tile<T>,
     terms: &Combinations,
     totals: &mut [f64],
-    next: &mut Prefetcher,
 ) {
     let (&Tile { values, stride, width, .. }, strip) = (tile, VECTORS * T::LANES);
     let (lines, weights) = (&terms.lines[..], &terms.weights[..]);
-    let pace = next.pace(width / strip * terms.spans().len());
     for first in (0..width).step_by(strip) {
         for (prototype, span) in terms.spans().enumerate() {
-            next.fetch(pace);
             if span.is_empty() {
                 continue;
             }
@@ -139,14 +133,11 @@ fn add_dense<T: Float, S: Simd, const VECTORS: usize>(
     tile: &Tile<T>,
     dense: &Dense<T>,
     totals: &mut [f64],
-    next: &mut Prefetcher,
 ) {
     let (&Tile { values, stride, width, lines }, strip) = (tile, VECTORS * T::LANES);
     let groups = dense.weights.as_chunks::<GROUP>().0.chunks_exact(lines);
-    let pace = next.pace(width / strip * groups.len());
     for first in (0..width).step_by(strip) {
         for (weights, prototypes) in groups.clone().zip(dense.prototypes.chunks(GROUP)) {
-            next.fetch(pace);
             let mut sums = [[splat(simd, T::zero()); VECTORS]; GROUP];
             for (line, weights) in weights.iter().enumerate() {
                 let values = &values[line * stride + first..][..strip];

@@ -171,7 +171,7 @@ impl Model {
     fn distances<'py>(&self, py: Python<'py>, table: Table) -> PyResult<Bound<'py, PyAny>> {
         let rows = table.rows()?;
         with_codebook!(self, py, table, codebook => {
-            let array = zeros(py, rows.count(), codebook.count())?;
+            let array = empty(py, rows.count(), codebook.count())?;
             let mut guard = array.readwrite();
             let target = guard.as_slice_mut()?;
             interruptible(py, table.threads(), |runner| queries::distances(codebook, &rows, target, runner))?;
@@ -191,15 +191,16 @@ pub fn check(py: Python, settings: Settings, table: Table) -> PyResult<()> {
     })
 }
 
-/// Through `numpy.zeros`, which raises `MemoryError` where rust-numpy's would panic.
-fn zeros<'py, E: Element>(
+/// Through `numpy.empty`, which raises `MemoryError` where rust-numpy's would panic. The core
+/// writes every value.
+fn empty<'py, E: Element>(
     py: Python<'py>,
     rows: usize,
     columns: usize,
 ) -> PyResult<Bound<'py, PyArray2<E>>> {
-    static ZEROS: pyo3::sync::PyOnceLock<Py<PyAny>> = pyo3::sync::PyOnceLock::new();
-    Ok(ZEROS
-        .import(py, "numpy", "zeros")?
+    static EMPTY: pyo3::sync::PyOnceLock<Py<PyAny>> = pyo3::sync::PyOnceLock::new();
+    Ok(EMPTY
+        .import(py, "numpy", "empty")?
         .call1(((rows, columns), E::get_dtype(py)))?
         .cast_into()?)
 }
@@ -213,8 +214,8 @@ fn nearest<'py, T: Float + Element>(
     with_distances: bool,
 ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
     let rows = table.rows()?;
-    let indices = with_indices.then(|| zeros::<i64>(py, rows.count(), count)).transpose()?;
-    let distances = with_distances.then(|| zeros::<T>(py, rows.count(), count)).transpose()?;
+    let indices = with_indices.then(|| empty::<i64>(py, rows.count(), count)).transpose()?;
+    let distances = with_distances.then(|| empty::<T>(py, rows.count(), count)).transpose()?;
     let mut guards =
         (indices.as_ref().map(|a| a.readwrite()), distances.as_ref().map(|a| a.readwrite()));
     let answers = Answers {

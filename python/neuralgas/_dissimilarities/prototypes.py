@@ -81,7 +81,8 @@ def nearest(squares: Floats, count: int) -> Indices:
     """The columns of each row's lowest values, the first among equals."""
     if count > 2:
         return np.argsort(squares, axis=1, kind="stable")[:, :count]
-    rows, first = np.arange(len(squares)), squares.argmin(axis=1)
+    rows = np.arange(len(squares))
+    first: Indices = squares.argmin(axis=1)
     if count == 1:
         return first[:, None]
     lowest, squares[rows, first] = squares[rows, first], np.inf

@@ -74,14 +74,15 @@ def _least_euclidean_spread(problem: Problem) -> float:
     if n_items < 3 or problem.mean_square == 0:
         return 0.0
 
-    # The shift keeps the eigenvalue away from 0, where no relative accuracy can be reached.
+    # The shift keeps the eigenvalue away from 0, among the rounding noise of Euclidean data.
     def shifted(vector: Floats) -> Floats:
         product = problem.block.times(vector.ravel() - vector.mean()) / problem.mean_square
-        return product - product.mean() + vector.ravel()
+        centered: Floats = product - product.mean()
+        return centered + vector.ravel()
 
     start = np.random.default_rng(0).normal(size=n_items)
     operator = LinearOperator((n_items, n_items), shifted, dtype=float)
-    [largest] = eigsh(operator, k=1, which="LA", v0=start, tol=1e-6, return_eigenvectors=False)
+    [largest] = eigsh(operator, k=1, which="LA", v0=start, tol=1e-3, return_eigenvectors=False)
     return max(float(largest) - 1, 0.0) * problem.mean_square
 
 

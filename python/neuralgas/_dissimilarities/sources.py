@@ -128,10 +128,17 @@ class Measured(Source):
 
     def among(self, items: Indices) -> Block:
         chosen = self.take(items)
+        n_pairs = math.comb(len(chosen), 2)
         if callable(self.metric):
-            values = self._called(combinations(chosen, 2), math.comb(len(chosen), 2))
+            values = self._called(combinations(chosen, 2), n_pairs)
         else:
-            values = self._by_scipy(distance.pdist, chosen)
+            values, filled = np.empty(n_pairs, chosen.dtype), 0
+            for rows in self._slices(len(chosen), len(chosen)):
+                for skipped, line in enumerate(
+                    self._by_scipy(chosen[rows], chosen[rows.start :]), 1
+                ):
+                    values[filled:][: len(line) - skipped] = line[skipped:]
+                    filled += len(line) - skipped
         return self.block(values[None])._replace(is_condensed=True)
 
     def between(self, rows: Indices | None, columns: Indices) -> Block:
@@ -142,18 +149,26 @@ class Measured(Source):
         if callable(self.metric):
             values = self._called(product(chosen, others), len(chosen) * len(others))
             return self.block(values.reshape(len(chosen), len(others)))
-        return self.block(self._by_scipy(distance.cdist, chosen, others))
+        values = np.empty((len(chosen), len(others)), chosen.dtype)
+        for part in self._slices(*values.shape):
+            values[part] = self._by_scipy(chosen[part], others)
+        return self.block(values)
+
+    def _slices(self, n_rows: int, n_columns: int) -> list[slice]:
+        """SciPy cannot be interrupted, so it gets a few rows at a time."""
+        step = 1 + 2**23 // (n_columns * self.items.shape[1])
+        return [slice(start, start + step) for start in range(0, n_rows, step)]
 
     def _called(self, pairs: Any, count: int) -> Floats:
         metric: Any = self.metric
         return np.fromiter((metric(a, b) for a, b in pairs), np.float64, count)
 
-    def _by_scipy(self, function: Any, *rows: Floats) -> Floats:
+    def _by_scipy(self, rows: Floats, others: Floats) -> Floats:
         try:
-            values: Floats = function(*rows, self.metric, **self.options)
+            values: Floats = distance.cdist(rows, others, self.metric, **self.options)
         except ValueError as error:
             raise ValueError(f"SciPy cannot compute metric={self.metric!r}: {error}") from error
-        return values.astype(self.items.dtype, copy=False)
+        return values
 
 
 def options_for(metric: Metric, items: Any) -> Settings:

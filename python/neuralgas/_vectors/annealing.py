@@ -16,6 +16,8 @@ from neuralgas._vectors import starts
 from neuralgas._vectors.training import TrainableModel
 
 STEPS_PER_PROTOTYPE = 200
+MOST_VALUES = 2**27
+"""In all prototypes together. Training holds several float64 tables of this size."""
 
 
 class AnnealedModel(TrainableModel):
@@ -121,10 +123,18 @@ class AnnealedModel(TrainableModel):
     ) -> tuple[Settings, Floats]:
         if not isinstance(init, str):
             prototypes = self._given_prototypes(self._flattened(init), table)
-            return self._shape(len(prototypes) or None, n_rows), prototypes
+            return self._checked(self._shape(len(prototypes) or None, n_rows)), prototypes
         one_of(*self._start_methods).check("init, if it is a name,", init)
-        shape = self._shape(None, n_rows)
+        shape = self._checked(self._shape(None, n_rows))
         return shape, starts.METHODS[init](table, shape | self._space() | self._search, random)
+
+    def _checked(self, shape: Settings) -> Settings:
+        if shape["n_prototypes"] * self.n_features_in_ > MOST_VALUES:
+            raise ValueError(
+                f"{shape['n_prototypes']:,} prototypes of {self.n_features_in_:,} features are "
+                f"more than the limit of {MOST_VALUES:,} values. Take fewer of either."
+            )
+        return shape
 
     def _scheduled(self, shape: Settings, n_steps: int, start: str | None) -> Settings:
         rate = (0.5, 0.005) if self.learning_rate is None else self.learning_rate

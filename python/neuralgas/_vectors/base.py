@@ -27,7 +27,8 @@ class VectorModel(FittableModel):
 
     def transform(self, X: ArrayLike) -> Floats:
         """The distance from each row to every prototype, of shape (n_rows, n_prototypes)."""
-        return self._fitted().distances(self._table(X))
+        self._fitted()
+        return self._model.distances(self._table(X))
 
     def impute(self, X: ArrayLike) -> Floats:
         """A copy of the rows in which each NaN has the value of the row's nearest prototype."""

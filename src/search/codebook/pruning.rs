@@ -29,9 +29,9 @@ impl<T: Float> Codebook<T> {
     }
 
     /// How many rows to handle between two chances to pause.
-    pub(crate) fn rows_per_turn(&self) -> usize {
+    pub(crate) fn rows_per_turn(&self, passes_per_row: usize) -> usize {
         const VALUES_PER_TURN: usize = 1 << 26;
-        (VALUES_PER_TURN / (self.count() * self.space.stride()).max(1))
+        (VALUES_PER_TURN / (self.count() * self.space.stride() * passes_per_row).max(1))
             .clamp(1, self.space.rows_per_batch())
     }
 
