@@ -129,3 +129,16 @@ def test_a_flipped_byte_is_noticed_or_harmless(make, path, data):
     except ValueError:
         return
     assert_same_state(loaded, model)
+
+
+def test_saving_again_keeps_a_private_file_private(make, path):
+    path.touch(0o600)
+    before = path.stat().st_mode
+    make().fit(blobs()).save(path)
+    assert path.stat().st_mode == before
+
+
+def test_items_that_json_would_change_are_refused(path):
+    model = ng.MedianNeuralGas(1, metric=lambda a, b: abs(a[0] - b[0])).fit([{0: 1}, {0: 2}])
+    with pytest.raises(TypeError, match="Cannot save"):
+        model.save(path)

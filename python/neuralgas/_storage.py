@@ -3,10 +3,12 @@
 import json
 import os
 import secrets
+import shutil
 import tokenize
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,6 +31,8 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(target, draft)
             with zipfile.ZipFile(file, "w") as archive:
                 archive.writestr(_HEADER, json.dumps(header, indent=1))
                 for name, array in arrays.items():
@@ -103,7 +107,7 @@ def _encode(value: Any, name: str, arrays: State) -> Any:
     if isinstance(value, list | tuple):
         items = [_encode(item, f"{name}/{place}", arrays) for place, item in enumerate(value)]
         return items if isinstance(value, list) else {"tuple": items}
-    if isinstance(value, dict):
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {"dict": {key: _encode(v, f"{name}/{key}", arrays) for key, v in value.items()}}
     if isinstance(value, np.ndarray) and value.dtype == object:
         return {"objects": _encode(value.tolist(), name, arrays)}

@@ -112,14 +112,14 @@ mod tests {
         ) {
             let mut store = NodeStore::new(2);
             let mut model = vec![(0, 0.0, 0), (1, 0.0, 0)];
-            let mut issued = 2;
+            let mut next_id = 2;
             for (step, (kind, pick, amount)) in (1..).zip(operations) {
                 let node = pick % model.len();
                 match kind {
                     0 => {
                         store.push(store.errors[node], store.utilities[node]);
-                        model.push((issued, model[node].1, 0));
-                        issued += 1;
+                        model.push((next_id, model[node].1, 0));
+                        next_id += 1;
                     }
                     1 if model.len() > 1 => {
                         store.swap_remove(node);
