@@ -86,7 +86,9 @@ def test_every_batch_epoch(family, radius, search, data):
         model.fit(X, sample_weight=weights)
     schedule = reference.schedule(radius, 4)
     expected = list(reference.batch(rule, X, weights, start, schedule, options["metric"]))
-    assume_no_twins(expected[:-1])
+    # Prototypes that share their rows can be equally far from them. Rounding then breaks the tie.
+    tables = (distances(X, prototypes, options["metric"]) for prototypes in expected[:-1])
+    assume(all(np.diff(np.sort(table)).min(initial=1) > 1e-11 for table in tables))
     assert_allclose(seen, expected[: len(seen)], rtol=0, atol=1e-9)
     assert_allclose(model.prototypes_, expected[-1], rtol=0, atol=1e-9)
     assert_allclose(model.history_["radius"], schedule[: len(seen)])

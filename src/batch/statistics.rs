@@ -3,13 +3,10 @@ use std::iter::once;
 use ndarray::ArrayView2;
 
 use crate::data::{Batch, Row};
-use crate::neighborhood::Smoother;
+use crate::neighborhood::{LEAST_SHARE, Smoother};
 use crate::parallel::Runner;
 use crate::search::{Level, Match, Space, Totals};
 use crate::{Float, Result, Tally};
-
-/// Under this weight, sums of small values have lost digits to underflow.
-const LEAST_WEIGHT: f64 = 1e-200;
 
 /// All that an epoch needs to know about some rows. Those of disjoint rows add up.
 #[derive(Clone)]
@@ -91,8 +88,9 @@ impl Statistics {
     /// Overwrites the features for which the prototype has weight, and tells if there are any.
     pub(super) fn write_mean(&self, index: usize, mean: &mut [f64]) -> bool {
         let (sums, weights) = self.totals.line(index);
+        let least = (LEAST_SHARE * self.tally.weight).max(f64::MIN_POSITIVE);
         let divide = |mean: &mut f64, sum: f64, weight: f64| {
-            *mean = if weight > LEAST_WEIGHT { sum / weight } else { *mean }
+            *mean = if weight > least { sum / weight } else { *mean }
         };
         let features = mean.iter_mut().zip(sums);
         match *weights {
@@ -101,6 +99,6 @@ impl Statistics {
                 features.zip(weights).for_each(|((mean, &sum), &weight)| divide(mean, sum, weight))
             }
         }
-        weights.iter().any(|&weight| weight > LEAST_WEIGHT)
+        weights.iter().any(|&weight| weight > least)
     }
 }

@@ -23,11 +23,8 @@ pub use self::mixture::Mixture;
 pub use self::sharing::Sharing;
 use crate::Result;
 use crate::error::require;
-use crate::neighborhood::Neighborhood;
+use crate::neighborhood::{LEAST_SHARE, Neighborhood};
 use crate::parallel::Runner;
-
-/// Under this much weight, a prototype stays as it is. Its square must not underflow.
-const LEAST_MASS: f64 = 1e-100;
 
 /// The items, as far as they are not in the matrix.
 pub struct Items {
@@ -134,9 +131,9 @@ impl Trainer {
         self.multiply(geometry, &sharing, runner)?;
         let smoothed = sharing.smoothed(self.products.view(), runner)?;
         let products = smoothed.as_ref().unwrap_or(&self.products);
-        let masses = sharing.masses();
+        let (masses, least) = (sharing.masses(), LEAST_SHARE * sharing.tally.weight);
         let moved: Vec<_> =
-            (0..masses.len()).filter(|&prototype| masses[prototype] > LEAST_MASS).collect();
+            (0..masses.len()).filter(|&prototype| masses[prototype] > least).collect();
         for &prototype in &moved {
             self.sources[prototype] = (sharing.clone(), masses[prototype]);
             if !self.items.classes.is_empty() {
@@ -154,7 +151,7 @@ impl Trainer {
             }
             return self.measure_medoids(geometry, runner);
         }
-        let factors = masses.mapv(|mass| if mass > LEAST_MASS { mass.recip() } else { 0.0 });
+        let factors = masses.mapv(|mass| if mass > least { mass.recip() } else { 0.0 });
         let inner = sharing.totals(products.view(), runner)? * &factors * &factors;
         moved.iter().for_each(|&prototype| self.variances[prototype] = inner[prototype] / 2.0);
         let (factors, variances) = (factors.to_vec(), self.variances.to_vec());

@@ -17,6 +17,9 @@ pub use smoothing::Smoother;
 /// A weight below this is 0, by definition, everywhere but in a map's batch epochs.
 pub const CUTOFF: f64 = 1e-4;
 
+/// In a batch epoch, a prototype with no more than this share of all weight stays where it is.
+pub const LEAST_SHARE: f64 = 1e-100;
+
 #[derive(Clone)]
 pub enum Neighborhood {
     /// Neural Gas. At radius 0 it is vector quantization, as is a map.

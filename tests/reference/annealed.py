@@ -8,6 +8,7 @@ from reference import lattices
 from reference.vectors import lengths, moved, prepared
 
 CUTOFF = 1e-4
+LEAST_SHARE = 1e-100
 
 
 def schedule(value, n_steps):
@@ -62,7 +63,8 @@ def batch(rule, X, weights, start, radii, metric="euclidean"):
             shares = weight * rule.shares(lengths(x, prototypes, metric) ** 2, radius, online=False)
             sums += np.outer(shares, np.nan_to_num(x))
             masses += np.outer(shares, ~np.isnan(x))
-        prototypes = prepared(np.divide(sums, masses, out=prototypes, where=masses > 0), metric)
+        has_weight = masses > LEAST_SHARE * weights.sum()
+        prototypes = prepared(np.divide(sums, masses, out=prototypes, where=has_weight), metric)
         yield prototypes.copy()
 
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from reference.annealed import LEAST_SHARE
+
 
 def relational_distances(coefficients, squares, new_squares=None):
     """Items by prototypes."""
@@ -11,7 +13,8 @@ def relational_distances(coefficients, squares, new_squares=None):
 
 def shares_of(rule, distances, weights, radius):
     """Prototypes by items."""
-    return weights * np.array([rule.shares(row, radius, online=False) for row in distances]).T
+    shares = weights * np.array([rule.shares(row, radius, online=False) for row in distances]).T
+    return shares * (shares.sum(axis=1, keepdims=True) > LEAST_SHARE * weights.sum())
 
 
 def relational(rule, squares, weights, coefficients, radii):
