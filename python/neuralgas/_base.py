@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 
 from neuralgas import _cells, _core, _graph, _storage
 from neuralgas._input import as_values, as_weights, refuse_all_zero
-from neuralgas._parameters import RULES, Rule, check_parameters, integer, one_of
+from neuralgas._parameters import NOT_NEGATIVE, RULES, Rule, check_parameters, integer, one_of
 from neuralgas._types import Floats, Indices, Settings, State
 
 
@@ -177,6 +177,13 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         array: NDArray[Any] = self._fitted().state(name)[name]
         return array
 
+    def _cost_rule(self, radius: float | None) -> tuple[Settings, float]:
+        """The settings and the radius of ``cost``. A map's is Heskes', whatever its winner."""
+        self._fitted()
+        radius = self._settings["radius"][1] if radius is None else radius
+        NOT_NEGATIVE.check("radius", radius)
+        return self._settings | self._search | {"winner": "heskes"}, radius
+
     def _threads(self) -> int | None:
         if self.n_threads is not None:
             RULES["n_threads"].check("n_threads", self.n_threads)
@@ -191,7 +198,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             return {"parameters": parameters}
         return {
             "parameters": parameters,
-            "attributes": {name: value for name, value in vars(self).items() if name[-1] == "_"},
+            "attributes": _storage.fitted_attributes(vars(self)),
             "settings": self._settings,
             "state": self._model.state(),
         }
@@ -204,9 +211,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             return model
         attributes, settings = fitted["attributes"], fitted["settings"]
         model._restore(settings, fitted["state"])
-        model.__dict__.update(
-            {name: value for name, value in attributes.items() if name[-1] == "_"}
-        )
+        model.__dict__.update(_storage.fitted_attributes(attributes))
         labels = attributes.get("labels_", np.zeros(1, np.int64))
         if not (
             attributes.get("n_features_in_") == settings["n_features"]

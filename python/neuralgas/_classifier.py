@@ -139,7 +139,7 @@ class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self)
 
     def _contents(self) -> dict[str, Any]:
-        attributes = {name: value for name, value in vars(self).items() if name[-1] == "_"}
+        attributes = _storage.fitted_attributes(vars(self))
         return {"parameters": self.get_params(deep=False), "attributes": attributes}
 
     @classmethod
@@ -197,7 +197,8 @@ def _probabilities(model: Any, shares: NDArray[Any]) -> Floats:
     totals = shares.sum(axis=1)
     labeled, unlabeled = np.flatnonzero(totals), np.flatnonzero(totals == 0)
     donors = np.arange(len(shares))
-    for chunk in np.split(unlabeled, range(512, len(unlabeled), 512)) if len(unlabeled) else []:
+    for start in range(0, len(unlabeled), 512):
+        chunk = unlabeled[start : start + 512]
         donors[chunk] = labeled[model._distances_from(chunk)[:, labeled].argmin(axis=1)]
     probabilities: Floats = shares[donors] / totals[donors, None]
     return probabilities

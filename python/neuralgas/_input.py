@@ -85,6 +85,11 @@ def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> NDArray[np.float
     return np.require(np.broadcast_to(weights, n_rows), requirements=["C", "ALIGNED"])
 
 
+def weights_or_ones(sample_weight: ArrayLike | None, n_rows: int) -> NDArray[np.float64]:
+    weights = as_weights(sample_weight, n_rows)
+    return np.ones(n_rows) if weights is None else weights
+
+
 def refuse_all_zero(weights: NDArray[np.float64] | None) -> None:
     if weights is not None and not weights.any():
         raise ValueError("Every sample_weight is zero. At least one row must count.")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from neuralgas._core import MAX_EDGE_AGE, MAX_PROTOTYPES
-from neuralgas._types import Seed
+from neuralgas._types import Annealed, Seed
 
 MAX_THREADS = 1024
 MAX_COUNT = 2**62
@@ -116,3 +116,8 @@ def as_generator(random_state: Seed) -> np.random.Generator:
     if isinstance(random_state, np.random.RandomState):
         return np.random.default_rng(random_state.randint(2**31, size=4))
     return np.random.default_rng(random_state)
+
+
+def as_pair(value: Annealed) -> tuple[float, float]:
+    start, end = np.broadcast_to(value, 2)
+    return float(start), float(end)

@@ -19,8 +19,7 @@ from neuralgas._dissimilarities.sources import (
     options_for,
 )
 from neuralgas._fitting import FittableModel
-from neuralgas._input import PRECISIONS, as_rows, as_weights
-from neuralgas._parameters import NOT_NEGATIVE
+from neuralgas._input import PRECISIONS, as_rows, weights_or_ones
 from neuralgas._types import Floats, Indices, Settings, State
 
 VALUES_PER_CHUNK = 2**22
@@ -46,13 +45,10 @@ class DissimilarityQueries(FittableModel):
         self, X: ArrayLike, sample_weight: ArrayLike | None = None, radius: float | None = None
     ) -> float:
         """The cost that ``NeuralGas`` or ``SelfOrganizingMap`` has, from squared distances."""
-        self._fitted()
-        radius = self._settings["radius"][1] if radius is None else radius
-        NOT_NEGATIVE.check("radius", radius)
+        settings, radius = self._cost_rule(radius)
         squares = np.concatenate([part for part, _ in self._squares(X)])
-        weights = as_weights(1 if sample_weight is None else sample_weight, len(squares))
-        settings = self._settings | self._search | {"winner": "heskes"}
-        return _core.sharing_cost(settings, squares, np.asarray(weights), radius)
+        weights = weights_or_ones(sample_weight, len(squares))
+        return _core.sharing_cost(settings, squares, weights, radius)
 
     def _nearest(self, X: Any, count: int, indices: bool, distances: bool) -> tuple[Any, Any]:
         orders, lengths = [], []
@@ -122,7 +118,7 @@ class DissimilarityQueries(FittableModel):
             items = self._items(X, metric, reset=True)
             settings["metric_options"] = options_for(metric, items)
             source = Measured(block_of, items, metric, settings["metric_options"])
-        elif np.asarray(X if isinstance(X, list | tuple | np.ndarray) else [[]]).ndim == 1:
+        elif _is_condensed(X):
             vector = check_array(X, dtype=PRECISIONS, ensure_2d=False, ensure_all_finite=False)
             source = Precomputed(block_of, np.require(vector, requirements=["C", "ALIGNED"]))
             self.n_features_in_ = len(source)
@@ -161,3 +157,10 @@ class DissimilarityQueries(FittableModel):
 def checked(block: Block) -> Block:
     _core.check_dissimilarities(block, False)
     return block
+
+
+def _is_condensed(X: Any) -> bool:
+    """A list's first entry tells, so a nested one is not converted twice."""
+    if isinstance(X, list | tuple):
+        return np.ndim(X[:1]) == 1
+    return isinstance(X, np.ndarray) and X.ndim == 1

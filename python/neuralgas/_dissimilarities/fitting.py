@@ -15,8 +15,8 @@ from neuralgas._dissimilarities.prototypes import Prototypes, nearest
 from neuralgas._dissimilarities.sources import Block, Measured, Source
 from neuralgas._dissimilarities.starts import given_start, sampled_start
 from neuralgas._fitting import Progress, Record
-from neuralgas._input import as_weights, refuse_all_zero
-from neuralgas._parameters import Rule, as_generator
+from neuralgas._input import refuse_all_zero, weights_or_ones
+from neuralgas._parameters import Rule, as_generator, as_pair
 from neuralgas._types import Annealed, Floats, Indices, Settings, Sums, Supervision
 
 METRIC = Rule("a name or a function", lambda value: isinstance(value, str) or callable(value))
@@ -78,15 +78,13 @@ class DissimilarityModel(DissimilarityQueries):
         with self._starting_over():
             self._check_combinations()
             source, settings = self._source(X)
-            weights = np.asarray(
-                as_weights(1 if sample_weight is None else sample_weight, len(source))
-            )
+            weights = weights_or_ones(sample_weight, len(source))
             refuse_all_zero(weights)
             if supervision is not None:
                 supervision.check_length(len(source))
             settings |= self._shape(int(np.count_nonzero(weights)))
             radius = settings["radius"] if self.radius is None else self.radius
-            settings["radius"] = tuple(np.broadcast_to(radius, 2).astype(float).tolist())
+            settings["radius"] = as_pair(radius)
             self._settings = settings | {"is_median": self._is_median}
             random = as_generator(self.random_state)
             if self.patch_size is None:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from neuralgas import _core
 from neuralgas._fitting import Progress, Record
 from neuralgas._input import count_rows, with_relative_weights
-from neuralgas._parameters import NOT_NEGATIVE, as_generator, one_of
+from neuralgas._parameters import as_generator, as_pair, one_of
 from neuralgas._types import Annealed, Floats, Indices, Settings, Sums, Table
 from neuralgas._vectors import starts
 from neuralgas._vectors.training import TrainableModel
@@ -62,11 +62,9 @@ class AnnealedModel(TrainableModel):
         inertia. Neural Gas adds the other prototypes' by the weights of their ranks. A map has
         Heskes' cost: for each row, the lowest kernel-weighted sum around any unit.
         """
+        settings, radius = self._cost_rule(radius)
         prototypes, table = self.prototypes_, self._table(X, sample_weight)
-        radius = self._settings["radius"][1] if radius is None else radius
-        NOT_NEGATIVE.check("radius", radius)
         prototypes = prototypes.astype(np.result_type(prototypes, table[0]))
-        settings = self._settings | self._search | {"winner": "heskes"}
         return _core.BatchTrainer(settings, prototypes).cost(table, radius)
 
     def _fit(self, table: Table, random: np.random.Generator) -> Indices:
@@ -139,7 +137,7 @@ class AnnealedModel(TrainableModel):
     def _scheduled(self, shape: Settings, n_steps: int, start: str | None) -> Settings:
         rate = (0.5, 0.005) if self.learning_rate is None else self.learning_rate
         schedules = {
-            name: (*np.broadcast_to(value, 2).astype(float).tolist(), 0, max(n_steps - 1, 0))
+            name: (*as_pair(value), 0, max(n_steps - 1, 0))
             for name, value in (self._annealed(shape, start) | {"learning_rate": rate}).items()
         }
         return shape | schedules | {"schedule_rows": n_steps}

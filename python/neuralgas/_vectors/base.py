@@ -32,8 +32,9 @@ class VectorModel(FittableModel):
 
     def impute(self, X: ArrayLike) -> Floats:
         """A copy of the rows in which each NaN has the value of the row's nearest prototype."""
-        model, (rows, _, _, n_threads) = self._fitted(), self._table(X)
-        winners = self._winners(model, (rows, None, True, n_threads))
+        self._fitted()
+        rows, _, _, n_threads = self._table(X)
+        winners = self._winners((rows, None, True, n_threads))
         gap_rows, gap_columns = np.nonzero(np.isnan(rows))
         fillings = self.prototypes_[winners[gap_rows], gap_columns]
         if self._settings["metric"] == "cosine":
@@ -62,9 +63,8 @@ class VectorModel(FittableModel):
         weights = None if sample_weight is None else as_weights(sample_weight, len(rows))
         return rows, weights, self.missing == "ignore", self._threads()
 
-    @staticmethod
-    def _winners(model: _core.Model, table: Table) -> Indices:
-        winners: Indices = model.nearest(table, 1, True, False)[0].ravel()
+    def _winners(self, table: Table) -> Indices:
+        winners: Indices = self._model.nearest(table, 1, True, False)[0].ravel()
         return winners
 
     def _restore(self, settings: Settings, state: State) -> None:

@@ -41,13 +41,13 @@ class _Gas(AnnealedModel):
 
     def _finish(self, table: Table, was_batch: bool) -> Indices:
         if not was_batch or len(self._model) < 2:
-            return self._winners(self._model, table)
+            return self._winners(table)
         pairs: Indices = self._model.nearest(table, 2, True, False)[0]
         weights = table[1]
         edges = pairs if weights is None or weights.all() else pairs[weights > 0]
         self._start(self._settings, self.prototypes_, edges)
         # Scaling the prototypes to unit length once more may have changed a last bit.
-        return self._winners(self._model, table) if self.metric == "cosine" else pairs[:, 0].copy()
+        return self._winners(table) if self.metric == "cosine" else pairs[:, 0].copy()
 
 
 class NeuralGas(_Gas):

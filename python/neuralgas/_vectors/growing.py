@@ -200,7 +200,7 @@ class GrowingNeuralGas(TrainableModel):
         if self.winner_rate is None:
             table = with_relative_weights(table)
         self._run_online(table, n_epochs, random, lambda: {"n_nodes": len(self._model)})
-        return self._winners(self._model, table)
+        return self._winners(table)
 
     def _start_stream(self, table: Table) -> None:
         prototypes, edges = self._given_graph(table)

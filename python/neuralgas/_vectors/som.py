@@ -141,4 +141,4 @@ class SelfOrganizingMap(MapMixin, AnnealedModel):
         return {"radius": self._default_radius(lattice, last, share)}
 
     def _finish(self, table: Table, was_batch: bool) -> Indices:
-        return self._winners(self._model, table)
+        return self._winners(table)

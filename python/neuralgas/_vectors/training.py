@@ -120,7 +120,7 @@ class TrainableModel(VectorModel):
             state, labels = labeled.split(twin._model.state())
             self._restore(twin._settings | self._space(), state)
             self.n_epochs_, self.history_ = twin.n_epochs_, twin.history_
-            self.labels_ = self._winners(self._model, table)
+            self.labels_ = self._winners(table)
         return labels
 
     def _flattened(self, init: Any) -> Any:
