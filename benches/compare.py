@@ -14,8 +14,10 @@ for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(variable, None)
 
 import datasets  # noqa: E402
-from jobs import JOBS  # noqa: E402
+import jobs  # noqa: E402
+import sequence_jobs  # noqa: E402
 
+JOBS = jobs.JOBS | sequence_jobs.JOBS
 PAUSE = 0.15  # seconds for the spinning threads of OpenMP and OpenBLAS to go to sleep
 
 

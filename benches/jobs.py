@@ -1,46 +1,19 @@
 """What ``compare.py`` times: for each job its workloads, our call and the yardsticks' calls."""
 
-from collections.abc import Callable
 from contextlib import redirect_stdout
-from dataclasses import dataclass
 from functools import partial
 
 import faiss
 import kmedoids
 import numpy as np
 import yardsticks
+from contests import Contest, Job, describe_codebook, quantization_error
 from minisom import MiniSom
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
-from sklearn.metrics import pairwise_distances_argmin_min
 from sklearn.neighbors import NearestNeighbors
 
 import neuralgas as ng
-
-
-@dataclass
-class Contest:
-    ours: Callable
-    yardsticks: dict[str, Callable]
-    units: float
-    """What a run's seconds are divided by, to give the job's unit."""
-    quality: Callable
-    """Describes what either side returned."""
-
-
-@dataclass
-class Job:
-    title: str
-    unit: str
-    contest: Callable
-    workloads: list
-    real_size: object
-
-
-def quantization_error(X, prototypes):
-    """By scikit-learn, on at most 20,000 rows."""
-    sample = X[:: 1 + (len(X) - 1) // 20_000].astype(np.float64)
-    return pairwise_distances_argmin_min(sample, prototypes.astype(np.float64))[1].mean()
 
 
 def growing(X, max_nodes):
@@ -107,10 +80,6 @@ def online_som(X, lattice):
         len(X) / 1e6,
         partial(describe_map, X, lattice),
     )
-
-
-def describe_codebook(X, prototypes):
-    return f"{quantization_error(X, prototypes):.4g}"
 
 
 def batch_gas(X, size, n_epochs=20):

@@ -54,31 +54,41 @@ impl Archive {
         }
     }
 
+    /// The same, with every float in double precision.
+    pub fn widened(mut self) -> Self {
+        for field in self.fields.values_mut() {
+            if let Field::Single(array) = field {
+                *field = Field::Double(array.mapv(f64::from));
+            }
+        }
+        self
+    }
+
     /// The field, if it has this type and number of axes and every value is `sound`.
     pub fn get<E: Element, D: Dimension>(
         &self,
-        name: &'static str,
+        name: &str,
         sound: impl Fn(E) -> bool,
     ) -> Result<ArrayView<'_, E, D>> {
         (self.fields.get(name).and_then(E::unwrap))
             .filter(|array| array.iter().all(|&value| sound(value)))
             .and_then(|array| array.view().into_dimensionality().ok())
-            .ok_or(Error::Damaged(name))
+            .ok_or_else(|| Error::Damaged(name.into()))
     }
 
     /// Like [`Archive::get`], for a known shape. The values come in row-major order.
     pub fn values<E: Element, Shape: IntoDimension>(
         &self,
-        name: &'static str,
+        name: &str,
         shape: Shape,
         sound: impl Fn(E) -> bool,
     ) -> Result<Vec<E>> {
         let array = self.get::<E, Shape::Dim>(name, sound)?;
         let fits = array.raw_dim() == shape.into_dimension();
-        fits.then(|| array.iter().copied().collect()).ok_or(Error::Damaged(name))
+        fits.then(|| array.iter().copied().collect()).ok_or_else(|| Error::Damaged(name.into()))
     }
 
-    pub fn scalar<E: Element>(&self, name: &'static str, sound: impl Fn(E) -> bool) -> Result<E> {
+    pub fn scalar<E: Element>(&self, name: &str, sound: impl Fn(E) -> bool) -> Result<E> {
         Ok(self.values(name, (), sound)?[0])
     }
 }

@@ -37,10 +37,25 @@ pub enum Error {
     Invalid(String),
 
     #[error("The model's {0} is missing or damaged.")]
-    Damaged(&'static str),
+    Damaged(String),
 
     #[error("Interrupted.")]
     Interrupted,
+}
+
+impl Error {
+    /// Says where a row is in other words, such as "frame 3 of sequence 7".
+    pub(crate) fn renaming_row(self, name: impl Fn(usize) -> String) -> Self {
+        match self {
+            Self::Missing { row, .. }
+            | Self::Infinite { row, .. }
+            | Self::TooLarge { row, .. }
+            | Self::NothingObserved { row } => {
+                Self::Invalid(self.to_string().replace(&format!("row {row}"), &name(row)))
+            }
+            other => other,
+        }
+    }
 }
 
 /// Refuses with the formatted message unless the condition holds.

@@ -16,6 +16,7 @@ pub mod neighborhood;
 pub mod online;
 pub mod parallel;
 pub mod queries;
+pub mod recursive;
 mod schedule;
 pub mod search;
 mod seeding;

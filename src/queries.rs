@@ -23,7 +23,7 @@ pub struct Answers<'a, T> {
 
 impl<T: Float> Answers<'_, T> {
     /// Splits off the answers for the next rows.
-    fn take(&mut self, rows: usize) -> Self {
+    pub(crate) fn take(&mut self, rows: usize) -> Self {
         fn front<'a, E>(slice: &mut &'a mut [E], len: usize) -> &'a mut [E] {
             slice.split_off_mut(..len).unwrap_or_default()
         }

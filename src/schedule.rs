@@ -23,12 +23,25 @@ impl Schedule {
         } else if step <= self.first {
             self.start
         } else {
-            let progress = (step - self.first) as f64 / (self.last - self.first) as f64;
             match self.end / self.start {
-                ratio if ratio.is_normal() => self.start * ratio.powf(progress),
-                _ => self.start + (self.end - self.start) * progress,
+                ratio if ratio.is_normal() => self.start * ratio.powf(self.progress(step)),
+                _ => self.linear_at(step),
             }
         }
+    }
+
+    /// The same, but linear in between.
+    #[inline]
+    pub fn linear_at(&self, step: i64) -> f64 {
+        match step {
+            _ if step >= self.last => self.end,
+            _ => self.start + (self.end - self.start) * self.progress(step.max(self.first)),
+        }
+    }
+
+    #[inline]
+    fn progress(&self, step: i64) -> f64 {
+        (step - self.first) as f64 / (self.last - self.first).max(1) as f64
     }
 
     /// Whether every value is from 0 to `most`.

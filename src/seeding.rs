@@ -61,16 +61,21 @@ impl Seeding {
             codebook.sums_of(batch, position, &mut scratch)
         };
         let nearest = (0..sums.len()).min_by_key(|&index| sums[index].double().to_bits());
-        let mut seed = match nearest {
-            Some(index) if sums[index] == T::zero() => return None,
-            Some(index) => codebook.prototype(index),
-            None => vec![T::zero(); codebook.space().width],
-        };
-        for (value, &observed) in
-            seed.iter_mut().zip(row.values).filter(|(_, value)| !value.is_nan())
-        {
-            *value = observed;
+        match nearest {
+            Some(index) if sums[index] == T::zero() => None,
+            donor => Some(Self::completed(codebook, row, donor)),
         }
-        Some(seed)
+    }
+
+    /// The row, with its gaps filled from the donor.
+    pub fn completed<T: Float>(
+        codebook: &Codebook<T>,
+        row: Row<T>,
+        donor: Option<usize>,
+    ) -> Vec<T> {
+        let nothing = || vec![T::zero(); codebook.space().width];
+        let fillings = donor.map_or_else(nothing, |donor| codebook.prototype(donor));
+        let fill = |(&value, filling): (&T, T)| if value.is_nan() { filling } else { value };
+        row.values.iter().zip(fillings).map(fill).collect()
     }
 }

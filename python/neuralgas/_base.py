@@ -58,9 +58,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def predict(self, X: ArrayLike) -> Indices:
         """The index of each row's nearest prototype. Ties go to the lowest index."""
-        self._fitted()
-        winners: Indices = self._nearest(X, 1, True, False)[0].ravel()
-        return winners
+        return self._row_winners(X)
 
     def fit_predict(
         self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None
@@ -71,13 +69,11 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def score_samples(self, X: ArrayLike) -> Floats:
         """Minus each row's distance to its nearest prototype, so that low means novel."""
-        self._fitted()
-        distances: Floats = self._nearest(X, 1, False, True)[1].ravel()
-        return np.negative(distances, out=distances)
+        return self._row_scores(X)
 
     def score(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> float:
         """The mean of ``score_samples``: minus the quantization error."""
-        return _mean(self.score_samples(X), sample_weight)
+        return _mean(self._row_scores(X), self._by_row(X, sample_weight))
 
     def quantization_error(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The mean distance from a row to its nearest prototype."""
@@ -92,7 +88,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             raise ValueError("The topographic error needs at least two prototypes.")
         pairs, _ = self._nearest(X, 2, True, False)
         are_adjacent = _core.are_linked(len(self._model), self._adjacent_pairs(), pairs)
-        return _mean(~are_adjacent, sample_weight)
+        return _mean(~are_adjacent, self._by_row(X, sample_weight))
 
     def _adjacent_pairs(self) -> Indices:
         return self.edges_
@@ -105,8 +101,9 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def hit_counts(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> NDArray[Any]:
         """How many rows each prototype wins, or how much weight."""
-        winners = self.predict(X)
-        return np.bincount(winners, as_weights(sample_weight, len(winners)), len(self._model))
+        winners = self._row_winners(X)
+        weights = as_weights(self._by_row(X, sample_weight), len(winners))
+        return np.bincount(winners, weights, len(self._model))
 
     def prototype_statistic(
         self,
@@ -131,9 +128,9 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         ndarray of shape (n_prototypes,) or (n_prototypes, n_columns)
         """
         one_of(*_cells.STATISTICS).check("statistic", statistic)
-        winners = self.predict(X)
-        weights = as_weights(sample_weight, len(winners))
-        columns = as_values(values, len(winners))
+        winners = self._row_winners(X)
+        weights = as_weights(self._by_row(X, sample_weight), len(winners))
+        columns = as_values(self._row_values(X, values), len(winners))
         return _cells.summarize(winners, len(self._model), columns, weights, statistic)
 
     def prototype_distances(self) -> Floats:
@@ -166,6 +163,23 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self._fitted()
         _storage.save(self, path)
 
+    def _row_winners(self, X: Any) -> Indices:
+        self._fitted()
+        winners: Indices = self._nearest(X, 1, True, False)[0].ravel()
+        return winners
+
+    def _row_scores(self, X: Any) -> Floats:
+        self._fitted()
+        distances: Floats = self._nearest(X, 1, False, True)[1].ravel()
+        return np.negative(distances, out=distances)
+
+    def _by_row(self, X: Any, sample_weight: ArrayLike | None) -> ArrayLike | None:
+        """The weights of items as those of rows, of which a sequence has many."""
+        return sample_weight
+
+    def _row_values(self, X: Any, values: ArrayLike) -> ArrayLike:
+        return values
+
     def _fitted(self) -> Any:
         try:
             return self._model
@@ -191,9 +205,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def _contents(self) -> dict[str, Any]:
         """What a model file holds."""
-        parameters = self.get_params(deep=False) | {"callback": None}
-        if not isinstance(parameters["random_state"], int | np.integer):
-            parameters["random_state"] = None
+        parameters = _storage.parameters(self)
         if not self.__sklearn_is_fitted__():
             return {"parameters": parameters}
         return {

@@ -1,29 +1,31 @@
 """Classes from any model's prototypes."""
 
 import os
-from contextlib import suppress
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import Tags, assert_all_finite, check_consistent_length, column_or_1d, get_tags
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import Tags, check_consistent_length, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from neuralgas import _storage
 from neuralgas._base import PrototypeModel
+from neuralgas._classes import READOUT, accuracy, encode
 from neuralgas._input import as_weights, refuse_all_zero
-from neuralgas._parameters import Rule, check_parameters, one_of
-from neuralgas._types import Floats, Indices, Settings, Supervision
+from neuralgas._parameters import Rule, check_parameters
+from neuralgas._sequences import voting
+from neuralgas._sequences.base import SequenceModel
+from neuralgas._types import Floats, Settings, Supervision
+
+
+def unfrozen(model: Any) -> Any:
+    return model.estimator if isinstance(model, FrozenEstimator) else model
 
 
 def _is_model(model: Any) -> bool:
-    return isinstance(
-        model.estimator if isinstance(model, FrozenEstimator) else model, PrototypeModel
-    )
+    return isinstance(unfrozen(model), PrototypeModel)
 
 
 class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -41,14 +43,17 @@ class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         * squared distance between labels``, which draws prototypes into single classes. Squared
         distances are scaled to a mean of 1 first, so 0.5 means the same on any data. Prediction
         uses the distance alone.
-    readout : "vote" or int
-        For models of sequences. It has no effect on others.
+    readout : "vote", "root" or int
+        For models of sequences, which give one class to a whole sequence or tree: all frames vote,
+        or only the root of a tree (the last frame of a sequence), or only the frame at a position.
 
     Attributes
     ----------
     model_ : the fitted model
     classes_ : ndarray of shape (n_classes,)
     prototype_probabilities_ : ndarray of shape (n_prototypes, n_classes)
+    class_prior_ : ndarray of shape (n_classes,)
+        Each class's share of what the prototypes have counted.
 
     Examples
     --------
@@ -62,7 +67,7 @@ class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     _own_rules: ClassVar[dict[str, Rule]] = {
         "model": Rule("a neuralgas model", _is_model),
-        "readout": one_of("vote") | Rule("a frame's position", lambda v: isinstance(v, Integral)),
+        "readout": READOUT,
     }
 
     def __init__(
@@ -89,14 +94,20 @@ class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the model and label its prototypes. The labels may be of any hashable type."""
         check_parameters(self)
-        names, classes = _encode(y)
+        names, classes = encode(y)
         weights = as_weights(sample_weight, len(classes))
         refuse_all_zero(weights)
         is_frozen, model = isinstance(self.model, FrozenEstimator), clone(self.model)
         if is_frozen and self.label_weight > 0:
             raise ValueError("label_weight changes training, so it must be 0 for a frozen model.")
-        if self.label_weight > 0:
-            odds = self.label_weight / (1 - self.label_weight)
+        odds = self.label_weight / (1 - self.label_weight)
+        if isinstance(inner := unfrozen(model), SequenceModel):
+            if odds:
+                model._fit_supervised(X, weights, Supervision(classes, odds, self.readout))
+            elif not is_frozen:
+                model.fit(X, sample_weight=weights)
+            shares = voting.class_counts(inner, X, classes, weights, self.readout)
+        elif odds:
             shares = model._fit_supervised(X, weights, Supervision(classes, odds))
             # A patch may have held none of the last classes.
             shares = np.pad(shares, [(0, 0), (0, len(names) - shares.shape[1])])
@@ -109,26 +120,30 @@ class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             )
         self.prototype_probabilities_ = _probabilities(model, shares)
         self.model_, self.classes_ = model, names
+        self.class_prior_ = shares.sum(axis=0) / shares.sum()
         return self
 
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class of each row, item, sequence or tree."""
         check_is_fitted(self)
-        labels: NDArray[Any] = self.prototype_labels_[self.model_.predict(X)]
+        if isinstance(unfrozen(self.model_), SequenceModel):
+            labels: NDArray[Any] = self.classes_[self.predict_proba(X).argmax(axis=1)]
+        else:
+            labels = self.prototype_labels_[self.model_.predict(X)]
         return labels
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        """The probabilities of each item's nearest prototype, in the order of ``classes_``."""
+    def predict_proba(self, X: Any) -> Floats:
+        """In the order of ``classes_``: those of each item's nearest prototype, or a vote's."""
         check_is_fitted(self)
-        probabilities: Floats = self.prototype_probabilities_[self.model_.predict(X)]
+        by_prototype = self.prototype_probabilities_
+        if isinstance(model := unfrozen(self.model_), SequenceModel):
+            return voting.probabilities(model, X, by_prototype, self.class_prior_, self.readout)
+        probabilities: Floats = by_prototype[model.predict(X)]
         return probabilities
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of items whose class is predicted."""
-        predicted, labels = self.predict(X), _as_labels(y)
-        check_consistent_length(predicted, labels)
-        return float(
-            np.average(predicted == labels, weights=as_weights(sample_weight, len(labels)))
-        )
+        return accuracy(self.predict(X), y, sample_weight)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the classifier and its model to a file for ``neuralgas.load``."""
@@ -148,8 +163,11 @@ class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         check_parameters(classifier)
         classifier.model_, classifier.classes_ = attributes["model_"], attributes["classes_"]
         table = classifier.prototype_probabilities_ = attributes["prototype_probabilities_"]
+        prior = classifier.class_prior_ = attributes["class_prior_"]
         shape = (len(classifier.model_._fitted()), *classifier.classes_.shape)
-        if table.shape != shape or not np.allclose(table.sum(axis=1), 1):
+        if (table.shape, prior.shape) != (shape, shape[1:]) or not np.allclose(
+            table.sum(axis=1), 1
+        ):
             raise ValueError("The classifier's probabilities do not match its model.")
         return classifier
 
@@ -158,39 +176,6 @@ class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if _is_model(self.model):
             tags.input_tags = get_tags(self.model).input_tags
         return tags
-
-
-def _as_labels(y: Any) -> NDArray[Any]:
-    # NumPy would turn tuples into rows, and numbers among strings into strings.
-    if isinstance(y, list) and (
-        any(isinstance(label, tuple) for label in y)
-        or len({isinstance(label, str) for label in y}) > 1
-    ):
-        return np.fromiter(y, dtype=object)
-    labels: NDArray[Any] = column_or_1d(y, warn=True)
-    return labels
-
-
-def _encode(y: Any) -> tuple[NDArray[Any], Indices]:
-    """The classes, sorted if they can be, and each label's index among them."""
-    labels = _as_labels(y)
-    if labels.dtype != object:
-        assert_all_finite(labels, input_name="y")
-        check_classification_targets(labels)
-        return np.unique(labels, return_inverse=True)
-    names = list(dict.fromkeys(labels))
-    for name in names:
-        # NaN is unequal to itself, and pandas' NA gives NA.
-        if (
-            name is None
-            or not isinstance(is_itself := name == name, bool | np.bool_)
-            or not is_itself
-        ):
-            raise ValueError(f"y holds {name!r}, but every item needs a class. Drop those items.")
-    with suppress(TypeError):
-        names = sorted(names)
-    indices = {name: index for index, name in enumerate(names)}
-    return np.fromiter(names, dtype=object), np.array([indices[label] for label in labels])
 
 
 def _probabilities(model: Any, shares: NDArray[Any]) -> Floats:

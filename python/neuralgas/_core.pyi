@@ -9,6 +9,7 @@ from neuralgas._types import Floats, Indices, Settings, State, Sums, Table
 
 MAX_PROTOTYPES: int
 MAX_EDGE_AGE: int
+MAX_CHILDREN: int
 
 def are_linked(nodes: int, edges: Indices, pairs: Indices) -> NDArray[np.bool_]: ...
 def check(settings: Settings, table: Table) -> None: ...
@@ -16,7 +17,6 @@ def k_means_plus_plus(settings: Settings, table: Table, count: int, seed: int) -
 def scheduled(schedule: tuple[float, float, int, int], step: int) -> float: ...
 def simd_levels() -> list[str]: ...
 
-@final
 class Model:
     def __new__(cls, settings: Settings, prototypes: Floats, edges: Indices) -> Model: ...
     @staticmethod
@@ -35,6 +35,16 @@ class Model:
         self, table: Table, count: int, indices: bool, distances: bool
     ) -> tuple[Any, Any]: ...
     def distances(self, table: Table) -> Floats: ...
+
+# At run time it only has the same methods, but for edge_lengths.
+class RecursiveModel(Model):
+    def reset_context(self) -> None: ...
+
+@final
+class Forest:
+    def __new__(
+        cls, bounds: Indices, children: Indices | None, resumes: bool, stays_open: bool
+    ) -> Forest: ...
 
 @final
 class BatchTrainer:

@@ -70,12 +70,16 @@ def _is_number(value: Any) -> bool:
     return True
 
 
-def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> NDArray[np.float64] | None:
+def as_weights(
+    sample_weight: ArrayLike | None, n_rows: int, items: str = "rows"
+) -> NDArray[np.float64] | None:
     if sample_weight is None:
         return None
     weights = np.asarray(sample_weight, dtype=np.float64)
     if weights.shape not in ((), (n_rows,)):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but there are {n_rows} rows.")
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}, but there are {n_rows} {items}."
+        )
     [faults] = np.nonzero(~((weights >= 0) & (weights <= _LARGEST_WEIGHT)).ravel())
     if len(faults):
         raise ValueError(
@@ -134,7 +138,26 @@ def count_rows(table: Table) -> int:
 
 def with_relative_weights(table: Table) -> Table:
     """Scale the weights to a mean of 1, so that rates chosen for plain rows suit them too."""
-    rows, weights, allows_missing, n_threads = table
-    if weights is not None:
-        weights = weights / weights.sum() * np.count_nonzero(weights)
-    return rows, weights, allows_missing, n_threads
+    if (weights := table.weights) is None:
+        return table
+    return table._replace(weights=weights / weights.sum() * np.count_nonzero(weights))
+
+
+def moments(table: Table) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The mean and the variance of each column's observed values."""
+    rows, weights = table[:2]
+    step = 1 + 2**16 // rows.shape[1]
+
+    def means(center: NDArray[np.float64] | float, power: int) -> NDArray[np.float64]:
+        sums, masses = np.zeros((2, rows.shape[1]))
+        for start in range(0, len(rows), step):
+            terms = np.subtract(rows[start : start + step], center, dtype=np.float64) ** power
+            shares = np.ones(len(terms)) if weights is None else weights[start : start + step]
+            gaps = np.isnan(terms)
+            terms[gaps] = 0
+            sums += np.einsum("i,ij->j", shares, terms)
+            masses += np.einsum("i,ij->j", shares, ~gaps) if gaps.any() else shares.sum()
+        return np.divide(sums, masses, out=sums, where=masses > 0)
+
+    center = means(0.0, 1)
+    return center, means(center, 2)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from neuralgas._core import MAX_EDGE_AGE, MAX_PROTOTYPES
+from neuralgas._core import MAX_CHILDREN, MAX_EDGE_AGE, MAX_PROTOTYPES
 from neuralgas._types import Annealed, Seed
 
 MAX_THREADS = 1024
@@ -62,19 +62,26 @@ GENERATOR = Rule(
 )
 
 NOT_NEGATIVE = Rule("a number of at least 0", lambda v: _is(Real, v) and 0 <= v < math.inf)
+BELOW_ONE = Rule("a number from 0 to below 1", lambda v: _is(Real, v) and 0 <= v < 1)
+WEIGHT = Rule("a number from 0 to 1e30", lambda v: _is(Real, v) and 0 <= v <= 1e30)
 
 RULES = {
     "already_squared": FLAG,
+    "context_weight": WEIGHT | NONE,
     "callback": Rule("a function", callable) | NONE,
     "edge_aging": one_of("winner", "all"),
     "error": one_of("distance", "squared") | NONE,
     "error_decay": SHARE | NONE,
+    "input_weight": WEIGHT | NONE,
     "insertion_period": integer(1) | NONE,
     "kernel": one_of("gaussian", "bubble"),
-    "label_weight": Rule("a number from 0 to below 1", lambda v: _is(Real, v) and 0 <= v < 1),
+    "label_weight": BELOW_ONE,
+    "leak": BELOW_ONE,
     "learning_rate": annealed(SHARE) | NONE,
+    "max_children": integer(1, MAX_CHILDREN) | NONE,
     "max_edge_age": integer(0, MAX_EDGE_AGE) | NONE,
     "max_nodes": integer(2, MAX_PROTOTYPES) | NONE,
+    "merge_weight": SHARE,
     "metric": one_of("euclidean", "cosine", "manhattan"),
     "missing": one_of("raise", "ignore"),
     "mode": one_of("batch", "online"),
@@ -104,10 +111,10 @@ RULES = {
 
 
 def check_parameters(estimator: Any) -> None:
-    """Check all but ``init``, which only the data can judge."""
+    """Check all but those that only the data can judge."""
     rules = RULES | estimator._own_rules
     for name, value in estimator.get_params(deep=False).items():
-        if name != "init":
+        if name not in ("init", "first_context"):
             rules[name].check(name, value)
 
 

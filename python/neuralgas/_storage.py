@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
+from neuralgas._parameters import GENERATOR
 from neuralgas._types import State
 
 FORMAT = "neuralgas"
@@ -88,6 +89,14 @@ _SIGNS_OF_DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
 )
+
+
+def parameters(estimator: Any) -> dict[str, Any]:
+    """With None for a callback, and for a ``random_state`` that is a generator object."""
+    return {
+        name: None if name == "callback" or GENERATOR.accepts(value) else value
+        for name, value in estimator.get_params(deep=False).items()
+    }
 
 
 def fitted_attributes(attributes: Mapping[str, Any]) -> dict[str, Any]:

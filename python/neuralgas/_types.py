@@ -11,14 +11,22 @@ Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 Settings: TypeAlias = dict[str, Any]
 State: TypeAlias = dict[str, NDArray[Any]]
 
-Table: TypeAlias = tuple[Floats, NDArray[np.float64] | None, bool, int | None]
-"""What the core reads: rows, their weights, whether NaN is allowed, and a thread count."""
-
 Sums: TypeAlias = tuple[float, float, float]
 """Over some rows: their weight, and the weighted sums of distances to winners and of squares."""
 
 Annealed: TypeAlias = float | tuple[float, float]
 """A constant, or a start and an end."""
+
+
+class Table(NamedTuple):
+    """What the core reads."""
+
+    rows: Floats
+    weights: NDArray[np.float64] | None = None
+    allows_missing: bool = False
+    n_threads: int | None = None
+    layout: Any = None
+    """How the rows hang together, if they are the frames of sequences."""
 
 
 class Supervision(NamedTuple):
@@ -27,6 +35,9 @@ class Supervision(NamedTuple):
 
     odds: float
     """``label_weight / (1 - label_weight)``: the labels' part beside dissimilarities of mean 1."""
+
+    readout: int | str = "vote"
+    """Which frames of a sequence have its class."""
 
     def check_length(self, n_items: int) -> None:
         if len(self.classes) != n_items:

@@ -7,6 +7,6 @@ mod feed;
 mod rows;
 mod stage;
 
-pub use feed::Feed;
+pub use feed::{Feed, Pass};
 pub use rows::{Rows, Values};
 pub use stage::{Batch, Picks, Row, Stage, check};

@@ -50,6 +50,10 @@ impl<'a> Rows<'a> {
         self.allows_missing
     }
 
+    pub fn is_single(&self) -> bool {
+        matches!(self.values, Values::Single(_))
+    }
+
     pub fn weight(&self, row: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[row])
     }

@@ -65,6 +65,19 @@ pub struct Batch<'a, T> {
 }
 
 impl<'a, T: Float> Batch<'a, T> {
+    /// One complete row, already padded, that the core has made itself.
+    #[inline(always)]
+    pub fn single(values: &'a [T]) -> Self {
+        Self {
+            values,
+            count: 1,
+            stride: values.len(),
+            scales: &[],
+            weights: &[],
+            largest: T::zero(),
+        }
+    }
+
     #[inline(always)]
     pub fn count(&self) -> usize {
         self.count

@@ -46,7 +46,7 @@ impl Matrix<'_> {
                         || largest > limit
                         || (has_negative && line.iter().any(|&value| is_negative(value, largest)))
                     {
-                        return Err(Error::Damaged("matrix"));
+                        return Err(Error::Damaged("matrix".into()));
                     }
                     let line = aview1(line);
                     *sum += if self.is_plain { line.dot(&line) } else { line.sum() }.double();

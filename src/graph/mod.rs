@@ -5,6 +5,8 @@
 
 mod edges;
 mod nodes;
+mod topology;
 
 pub use edges::{Aging, EdgeGraph, MAX_AGE};
 pub use nodes::NodeStore;
+pub use topology::Topology;

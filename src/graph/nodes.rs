@@ -83,7 +83,7 @@ impl NodeStore {
         let next_id = archive.scalar("next_id", |id: i64| id >= 0)?;
         let ids = archive.values("node_ids", count, |id| (0..next_id).contains(&id))?;
         if ids.iter().collect::<std::collections::HashSet<_>>().len() != count {
-            return Err(Error::Damaged("node_ids"));
+            return Err(Error::Damaged("node_ids".into()));
         }
         Ok(Self {
             ids,

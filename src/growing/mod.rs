@@ -1,16 +1,14 @@
 //! Growing Neural Gas (Fritzke 1995), with removal by utility (GNG-U, Fritzke 1997).
 
-mod net;
 mod settings;
 
 use ndarray::{ArrayView2, arr0};
 
-use self::net::Net;
 use self::settings::STAGE;
 pub use self::settings::{ErrorMeasure, Settings};
 use crate::archive::Archive;
 use crate::data::{Batch, Row};
-use crate::error::require;
+use crate::graph::Topology;
 use crate::search::{Codebook, Lookahead, Match, Space};
 use crate::seeding::Seeding;
 use crate::{Float, Learner, Result, Tally};
@@ -18,13 +16,13 @@ use crate::{Float, Learner, Result, Tally};
 #[derive(Clone)]
 pub struct GrowingGas<T> {
     settings: Settings,
-    net: Net<T>,
+    codebook: Codebook<T>,
+    topology: Topology,
     seeding: Seeding,
     steps: i64,
     steps_to_insertion: u64,
     rates: [f64; 2],
     ahead: Lookahead<T>,
-    isolated: Vec<usize>,
 }
 
 impl<T: Float> GrowingGas<T> {
@@ -32,56 +30,51 @@ impl<T: Float> GrowingGas<T> {
     /// than two nodes the first distinct rows supply the rest.
     pub fn new(settings: Settings, codebook: Codebook<T>, edges: ArrayView2<i64>) -> Result<Self> {
         let seeding = Seeding::new(&codebook);
-        Self::assemble(settings, Net::new(codebook, edges, settings.edge_aging)?, seeding, 0)
+        let topology = Topology::new(&codebook, edges, settings.edge_aging)?;
+        Self::assemble(settings, codebook, topology, seeding, 0)
     }
 
     /// Goes on from a saved state, under settings that need not be the same.
     pub fn restore(settings: Settings, space: Space, archive: &Archive) -> Result<Self> {
-        let net = Net::restore(space, settings.edge_aging, archive)?;
+        let codebook = Codebook::restore(space, archive)?;
+        let topology = Topology::restore(codebook.count(), settings.edge_aging, archive)?;
         let steps = archive.scalar("steps", |steps: i64| steps >= 0)?;
-        Self::assemble(settings, net, Seeding::restore(space.width, archive)?, steps)
+        Self::assemble(settings, codebook, topology, Seeding::restore(space.width, archive)?, steps)
     }
 
-    fn assemble(settings: Settings, net: Net<T>, seeding: Seeding, steps: i64) -> Result<Self> {
-        settings.check()?;
-        let (count, most) = (net.count(), settings.max_nodes);
-        require!(
-            count <= most,
-            "max_nodes is {most}, but there are {count} nodes already. Raise it."
-        );
+    fn assemble(
+        settings: Settings,
+        codebook: Codebook<T>,
+        topology: Topology,
+        seeding: Seeding,
+        steps: i64,
+    ) -> Result<Self> {
+        settings.check(codebook.count())?;
         let steps_to_insertion =
             settings.insertion_period - steps as u64 % settings.insertion_period;
-        let (ahead, isolated) = Default::default();
-        Ok(Self {
-            settings,
-            net,
-            seeding,
-            steps,
-            steps_to_insertion,
-            rates: settings.rates(steps),
-            ahead,
-            isolated,
-        })
+        let (rates, ahead) = (settings.rates(steps), Lookahead::default());
+        Ok(Self { settings, codebook, topology, seeding, steps, steps_to_insertion, rates, ahead })
     }
 
     #[inline]
     fn step(&mut self, row: Row<T>, [winner, runner_up]: [Match<T>; 2]) {
-        let Self { settings, net, .. } = self;
+        let Self { settings, codebook, topology, .. } = self;
         self.steps = self.steps.saturating_add(1);
 
-        let metric = net.codebook.space().metric;
+        let Space { metric, level, .. } = *codebook.space();
         let error_of = |found: Match<T>| row.weight * settings.error.of(metric, found.sum.double());
         let error = error_of(winner);
         let utility = settings.utility_ratio.map_or(0.0, |_| error_of(runner_up) - error);
-        net.nodes.record_win(winner.index, self.steps, error, utility);
+        topology.nodes.record_win(winner.index, self.steps, error, utility);
 
         let [winner_rate, neighbor_rate] = self.rates.map(|rate| T::of(row.weighted_rate(rate)));
-        let neighbors = net.graph.neighbors(winner.index);
-        net.codebook.pull(row, (winner, winner_rate), (neighbors, neighbor_rate));
+        let neighbors = topology.graph.neighbors(winner.index);
+        codebook.pull(row, (winner, winner_rate), (neighbors, neighbor_rate));
 
-        net.graph.learn([winner.index, runner_up.index], settings.max_edge_age, &mut self.isolated);
-        if !self.isolated.is_empty() {
-            net.remove(&mut self.isolated);
+        let nearest = [winner.index, runner_up.index];
+        topology.graph.learn(nearest, settings.max_edge_age, &mut topology.doomed);
+        if !topology.doomed.is_empty() {
+            topology.remove_doomed(|node| codebook.swap_remove(node));
             self.ahead.clear();
         }
 
@@ -89,15 +82,17 @@ impl<T: Float> GrowingGas<T> {
         if self.steps_to_insertion == 0 {
             self.steps_to_insertion = settings.insertion_period;
             if let Some(ratio) = settings.utility_ratio {
-                net.remove_useless(ratio);
+                topology.doom_useless(level, ratio);
+                topology.remove_doomed(|node| codebook.swap_remove(node));
                 self.ahead.clear();
             }
-            if net.count() < settings.max_nodes {
-                net.split_worst(settings.split_decay);
+            if codebook.count() < settings.max_nodes {
+                let kept = settings.split_decay;
+                codebook.push_between(topology.split_worst(level, kept, kept / 2.0));
                 self.ahead.clear();
             }
         }
-        net.nodes.decay(settings.error_decay);
+        topology.nodes.decay(settings.error_decay);
         if self.steps % STAGE == 0 {
             self.rates = settings.rates(self.steps);
         }
@@ -106,25 +101,28 @@ impl<T: Float> GrowingGas<T> {
 
 impl<T: Float> Learner<T> for GrowingGas<T> {
     fn codebook(&self) -> &Codebook<T> {
-        &self.net.codebook
+        &self.codebook
     }
 
     fn learn(&mut self, batch: &Batch<T>, tally: &mut Tally) {
         self.ahead.clear();
         for (position, row) in batch.rows().enumerate().filter(|(_, row)| row.weight > 0.0) {
-            self.seeding.observe(&mut self.net.codebook, row);
-            if self.net.count() >= 2 {
-                let nearest = self.net.codebook.next_nearest(batch, position, &mut self.ahead);
+            self.seeding.observe(&mut self.codebook, row);
+            if self.codebook.count() >= 2 {
+                let nearest = self.codebook.next_nearest(batch, position, &mut self.ahead);
                 tally.add(self.codebook().space().metric, row.weight, nearest[0].sum);
                 self.step(row, nearest);
-            } else if let Some(seed) = Seeding::sprout(&self.net.codebook, batch, position) {
-                self.net.push_seed(&seed);
+            } else if let Some(seed) = Seeding::sprout(&self.codebook, batch, position) {
+                self.codebook.push(&seed);
+                self.codebook.place(self.codebook.count() - 1, seed);
+                self.topology.push_seed();
             }
         }
     }
 
     fn save(&self, archive: &mut Archive) {
-        self.net.save(archive);
+        self.codebook.save(archive);
+        self.topology.save(archive);
         self.seeding.save(archive);
         archive.put("steps", || arr0(self.steps));
     }

@@ -43,11 +43,16 @@ pub(super) const STAGE: i64 = 64;
 
 impl Settings {
     /// The winner's and the neighbors' rate after so many steps.
-    pub(super) fn rates(&self, steps: i64) -> [f64; 2] {
+    pub(crate) fn rates(&self, steps: i64) -> [f64; 2] {
         [self.winner_rate, self.neighbor_rate].map(|rate| rate.at(steps - steps % STAGE))
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self, nodes: usize) -> Result<()> {
+        let most = self.max_nodes;
+        require!(
+            nodes <= most,
+            "max_nodes is {most}, but there are {nodes} nodes already. Raise it."
+        );
         let shares = [self.split_decay, self.error_decay];
         require!(
             (2..=MAX_PROTOTYPES).contains(&self.max_nodes)

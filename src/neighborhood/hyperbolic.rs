@@ -72,9 +72,18 @@ impl Hyperbolic {
     }
 
     /// In edge lengths.
-    fn squared_distance(&self, a: Complex64, b: Complex64) -> f64 {
+    pub(super) fn squared_distance(&self, a: Complex64, b: Complex64) -> f64 {
         let half_sinh = ((a - b).norm_sqr() / ((1.0 - a.norm_sqr()) * (1.0 - b.norm_sqr()))).sqrt();
         (2.0 * half_sinh.asinh() / self.edge_length).powi(2)
+    }
+
+    /// The point that is this share of the way along the geodesic.
+    pub(super) fn toward(from: Complex64, to: Complex64, share: f64) -> Complex64 {
+        let seen = recenter(to, from);
+        match seen.norm_sqr().sqrt() {
+            0.0 => from,
+            length => recenter(seen * ((share * length.min(1.0).atanh()).tanh() / length), -from),
+        }
     }
 
     pub(super) fn squared_distances<T: Float>(&self, from: usize, target: &mut [T]) {

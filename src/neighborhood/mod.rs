@@ -4,6 +4,8 @@ mod grid;
 mod hyperbolic;
 mod kernel;
 mod lattice;
+mod points;
+mod rates;
 mod smoothing;
 #[cfg(test)]
 mod tests;
@@ -12,6 +14,8 @@ pub use grid::Grid;
 pub use hyperbolic::Hyperbolic;
 pub use kernel::{Kernel, Map, Winner};
 pub use lattice::Lattice;
+pub(crate) use points::Points;
+pub(crate) use rates::Rates;
 pub use smoothing::Smoother;
 
 /// A weight below this is 0, by definition, everywhere but in a map's batch epochs.

@@ -3,16 +3,13 @@
 //! A step pulls every prototype towards the row by the learning rate times its weight in the
 //! neighborhood. A gas also learns edges: it links each row's two nearest prototypes.
 
-mod rates;
-
 use ndarray::{ArrayView2, arr0};
 
-use self::rates::Rates;
 use crate::archive::Archive;
 use crate::data::Batch;
 use crate::error::require;
 use crate::graph::{Aging, EdgeGraph, MAX_AGE};
-use crate::neighborhood::{Neighborhood, rank_weights, weighted_ranks};
+use crate::neighborhood::{Neighborhood, Rates, rank_weights, weighted_ranks};
 use crate::search::{Aligned, Codebook, Lookahead, MAX_PROTOTYPES, Match, Space, Usage};
 use crate::seeding::Seeding;
 use crate::{Error, Float, Learner, Result, Schedule, Tally};
@@ -27,6 +24,38 @@ pub struct Settings {
     pub max_edge_age: Schedule,
 }
 
+impl Settings {
+    pub(crate) fn check(&self) -> Result<()> {
+        self.neighborhood.check_size(self.prototypes)?;
+        require!(
+            (1..=MAX_PROTOTYPES).contains(&self.prototypes)
+                && self.learning_rate.is_within(1.0)
+                && self.radius.is_within(f64::MAX)
+                && self.max_edge_age.is_within(MAX_AGE.into()),
+            "A setting is out of range."
+        );
+        Ok(())
+    }
+
+    /// The edges to start from, given so many prototypes.
+    pub(crate) fn first_graph(&self, count: usize, edges: ArrayView2<i64>) -> Result<EdgeGraph> {
+        let wanted = self.prototypes;
+        require!(
+            count == 0 || count == wanted,
+            "init has {count} prototypes, but the model has {wanted}."
+        );
+        EdgeGraph::with_edges(wanted.min(MAX_PROTOTYPES), Aging::Winner, edges)
+    }
+
+    /// A gas links the two nearest prototypes of each step.
+    #[inline]
+    pub(crate) fn link(&self, graph: &mut EdgeGraph, nearest: [usize; 2], step: i64) {
+        if matches!(self.neighborhood, Neighborhood::Ranks) && self.prototypes > 1 {
+            graph.learn(nearest, self.max_edge_age.at(step) as u32, &mut Vec::new());
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct OnlineTrainer<T> {
     settings: Settings,
@@ -39,21 +68,13 @@ pub struct OnlineTrainer<T> {
     ahead: Lookahead<T>,
     sums: Aligned<T>,
     rates: Rates<T>,
-    isolated: Vec<usize>,
 }
 
 impl<T: Float> OnlineTrainer<T> {
     /// With an empty codebook, the first distinct rows become the prototypes.
     pub fn new(settings: Settings, codebook: Codebook<T>, edges: ArrayView2<i64>) -> Result<Self> {
-        let (count, wanted) = (codebook.count(), settings.prototypes);
-        require!(
-            count == 0 || count == wanted,
-            "init has {count} prototypes, but the model has {wanted}."
-        );
-        let (seeding, graph) = (
-            Seeding::new(&codebook),
-            EdgeGraph::with_edges(wanted.min(MAX_PROTOTYPES), Aging::Winner, edges)?,
-        );
+        let count = codebook.count();
+        let (seeding, graph) = (Seeding::new(&codebook), settings.first_graph(count, edges)?);
         Self::assemble(settings, codebook, graph, seeding, count, 0)
     }
 
@@ -62,7 +83,7 @@ impl<T: Float> OnlineTrainer<T> {
         let codebook = Codebook::restore(space, archive)?;
         let count = codebook.count();
         if count != settings.prototypes {
-            return Err(Error::Damaged("prototypes"));
+            return Err(Error::Damaged("prototypes".into()));
         }
         let graph = EdgeGraph::restore(count, Aging::Winner, archive)?;
         let seeded = archive.scalar("seeded", |seeded| (1..=count as i64).contains(&seeded))?;
@@ -85,16 +106,9 @@ impl<T: Float> OnlineTrainer<T> {
         seeded: usize,
         steps: i64,
     ) -> Result<Self> {
-        settings.neighborhood.check_size(settings.prototypes)?;
-        require!(
-            (1..=MAX_PROTOTYPES).contains(&settings.prototypes)
-                && settings.learning_rate.is_within(1.0)
-                && settings.radius.is_within(f64::MAX)
-                && settings.max_edge_age.is_within(MAX_AGE.into()),
-            "A setting is out of range."
-        );
-        let (ahead, sums, rates, isolated) = Default::default();
-        Ok(Self { settings, codebook, graph, seeding, seeded, steps, ahead, sums, rates, isolated })
+        settings.check()?;
+        let (ahead, sums, rates) = Default::default();
+        Ok(Self { settings, codebook, graph, seeding, seeded, steps, ahead, sums, rates })
     }
 
     #[cold]
@@ -155,8 +169,6 @@ impl<T: Float> Learner<T> for OnlineTrainer<T> {
 
     fn learn(&mut self, batch: &Batch<T>, tally: &mut Tally) {
         self.ahead.clear();
-        let has_edges = matches!(self.settings.neighborhood, Neighborhood::Ranks)
-            && self.settings.prototypes > 1;
         for (position, row) in batch.rows().enumerate().filter(|(_, row)| row.weight > 0.0) {
             self.seeding.observe(&mut self.codebook, row);
             if self.seeded < self.settings.prototypes {
@@ -165,11 +177,7 @@ impl<T: Float> Learner<T> for OnlineTrainer<T> {
             }
             let nearest = self.step(batch, position);
             tally.add(self.codebook.space().metric, row.weight, nearest[0].sum);
-            if has_edges {
-                let max_age = self.settings.max_edge_age.at(self.steps) as u32;
-                self.graph.learn(nearest.map(|found| found.index), max_age, &mut self.isolated);
-                self.isolated.clear();
-            }
+            self.settings.link(&mut self.graph, nearest.map(|found| found.index), self.steps);
             self.steps = self.steps.saturating_add(1);
         }
     }

@@ -1,12 +1,12 @@
-//! Exponentials and logarithms of whole vectors, for neighborhood kernels and weighted rates.
+//! Functions of whole vectors, for neighborhood kernels, weighted rates and contexts.
 //!
-//! Each splits off a power of two and sums a short series, to within a few units of rounding.
+//! An exponential or logarithm splits off a power of two and sums a short series, to within a few units of rounding.
 
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
 use fearless_simd::{Level, prelude::*};
 
-use super::simd::{Vector, dispatch, load, splat};
+use super::simd::{Aligned, Vector, dispatch, load, splat};
 use crate::Float;
 
 /// Replaces each `x` by `height * exp(-x / reach)`, or by 0 where the exponential is below
@@ -28,6 +28,24 @@ pub(crate) fn decay<T: Float>(
             result = counts.select(power.mul_add(rest, power) * splat(simd, T::of(height)), result);
         }
         result.store_slice(line);
+    });
+}
+
+/// Writes the weighted sum of two tables of terms. Padding and overflows become the largest float,
+/// so every result is finite and not negative.
+#[inline]
+pub(crate) fn blend<T: Float>(level: Level, terms: [(T, &[T]); 2], target: &mut Aligned<T>) {
+    let [(first_weight, first), (second_weight, second)] = terms;
+    target.resize(first.len(), T::zero());
+    let target = &mut target[..];
+    dispatch!(level, simd => {
+        let (zero, ceiling) = (splat(simd, T::zero()), splat(simd, T::max_value()));
+        let lines = first.chunks_exact(T::LANES).zip(second.chunks_exact(T::LANES));
+        for (target, (first, second)) in target.chunks_exact_mut(T::LANES).zip(lines) {
+            let second = load(simd, second) * splat(simd, second_weight);
+            let sums = load(simd, first).mul_add(splat(simd, first_weight), second);
+            sums.simd_lt(ceiling).select(sums.max(zero), ceiling).store_slice(target);
+        }
     });
 }
 

@@ -82,12 +82,17 @@ impl<T: Float, S: Simd, const N: usize> Leaders<T, S, N> {
 
 /// The first position of the lowest sum. The sums are padded with infinity to whole vectors.
 pub(crate) fn first_lowest<T: Float>(level: Level, sums: &[T]) -> usize {
+    lowest::<T, 1>(level, sums)[0]
+}
+
+/// Likewise, the positions of the lowest `N`, 1 or 2.
+pub(crate) fn lowest<T: Float, const N: usize>(level: Level, sums: &[T]) -> [usize; N] {
     dispatch!(level, simd => {
-        let (mut leaders, mut indices) = (Leaders::<T, _, 1>::new(simd), counting::<T, _>(simd, 0));
+        let (mut leaders, mut indices) = (Leaders::<T, _, N>::new(simd), counting::<T, _>(simd, 0));
         for line in sums.chunks_exact(T::LANES) {
             leaders.offer::<true>(load(simd, line), indices);
             indices += splat(simd, T::of_index(T::LANES));
         }
-        leaders.finish()[0].index
+        leaders.finish().map(|found| found.index)
     })
 }

@@ -36,9 +36,9 @@ mod wide;
 
 pub(crate) use axes::{Axis, squared_offsets};
 pub use codebook::{Codebook, Lookahead, MAX_PROTOTYPES, Usage};
-pub(crate) use curves::{decay, weigh};
+pub(crate) use curves::{blend, decay, weigh};
 pub use leaders::Match;
-pub(crate) use leaders::first_lowest;
+pub(crate) use leaders::{first_lowest, lowest};
 pub(crate) use prefetch::prefetch;
 pub(crate) use products::{Combinations, Dense, STRIP, Tile, add_combinations, below};
 pub use ranks::Ranker;

@@ -24,8 +24,8 @@ pub(super) use unrolled;
 pub(super) struct Narrow<T> {
     width: usize,
     /// Vacant lanes hold infinity, so that they never win.
-    values: Aligned<T>,
-    residuals: Aligned<T>,
+    pub values: Aligned<T>,
+    pub residuals: Aligned<T>,
     /// The prototype in each lane.
     owners: Aligned<T>,
     /// The lane of each prototype.
@@ -51,7 +51,7 @@ impl<T: Float> Narrow<T> {
 
     /// Where a lane's first feature is. The others follow `T::LANES` apart.
     #[inline(always)]
-    fn offset(&self, lane: usize) -> usize {
+    pub fn offset(&self, lane: usize) -> usize {
         lane / T::LANES * T::LANES * self.width + lane % T::LANES
     }
 

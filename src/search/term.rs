@@ -105,8 +105,19 @@ pub(super) fn step<T: Float, S: Simd, const CAREFUL: bool>(
     before: Vector<T, S>,
     residual: &mut [T],
 ) -> Vector<T, S> {
-    let (simd, zero) = (row.token(), splat(row.token(), T::zero()));
     let gap = if CAREFUL { Observed::<Squared>::gap::<T, S>(row, before) } else { row - before };
+    shift::<T, S, CAREFUL>(gap, rate, before, residual)
+}
+
+/// The same for a step of `rate` times `gap`.
+#[inline(always)]
+pub(super) fn shift<T: Float, S: Simd, const CAREFUL: bool>(
+    gap: Vector<T, S>,
+    rate: Vector<T, S>,
+    before: Vector<T, S>,
+    residual: &mut [T],
+) -> Vector<T, S> {
+    let (simd, zero) = (gap.token(), splat(gap.token(), T::zero()));
     let keeps_residual = CAREFUL && T::COMPENSATED;
     let change = if keeps_residual { rate.mul_add(gap, load(simd, residual)) } else { rate * gap };
     let after = before + change;

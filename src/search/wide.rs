@@ -26,8 +26,8 @@ pub(super) struct Wide<T> {
     stride: usize,
     len: usize,
     /// Rows of infinity, which never win, fill up the last tile of `T::LANES` prototypes.
-    values: Aligned<T>,
-    residuals: Aligned<T>,
+    pub values: Aligned<T>,
+    pub residuals: Aligned<T>,
     pub screen: Option<Screen<T>>,
 }
 
@@ -262,7 +262,11 @@ fn scale<T: Float, S: Simd>(simd: S, values: &mut [T], factor: T) {
 
 /// The sums for the first tile of prototypes: the same bits as [`Wide::measure`] gives for each.
 #[inline(always)]
-fn tile_sums<T: Float, S: Simd, M: Term>(simd: S, prototypes: &[T], row: &[T]) -> Vector<T, S> {
+pub(super) fn tile_sums<T: Float, S: Simd, M: Term>(
+    simd: S,
+    prototypes: &[T],
+    row: &[T],
+) -> Vector<T, S> {
     let prototypes = &prototypes[..T::LANES * row.len()];
     let mut halves = [splat(simd, T::zero()); 2];
     for (half, folded) in halves.iter_mut().enumerate().take(T::LANES / 8) {

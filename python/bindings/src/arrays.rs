@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use neuralgas::archive::{Archive, Field};
 use neuralgas::data::{Rows, Values};
+use neuralgas::queries::Answers;
 use numpy::{
-    IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn,
+    Element, IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
+    PyReadonlyArrayDyn,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::errors::raise;
+use crate::recursive::Layout;
 
 pub enum Matrix<'py> {
     Single(PyReadonlyArray2<'py, f32>),
@@ -45,9 +48,16 @@ impl Matrix<'_> {
     }
 }
 
-/// The Python side's `Table`: values, weights, whether NaN is allowed, and a thread count.
+/// The Python side's `Table`: values, weights, whether NaN is allowed, a thread count, and how
+/// the rows of sequences hang together.
 #[derive(FromPyObject)]
-pub struct Table<'py>(pub Matrix<'py>, Option<PyReadonlyArray1<'py, f64>>, bool, Option<usize>);
+pub struct Table<'py>(
+    pub Matrix<'py>,
+    Option<PyReadonlyArray1<'py, f64>>,
+    bool,
+    Option<usize>,
+    pub Option<Layout<'py>>,
+);
 
 impl Table<'_> {
     pub fn rows(&self) -> PyResult<Rows<'_>> {
@@ -89,4 +99,30 @@ pub fn to_dict(py: Python, archive: Archive) -> PyResult<Bound<PyDict>> {
         }
     }
     Ok(dict)
+}
+
+/// Through `numpy.empty`, which raises `MemoryError` where rust-numpy's would panic.
+fn empty<E: Element>(py: Python<'_>, shape: (usize, usize)) -> PyResult<Bound<'_, PyArray2<E>>> {
+    static EMPTY: pyo3::sync::PyOnceLock<Py<PyAny>> = pyo3::sync::PyOnceLock::new();
+    Ok(EMPTY.import(py, "numpy", "empty")?.call1((shape, E::get_dtype(py)))?.cast_into()?)
+}
+
+/// Indices and distances of this shape, or `None` where they are not asked for. `fill` must write
+/// every value.
+pub fn answered<'py, T: Element>(
+    py: Python<'py>,
+    shape: (usize, usize),
+    (with_indices, with_distances): (bool, bool),
+    fill: impl FnOnce(Answers<T>) -> PyResult<()>,
+) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
+    let indices = with_indices.then(|| empty::<i64>(py, shape)).transpose()?;
+    let distances = with_distances.then(|| empty::<T>(py, shape)).transpose()?;
+    let mut guards =
+        (indices.as_ref().map(|a| a.readwrite()), distances.as_ref().map(|a| a.readwrite()));
+    fill(Answers {
+        count: shape.1,
+        indices: guards.0.as_mut().map_or(Ok(&mut [][..]), |guard| guard.as_slice_mut())?,
+        distances: guards.1.as_mut().map_or(Ok(&mut [][..]), |guard| guard.as_slice_mut())?,
+    })?;
+    Ok((indices.into_pyobject(py)?, distances.into_pyobject(py)?))
 }

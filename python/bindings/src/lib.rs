@@ -8,7 +8,9 @@ mod errors;
 mod lattice;
 mod model;
 mod precision;
+mod recursive;
 mod settings;
+mod shared;
 
 #[pyo3::pymodule]
 mod _core {
@@ -17,7 +19,7 @@ mod _core {
     #[pymodule_export]
     use crate::{
         batch::BatchTrainer, batch::k_means_plus_plus, edges::are_linked, lattice::Lattice,
-        model::Model, model::check,
+        model::Model, model::check, recursive::Forest, recursive::RecursiveModel,
     };
 
     #[pymodule_export]
@@ -30,6 +32,9 @@ mod _core {
 
     #[pymodule_export]
     const MAX_EDGE_AGE: u32 = neuralgas::graph::MAX_AGE;
+
+    #[pymodule_export]
+    const MAX_CHILDREN: usize = neuralgas::recursive::MAX_CHILDREN;
 
     /// The value of a `(start, end, first step, last step)` schedule.
     #[pyfunction]

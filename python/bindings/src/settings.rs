@@ -1,11 +1,12 @@
 //! Reads a dict of settings, and builds the learner that it describes.
 
-use neuralgas::archive::Archive;
+use neuralgas::archive::{Archive, Field};
 use neuralgas::data::Rows;
 use neuralgas::graph::Aging;
 use neuralgas::growing::{self, ErrorMeasure, GrowingGas};
 use neuralgas::neighborhood::{Kernel, Map, Neighborhood, Winner};
 use neuralgas::online::{self, OnlineTrainer};
+use neuralgas::recursive::{self, ContextRule, RecursiveTrainer, Training, Weighting};
 use neuralgas::search::{Codebook, Level, Metric, Space, Strategy, levels};
 use neuralgas::{Float, Learner, Schedule};
 use numpy::ndarray::ArrayView2;
@@ -19,6 +20,29 @@ use crate::lattice::Lattice;
 pub enum Source<'a> {
     Start { prototypes: Rows<'a>, edges: ArrayView2<'a, i64> },
     Saved(&'a Archive),
+}
+
+impl Source<'_> {
+    pub fn is_single(&self) -> bool {
+        match self {
+            Self::Start { prototypes, .. } => prototypes.is_single(),
+            Self::Saved(archive) => {
+                matches!(archive.fields.get("prototypes"), Some(Field::Single(_)))
+            }
+        }
+    }
+}
+
+macro_rules! build {
+    ($learner:ident, $settings:expr, $space:expr, $source:expr) => {
+        match $source {
+            Source::Start { prototypes, edges } => {
+                $learner::new($settings, Codebook::new($space, &prototypes).map_err(raise)?, edges)
+            }
+            Source::Saved(archive) => $learner::restore($settings, $space, archive),
+        }
+        .map_err(raise)?
+    };
 }
 
 #[derive(FromPyObject)]
@@ -107,24 +131,47 @@ impl<'py> Settings<'py> {
         })
     }
 
+    fn training(&self) -> PyResult<Training> {
+        Ok(match self.0.contains("max_nodes")? {
+            true => Training::Growing(self.growing()?),
+            false => Training::Annealed(self.online()?),
+        })
+    }
+
+    fn recursive(&self) -> PyResult<recursive::Settings> {
+        let rule = match self.get::<String>("context")?.as_str() {
+            "merge" => ContextRule::Merge {
+                weight: self.get("merge_weight")?,
+                first_context: self.get("first_context")?,
+            },
+            "temporal" => ContextRule::Temporal { leak: self.get("leak")? },
+            "recurrent" => ContextRule::Recurrent { leak: self.get("leak")? },
+            "recursive" => ContextRule::Recursive,
+            "feedback" => ContextRule::Feedback { leak: self.get("leak")? },
+            "structured" => ContextRule::Structured { diameter: self.get("diameter")? },
+            other => return Err(PyValueError::new_err(format!("Unknown context: {other}"))),
+        };
+        let weighting = match self.0.contains("weights")? {
+            true => Weighting::Fixed(self.get("weights")?),
+            false if self.0.get_item("input_weight")?.eq("entropy")? => Weighting::Entropy,
+            false => Weighting::Annealed(self.schedule("input_weight")?),
+        };
+        let (training, slots) = (self.training()?, self.get("max_children")?);
+        Ok(recursive::Settings { rule, weighting, training, slots })
+    }
+
     pub fn build<T: Float>(&self, source: Source) -> PyResult<Box<dyn Learner<T>>> {
-        let space = self.space()?;
-        macro_rules! build {
-            ($learner:ident, $settings:expr) => {{
-                let learner = match source {
-                    Source::Start { prototypes, edges } => $learner::new(
-                        $settings,
-                        Codebook::new(space, &prototypes).map_err(raise)?,
-                        edges,
-                    ),
-                    Source::Saved(archive) => $learner::restore($settings, space, archive),
-                };
-                Ok(Box::new(learner.map_err(raise)?))
-            }};
-        }
-        match self.0.contains("max_nodes")? {
-            true => build!(GrowingGas, self.growing()?),
-            false => build!(OnlineTrainer, self.online()?),
-        }
+        Ok(match self.training()? {
+            Training::Growing(settings) => {
+                Box::new(build!(GrowingGas, settings, self.space()?, source))
+            }
+            Training::Annealed(settings) => {
+                Box::new(build!(OnlineTrainer, settings, self.space()?, source))
+            }
+        })
+    }
+
+    pub fn build_recursive<T: Float>(&self, source: Source) -> PyResult<RecursiveTrainer<T>> {
+        Ok(build!(RecursiveTrainer, self.recursive()?, self.space()?, source))
     }
 }

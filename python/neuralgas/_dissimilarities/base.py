@@ -20,7 +20,7 @@ from neuralgas._dissimilarities.sources import (
 )
 from neuralgas._fitting import FittableModel
 from neuralgas._input import PRECISIONS, as_rows, weights_or_ones
-from neuralgas._types import Floats, Indices, Settings, State
+from neuralgas._types import Floats, Indices, Settings, State, Table
 
 VALUES_PER_CHUNK = 2**22
 
@@ -133,7 +133,7 @@ class DissimilarityQueries(FittableModel):
         if not callable(metric):
             rows = as_rows(self, X, reset=reset)
             space = {"n_features": rows.shape[1], "metric": "euclidean"}
-            _core.check(space | self._search, (rows, None, False, self._threads()))
+            _core.check(space | self._search, Table(rows, n_threads=self._threads()))
             return rows
         items = X.to_numpy() if hasattr(X, "columns") else X
         if not (isinstance(items, np.ndarray) and items.dtype != object):

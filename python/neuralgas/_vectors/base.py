@@ -1,6 +1,6 @@
 """What every model of vectors can do once it has prototypes."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +19,7 @@ class VectorModel(FittableModel):
     missing: str
 
     _model: _core.Model
+    _model_type: ClassVar[type[_core.Model]] = _core.Model
 
     @property
     def prototypes_(self) -> Floats:
@@ -33,8 +34,10 @@ class VectorModel(FittableModel):
     def impute(self, X: ArrayLike) -> Floats:
         """A copy of the rows in which each NaN has the value of the row's nearest prototype."""
         self._fitted()
-        rows, _, _, n_threads = self._table(X)
-        winners = self._winners((rows, None, True, n_threads))
+        return self._imputed(self._table(X))
+
+    def _imputed(self, table: Table) -> Floats:
+        rows, winners = table.rows, self._winners(table._replace(allows_missing=True))
         gap_rows, gap_columns = np.nonzero(np.isnan(rows))
         fillings = self.prototypes_[winners[gap_rows], gap_columns]
         if self._settings["metric"] == "cosine":
@@ -61,21 +64,24 @@ class VectorModel(FittableModel):
     ) -> Table:
         rows = as_rows(self, X, reset=reset)
         weights = None if sample_weight is None else as_weights(sample_weight, len(rows))
-        return rows, weights, self.missing == "ignore", self._threads()
+        return self._table_of(rows, weights)
+
+    def _table_of(self, rows: Floats, weights: Any, layout: Any = None) -> Table:
+        return Table(rows, weights, self.missing == "ignore", self._threads(), layout)
 
     def _winners(self, table: Table) -> Indices:
         winners: Indices = self._model.nearest(table, 1, True, False)[0].ravel()
         return winners
 
     def _restore(self, settings: Settings, state: State) -> None:
-        self._model = _core.Model.restore(settings | self._search, state)
+        self._model = self._model_type.restore(settings | self._search, state)
         self._settings = settings
 
     def _nearest(self, X: Any, count: int, indices: bool, distances: bool) -> tuple[Any, Any]:
         return self._model.nearest(self._table(X), count, indices, distances)
 
     def _distances_from(self, prototypes: Indices) -> Floats:
-        return self._model.distances((self.prototypes_[prototypes], None, False, self._threads()))
+        return self._model.distances(Table(self.prototypes_[prototypes], n_threads=self._threads()))
 
     def _edge_lengths(self, edges: Indices) -> Floats:
         return self._model.edge_lengths(edges)

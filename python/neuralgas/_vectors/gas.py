@@ -11,11 +11,12 @@ from neuralgas._fitting import STREAM_SIZE, size_for
 from neuralgas._parameters import NONE, Rule, annealed, integer
 from neuralgas._types import Annealed, Indices, Seed, Settings, Table
 from neuralgas._vectors.annealing import AnnealedModel
+from neuralgas._vectors.batch import BatchModel
 
 _STREAM_PARAMETERS = ("n_prototypes", "learning_rate", "schedule_rows", "max_edge_age", "metric")
 
 
-class _Gas(AnnealedModel):
+class Gas(AnnealedModel):
     """Prototypes without a lattice. Their edges join the two nearest prototypes of some row."""
 
     n_prototypes: int | None
@@ -37,20 +38,24 @@ class _Gas(AnnealedModel):
 
     def _annealed(self, shape: Settings, start: str | None) -> dict[str, Annealed]:
         max_edge_age = (20, 200) if self.max_edge_age is None else self.max_edge_age
-        return {"radius": 0, "max_edge_age": max_edge_age}
+        # A wide radius would only undo the spread that k-means++ has found.
+        default = (1, 0.05) if start == "k-means++" else (shape["n_prototypes"] / 2, 0.01)
+        radius = default if self.radius is None else self.radius
+        return {"radius": radius, "max_edge_age": max_edge_age}
 
-    def _finish(self, table: Table, was_batch: bool) -> Indices:
-        if not was_batch or len(self._model) < 2:
+    def _finish(self, table: Table) -> Indices:
+        """Unless online steps have learned edges, link each row's two nearest prototypes."""
+        if (self.mode == "online" and self.n_epochs_ > 0) or len(self._model) < 2:
             return self._winners(table)
         pairs: Indices = self._model.nearest(table, 2, True, False)[0]
-        weights = table[1]
+        weights = table.weights
         edges = pairs if weights is None or weights.all() else pairs[weights > 0]
         self._start(self._settings, self.prototypes_, edges)
         # Scaling the prototypes to unit length once more may have changed a last bit.
         return self._winners(table) if self.metric == "cosine" else pairs[:, 0].copy()
 
 
-class NeuralGas(_Gas):
+class NeuralGas(Gas, BatchModel):
     """Prototypes that all learn from each row, by their rank (Martinetz and Schulten 1991).
 
     The prototype of rank ``k`` has the weight ``exp(-k / radius)``. The radius shrinks until only
@@ -103,8 +108,6 @@ class NeuralGas(_Gas):
     (30, 64)
     """
 
-    radius: Annealed | None
-
     _stream_parameters = attrgetter(*_STREAM_PARAMETERS, "radius")
     _batch_epochs = 100
 
@@ -130,14 +133,8 @@ class NeuralGas(_Gas):
     ) -> None:
         self._keep(locals())
 
-    def _annealed(self, shape: Settings, start: str | None) -> dict[str, Annealed]:
-        # A wide radius would only undo the spread that k-means++ has found.
-        default = (1, 0.05) if start == "k-means++" else (shape["n_prototypes"] / 2, 0.01)
-        radius = default if self.radius is None else self.radius
-        return super()._annealed(shape, start) | {"radius": radius}
 
-
-class VectorQuantizer(_Gas):
+class VectorQuantizer(Gas, BatchModel):
     """Prototypes of which only the winner learns. In batch mode this is k-means.
 
     A prototype that wins no row stays where it is. ``edges_`` joins prototypes that are some row's
@@ -184,6 +181,8 @@ class VectorQuantizer(_Gas):
     >>> sorted(ng.VectorQuantizer(2, random_state=0).fit(X).prototypes_.ravel().tolist())
     [0.5, 10.5]
     """
+
+    radius = 0
 
     _stream_parameters = attrgetter(*_STREAM_PARAMETERS)
     _batch_epochs = 300

@@ -28,7 +28,78 @@ _SETTINGS = (
 )
 
 
-class GrowingNeuralGas(TrainableModel):
+class GrowingModel(TrainableModel):
+    """A net that grows from two nodes, and whose edges expire."""
+
+    max_nodes: int | None
+    n_epochs: int | None
+    insertion_period: int | None
+    winner_rate: float | None
+    init: ArrayLike | _graph.Graph | None
+
+    @property
+    def node_ids_(self) -> Indices:
+        """Each node's serial number. Unlike its index, that never changes and is never reused."""
+        return self._read("node_ids")
+
+    @property
+    def last_wins_(self) -> Indices:
+        """The step at which each node last won, or 0 if it never has."""
+        return self._read("last_wins")
+
+    @property
+    def edge_ages_(self) -> Indices:
+        """The age of each of ``edges_``."""
+        return self._read("edge_ages")
+
+    @property
+    def n_steps_(self) -> int:
+        """The rows learned so far, not counting those it took to find the first two nodes."""
+        return int(self._read("steps"))
+
+    def _decayed(self, name: str) -> Floats:
+        values: Floats = self._read(name) * self._read("error_scale")
+        return values
+
+    def _fit(self, table: Table, random: np.random.Generator) -> Indices:
+        n_rows = count_rows(table)
+        prototypes, edges = self._given_graph(table)
+        max_nodes = self.max_nodes or max(size_for(n_rows), len(prototypes))
+        n_epochs = self.n_epochs
+        if n_epochs is None:
+            n_epochs = defaults.epochs_for(n_rows, max_nodes, self.insertion_period)
+        elif n_epochs == 0 and self.init is None:
+            raise ValueError("n_epochs=0 keeps the start as it is, so it needs an init.")
+        settings = defaults.settings(self._given_settings(), max_nodes, n_epochs * n_rows)
+        self._start(settings | {"schedule_rows": n_epochs * n_rows}, prototypes, edges)
+        if self.winner_rate is None:
+            table = with_relative_weights(table)
+        self._run_online(table, n_epochs, random, lambda: {"n_nodes": len(self._model)})
+        return self._winners(table)
+
+    def _start_stream(self, table: Table) -> None:
+        prototypes, edges = self._given_graph(table)
+        max_nodes = self.max_nodes or max(STREAM_SIZE, len(prototypes))
+        self._start(defaults.settings(self._given_settings(), max_nodes), prototypes, edges)
+
+    def _stream_settings(self) -> Settings:
+        max_nodes = self.max_nodes or self._settings["max_nodes"]
+        return defaults.settings(self._given_settings(), max_nodes)
+
+    def _given_settings(self) -> Settings:
+        return {name: getattr(self, name) for name in _SETTINGS}
+
+    def _given_graph(self, table: Table) -> tuple[Floats, Indices]:
+        if not isinstance(self.init, _graph.Graph):
+            return self._given_prototypes(self.init, table), _graph.NO_EDGES
+        edges = np.asarray(self.init.edges)
+        if edges.size and (edges.dtype.kind not in "iu" or edges.shape[1:] != (2,)):
+            raise ValueError("The edges of init must be integers, of shape (n_edges, 2).")
+        prototypes = self._given_prototypes(self.init.prototypes, table)
+        return prototypes, edges.astype(np.int64) if edges.size else _graph.NO_EDGES
+
+
+class GrowingNeuralGas(GrowingModel):
     """A graph of prototypes that grows until it has the shape of the data (Fritzke 1995).
 
     Each row is one step. It pulls the nearest node and that node's neighbors towards itself, and
@@ -110,12 +181,6 @@ class GrowingNeuralGas(TrainableModel):
     2
     """
 
-    max_nodes: int | None
-    n_epochs: int | None
-    insertion_period: int | None
-    winner_rate: float | None
-    init: ArrayLike | _graph.Graph | None
-
     _stream_parameters = attrgetter(*_SETTINGS, "metric")
 
     def __init__(
@@ -144,11 +209,6 @@ class GrowingNeuralGas(TrainableModel):
         self._keep(locals())
 
     @property
-    def node_ids_(self) -> Indices:
-        """Each node's serial number. Unlike its index, that never changes and is never reused."""
-        return self._read("node_ids")
-
-    @property
     def errors_(self) -> Floats:
         """Each node's accumulated error. The next node goes beside the largest."""
         return self._decayed("errors")
@@ -158,21 +218,6 @@ class GrowingNeuralGas(TrainableModel):
         """How much more error there would be without each node. Zero without ``utility_ratio``."""
         return self._decayed("utilities")
 
-    @property
-    def last_wins_(self) -> Indices:
-        """The step at which each node last won, or 0 if it never has."""
-        return self._read("last_wins")
-
-    @property
-    def edge_ages_(self) -> Indices:
-        """The age of each of ``edges_``."""
-        return self._read("edge_ages")
-
-    @property
-    def n_steps_(self) -> int:
-        """The rows learned so far, not counting those it took to find the first two nodes."""
-        return int(self._read("steps"))
-
     def to_networkx(self) -> Any:
         """A ``networkx.Graph`` on the nodes' indices.
 
@@ -181,44 +226,3 @@ class GrowingNeuralGas(TrainableModel):
         nodes = {"id": self.node_ids_, "error": self.errors_, "last_win": self.last_wins_}
         nodes |= self._node_attributes()
         return _graph.to_networkx(len(self._model), self.edges_, nodes, {"age": self.edge_ages_})
-
-    def _decayed(self, name: str) -> Floats:
-        values: Floats = self._read(name) * self._read("error_scale")
-        return values
-
-    def _fit(self, table: Table, random: np.random.Generator) -> Indices:
-        n_rows = count_rows(table)
-        prototypes, edges = self._given_graph(table)
-        max_nodes = self.max_nodes or max(size_for(n_rows), len(prototypes))
-        n_epochs = self.n_epochs
-        if n_epochs is None:
-            n_epochs = defaults.epochs_for(n_rows, max_nodes, self.insertion_period)
-        elif n_epochs == 0 and self.init is None:
-            raise ValueError("n_epochs=0 keeps the start as it is, so it needs an init.")
-        settings = defaults.settings(self._given_settings(), max_nodes, n_epochs * n_rows)
-        self._start(settings, prototypes, edges)
-        if self.winner_rate is None:
-            table = with_relative_weights(table)
-        self._run_online(table, n_epochs, random, lambda: {"n_nodes": len(self._model)})
-        return self._winners(table)
-
-    def _start_stream(self, table: Table) -> None:
-        prototypes, edges = self._given_graph(table)
-        max_nodes = self.max_nodes or max(STREAM_SIZE, len(prototypes))
-        self._start(defaults.settings(self._given_settings(), max_nodes), prototypes, edges)
-
-    def _stream_settings(self) -> Settings:
-        max_nodes = self.max_nodes or self._settings["max_nodes"]
-        return defaults.settings(self._given_settings(), max_nodes)
-
-    def _given_settings(self) -> Settings:
-        return {name: getattr(self, name) for name in _SETTINGS}
-
-    def _given_graph(self, table: Table) -> tuple[Floats, Indices]:
-        if not isinstance(self.init, _graph.Graph):
-            return self._given_prototypes(self.init, table), _graph.NO_EDGES
-        edges = np.asarray(self.init.edges)
-        if edges.size and (edges.dtype.kind not in "iu" or edges.shape[1:] != (2,)):
-            raise ValueError("The edges of init must be integers, of shape (n_edges, 2).")
-        prototypes = self._given_prototypes(self.init.prototypes, table)
-        return prototypes, edges.astype(np.int64) if edges.size else _graph.NO_EDGES

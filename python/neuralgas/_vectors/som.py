@@ -9,11 +9,46 @@ from numpy.typing import ArrayLike
 
 from neuralgas._lattices import Lattice
 from neuralgas._maps import MapMixin
-from neuralgas._types import Annealed, Indices, Seed, Settings, Table
+from neuralgas._types import Annealed, Seed, Settings
 from neuralgas._vectors.annealing import AnnealedModel
+from neuralgas._vectors.batch import BatchModel
 
 
-class SelfOrganizingMap(MapMixin, AnnealedModel):
+class Map(MapMixin, AnnealedModel):
+    """Prototypes on a lattice."""
+
+    _start_methods = ("pca", "sample")
+
+    def _shape(self, default_size: int | None, n_rows: int | None) -> Settings:
+        lattice: Any = self.lattice
+        if lattice is None and np.ndim(self.init) == 3:
+            lattice = np.shape(self.init)[:2]
+        elif lattice is None and "_model" in vars(self):
+            lattice = self.lattice_
+        elif lattice is None and default_size is not None:
+            raise ValueError("Pass the lattice that the prototypes in init belong to.")
+        return self._map_settings(lattice, n_rows)
+
+    def _flattened(self, init: Any) -> Any:
+        if np.ndim(init) != 3:
+            return init
+        shape, wanted = np.shape(init), self._shape(None, None)["lattice"].shape
+        if shape[:2] != wanted:
+            raise ValueError(f"init is laid out as {shape[:2]}, but the lattice as {wanted}.")
+        return np.reshape(init, (-1, shape[2]))
+
+    def _annealed(self, shape: Settings, start: str | None) -> dict[str, Annealed]:
+        if self.radius is not None:
+            return {"radius": self.radius}
+        lattice, is_online = shape["lattice"], self.mode == "online"
+        # A flat map on the principal plane is in order already. Any other has yet to unfold.
+        is_ordered = start == "pca" and len(lattice.shape) == 2 and not lattice.toroidal
+        share = (1 / 10 if is_online else 1 / 6.5) if is_ordered else None
+        last = 0.5 if start is None else 0.25 if is_online else None
+        return {"radius": self._default_radius(lattice, last, share)}
+
+
+class SelfOrganizingMap(Map, BatchModel):
     """Prototypes on a lattice, where neighbors come to stand for similar rows (Kohonen 1982).
 
     Parameters
@@ -73,8 +108,6 @@ class SelfOrganizingMap(MapMixin, AnnealedModel):
     ((8, 12), (1797, 2))
     """
 
-    radius: Annealed | None
-
     _stream_parameters = attrgetter(
         "kernel",
         "winner",
@@ -85,7 +118,6 @@ class SelfOrganizingMap(MapMixin, AnnealedModel):
         "schedule_rows",
         "metric",
     )
-    _start_methods = ("pca", "sample")
     _batch_epochs = 20
 
     def __init__(
@@ -111,34 +143,3 @@ class SelfOrganizingMap(MapMixin, AnnealedModel):
         callback: Callable[[Any], object] | None = None,
     ) -> None:
         self._keep(locals())
-
-    def _shape(self, default_size: int | None, n_rows: int | None) -> Settings:
-        lattice: Any = self.lattice
-        if lattice is None and np.ndim(self.init) == 3:
-            lattice = np.shape(self.init)[:2]
-        elif lattice is None and "_model" in vars(self):
-            lattice = self.lattice_
-        elif lattice is None and default_size is not None:
-            raise ValueError("Pass the lattice that the prototypes in init belong to.")
-        return self._map_settings(lattice, n_rows)
-
-    def _flattened(self, init: Any) -> Any:
-        if np.ndim(init) != 3:
-            return init
-        shape, wanted = np.shape(init), self._shape(None, None)["lattice"].shape
-        if shape[:2] != wanted:
-            raise ValueError(f"init is laid out as {shape[:2]}, but the lattice as {wanted}.")
-        return np.reshape(init, (-1, shape[2]))
-
-    def _annealed(self, shape: Settings, start: str | None) -> dict[str, Annealed]:
-        if self.radius is not None:
-            return {"radius": self.radius}
-        lattice, is_online = shape["lattice"], self.mode == "online"
-        # A flat map on the principal plane is in order already. Any other has yet to unfold.
-        is_ordered = start == "pca" and len(lattice.shape) == 2 and not lattice.toroidal
-        share = (1 / 10 if is_online else 1 / 6.5) if is_ordered else None
-        last = 0.5 if start is None else 0.25 if is_online else None
-        return {"radius": self._default_radius(lattice, last, share)}
-
-    def _finish(self, table: Table, was_batch: bool) -> Indices:
-        return self._winners(table)

@@ -23,7 +23,7 @@ class Sample(NamedTuple):
 
 
 def _draw(table: Table, size: int, settings: Settings, random: np.random.Generator) -> Sample:
-    all_rows, all_weights, allows_missing, _ = table
+    all_rows, all_weights = table.rows, table.weights
     pool: Any = len(all_rows) if all_weights is None else np.flatnonzero(all_weights)
     if size < (pool if all_weights is None else len(pool)):
         picked = np.sort(random.choice(pool, size, replace=False, shuffle=False))
@@ -35,7 +35,7 @@ def _draw(table: Table, size: int, settings: Settings, random: np.random.Generat
         # Dividing by the largest value first keeps the squares of a tiny row from vanishing.
         rows /= np.nanmax(np.abs(rows), axis=1, keepdims=True)
         rows /= lengths(rows)[:, None]
-    if allows_missing:
+    if table.allows_missing:
         for feature in np.flatnonzero(np.isnan(rows).any(axis=0)):
             column = rows[:, feature]
             gaps = np.isnan(column)
@@ -57,7 +57,7 @@ def sampled(table: Table, settings: Settings, random: np.random.Generator) -> Fl
             distinct.setdefault(rows[row].tobytes(), row)
             if len(distinct) == count:
                 break
-        if len(distinct) == count or size >= min(len(table[0]), 1000 * count):
+        if len(distinct) == count or size >= min(len(table.rows), 1000 * count):
             return rows.take(np.resize(list(distinct.values()), count), axis=0)
         size *= 16
 
@@ -65,7 +65,7 @@ def sampled(table: Table, settings: Settings, random: np.random.Generator) -> Fl
 def k_means_plus_plus(table: Table, settings: Settings, random: np.random.Generator) -> Floats:
     count, n_features = settings["n_prototypes"], settings["n_features"]
     rows, weights = _draw(table, max(20 * count, min(2**16, 2**21 // n_features)), settings, random)
-    sample = (rows, weights, False, table[3])
+    sample = Table(rows, weights, n_threads=table.n_threads)
     return rows[_core.k_means_plus_plus(settings, sample, count, int(random.integers(2**63)))]
 
 

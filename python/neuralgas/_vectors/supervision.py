@@ -6,19 +6,19 @@ import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
 
 from neuralgas._graph import Graph
-from neuralgas._input import lengths
+from neuralgas._input import lengths, moments
 from neuralgas._types import Floats, State, Supervision, Table
 
 
 class LabeledRows:
     def __init__(self, table: Table, metric: str, supervision: Supervision) -> None:
-        rows, weights = table[:2]
+        rows = table.rows
         supervision.check_length(len(rows))
         self.n_features, self.is_cosine = rows.shape[1], metric == "cosine"
         if self.is_cosine:
             rows = (rows / lengths(rows)[:, None]).astype(rows.dtype)
         # The mean squared distance between rows is twice the total variance.
-        mean_square = 2 * sum(_variance(column, weights) for column in rows.T)
+        mean_square = 2 * moments(table._replace(rows=rows))[1].sum()
         self.height = np.sqrt(supervision.odds * mean_square) or 1.0
         n_classes = supervision.classes.max() + 1
         self.rows = np.zeros((len(rows), self.n_features + n_classes), rows.dtype)
@@ -48,12 +48,3 @@ class LabeledRows:
             state["residuals"] = np.zeros_like(state["prototypes"])
         shares = np.maximum(labels, 0, dtype=np.float64)
         return state, shares / shares.sum(axis=1, keepdims=True).clip(1e-300)
-
-
-def _variance(column: Floats, weights: Floats | None) -> float:
-    observed = ~np.isnan(column)
-    weights = None if weights is None else weights[observed]
-    values = column[observed].astype(np.float64)
-    if len(values) == 0:
-        return 0.0
-    return float(np.average((values - np.average(values, weights=weights)) ** 2, weights=weights))

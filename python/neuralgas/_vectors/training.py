@@ -70,10 +70,7 @@ class TrainableModel(VectorModel):
             A row of weight 2 counts as two rows, and one of weight 0 as none.
         """
         with self._starting_over():
-            table = self._first_table(X, sample_weight)
-            if self.missing == "ignore":
-                refuse_empty_columns(table)
-            self.labels_ = self._fit(table, as_generator(self.random_state))
+            self._fit_table(self._first_table(self._table(X, sample_weight, reset=True)))
         return self
 
     def partial_fit(
@@ -93,14 +90,15 @@ class TrainableModel(VectorModel):
         """
         if "_model" not in self.__dict__:
             with self._starting_over():
-                table = self._first_table(X, sample_weight)
+                table = self._first_table(self._piece(X, sample_weight, reset=True))
+                self._survey(table, is_stream=True)
                 self._start_stream(table)
                 self._stream_parameters_seen = self._stream_parameters(self)
                 self._learn_once(table)
             return self
         self._claim()
         try:
-            table = self._table(X, sample_weight)
+            table = self._piece(X, sample_weight, reset=False)
             self._model.check(table)
             if self._stream_parameters(self) != self._stream_parameters_seen:
                 self._follow_parameters()
@@ -110,13 +108,26 @@ class TrainableModel(VectorModel):
             self._release()
         return self
 
+    def _fit_table(self, table: Table) -> None:
+        if table.allows_missing:
+            refuse_empty_columns(table)
+        self._survey(table, is_stream=False)
+        self.labels_ = self._fit(table, as_generator(self.random_state))
+
+    def _survey(self, table: Table, *, is_stream: bool) -> None:
+        """Note what ``_completed`` needs to know about the first rows."""
+
+    def _completed(self, settings: Settings) -> Settings:
+        """The settings of training, with those that say how to measure."""
+        return settings | self._space()
+
     def _fit_supervised(self, X: Any, sample_weight: Any, supervision: Supervision) -> Floats:
         """Train on rows with their scaled one-hot labels as more features, then split those off."""
         with self._starting_over():
-            table = self._first_table(X, sample_weight)
+            table = self._first_table(self._table(X, sample_weight, reset=True))
             labeled = LabeledRows(table, self.metric, supervision)
             twin = clone(self).set_params(init=labeled.start(self._flattened(self.init)))
-            twin.fit(labeled.rows, sample_weight=table[1])
+            twin.fit(labeled.rows, sample_weight=table.weights)
             state, labels = labeled.split(twin._model.state())
             self._restore(twin._settings | self._space(), state)
             self.n_epochs_, self.history_ = twin.n_epochs_, twin.history_
@@ -126,9 +137,12 @@ class TrainableModel(VectorModel):
     def _flattened(self, init: Any) -> Any:
         return init
 
-    def _first_table(self, X: ArrayLike, sample_weight: ArrayLike | None) -> Table:
-        table = self._table(X, sample_weight, reset=True)
-        refuse_all_zero(table[1])
+    def _piece(self, X: ArrayLike, sample_weight: ArrayLike | None, *, reset: bool) -> Table:
+        """The next rows of a stream."""
+        return self._table(X, sample_weight, reset=reset)
+
+    def _first_table(self, table: Table) -> Table:
+        refuse_all_zero(table.weights)
         _core.check(self._space() | self._search, table)
         return table
 
@@ -137,7 +151,7 @@ class TrainableModel(VectorModel):
 
     def _given_prototypes(self, init: Any, table: Table) -> Floats:
         """The prototypes in ``init``, in the rows' precision. None stands for none."""
-        rows = table[0]
+        rows = table.rows
         if init is None:
             return rows[:0]
         try:
@@ -149,14 +163,14 @@ class TrainableModel(VectorModel):
         return np.require(prototypes, requirements=["ALIGNED"])
 
     def _start(self, settings: Settings, prototypes: Floats, edges: Indices = NO_EDGES) -> None:
-        settings = settings | self._space()
-        self._model = _core.Model(settings | self._search, prototypes, edges)
+        settings = self._completed(settings)
+        self._model = self._model_type(settings | self._search, prototypes, edges)
         self._settings = settings
 
     def _follow_parameters(self) -> None:
         check_parameters(self)
-        settings = self._settings | self._stream_settings() | {"metric": self.metric}
-        for name in ("metric", "lattice", "n_prototypes"):
+        settings = self._completed(self._settings | self._stream_settings())
+        for name in ("metric", "lattice", "n_prototypes", "max_children"):
             if settings.get(name) != self._settings.get(name):
                 raise ValueError(
                     f"{name} is {settings[name]!r}, but the model was trained with "
@@ -165,9 +179,14 @@ class TrainableModel(VectorModel):
         self._restore(settings, self._model.state())
         self._stream_parameters_seen = self._stream_parameters(self)
 
+    def _schedule_rows(self, wanted: int | None) -> int:
+        """For a fitted model. A fit has used up its schedule, whatever is wanted now."""
+        n_steps: int = self._settings["schedule_rows"]
+        return n_steps if "n_epochs_" in vars(self) else wanted or n_steps
+
     def _learn_once(self, table: Table) -> None:
         if self.verbose:
-            with self._progress_bar(len(table[0])) as bar:
+            with self._progress_bar(len(table.rows)) as bar:
                 self._model.learn(table, None, bar.update)
         else:
             self._model.learn(table)
@@ -181,4 +200,4 @@ class TrainableModel(VectorModel):
             seed = int(random.integers(2**63)) if self.shuffle else None
             return self._model.learn(table, seed, progress), extras(), False
 
-        self._run_epochs(len(table[0]), n_epochs, epoch)
+        self._run_epochs(len(table.rows), n_epochs, epoch)

@@ -90,7 +90,7 @@ impl EdgeGraph {
         aged.sort_by_key(|&(age, _)| -age);
         let mut graph = Self::new(nodes, aging);
         for (age, edge) in aged {
-            let [a, b] = graph.checked_ends(edge).map_err(|_| Error::Damaged("edges"))?;
+            let [a, b] = graph.checked_ends(edge).map_err(|_| Error::Damaged("edges".into()))?;
             graph.clock = (age as u32).wrapping_neg();
             graph.link(a, b);
         }
@@ -220,18 +220,30 @@ impl EdgeGraph {
             }
             return;
         }
+        self.age_around(winner, Some(runner_up), max_age, isolated);
+    }
+
+    /// Ages the winner's edges, but renews the one to `spared`, and deletes those that are too old.
+    #[inline(always)]
+    pub fn age_around(
+        &mut self,
+        winner: usize,
+        spared: Option<usize>,
+        max_age: u32,
+        isolated: &mut Vec<usize>,
+    ) {
         // One pass without branches does it all, unless an edge is new or has expired.
         let (mut is_linked, mut oldest) = (false, 0);
         let (clock, stamps) = (self.clock, &mut self.stamps[..]);
         for link in &self.links[winner] {
             let stamp = &mut stamps[link.edge as usize];
-            let is_renewed = link.neighbor as usize == runner_up;
+            let is_renewed = Some(link.neighbor as usize) == spared;
             *stamp = std::hint::select_unpredictable(is_renewed, clock, stamp.wrapping_sub(1));
             is_linked |= is_renewed;
             oldest = oldest.max(clock.wrapping_sub(*stamp));
         }
-        if !is_linked {
-            self.link(winner, runner_up);
+        if let Some(spared) = spared.filter(|_| !is_linked) {
+            self.link(winner, spared);
         }
         if oldest > max_age {
             while let Some(link) =

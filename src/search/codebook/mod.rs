@@ -3,6 +3,7 @@
 mod moving;
 mod pruning;
 mod searching;
+mod traces;
 
 use ndarray::Array2;
 
@@ -72,20 +73,32 @@ impl<T: Float> Codebook<T> {
     }
 
     pub fn save(&self, archive: &mut Archive) {
-        archive.put("prototypes", || self.prototypes());
-        if T::COMPENSATED {
-            archive.put("residuals", || self.export(|(_, residual)| residual));
-        }
+        self.save_as(["prototypes", "residuals"], archive);
     }
 
     pub fn restore(space: Space, archive: &Archive) -> Result<Self> {
+        Self::restore_from(["prototypes", "residuals"], space, archive)
+    }
+
+    pub fn save_as(&self, [name, residuals_name]: [&str; 2], archive: &mut Archive) {
+        archive.put(name, || self.prototypes());
+        if T::COMPENSATED {
+            archive.put(residuals_name, || self.export(|(_, residual)| residual));
+        }
+    }
+
+    pub fn restore_from(
+        [name, residuals_name]: [&str; 2],
+        space: Space,
+        archive: &Archive,
+    ) -> Result<Self> {
         let is_sound = |value: T| value.abs().double() <= 2.0 * T::LARGEST;
-        let values = archive.get::<T, ndarray::Ix2>("prototypes", is_sound)?;
+        let values = archive.get::<T, ndarray::Ix2>(name, is_sound)?;
         if values.ncols() != space.width || values.nrows() > MAX_PROTOTYPES {
-            return Err(Error::Damaged("prototypes"));
+            return Err(Error::Damaged(name.into()));
         }
         let residuals = match T::COMPENSATED {
-            true => archive.values("residuals", values.dim(), is_sound)?,
+            true => archive.values(residuals_name, values.dim(), is_sound)?,
             false => vec![T::zero(); values.len()],
         };
         let mut codebook = Self::empty(space)?;
@@ -133,6 +146,14 @@ impl<T: Float> Codebook<T> {
         either_layout!(&self.layout, layout => layout.read(index).take(width).map(|(value, _)| value).collect())
     }
 
+    /// Adds a multiple of a prototype to a padded row.
+    #[inline]
+    pub fn add_to(&self, index: usize, factor: T, row: &mut [T]) {
+        either_layout!(&self.layout, layout => for (sum, (value, _)) in row.iter_mut().zip(layout.read(index)) {
+            *sum += factor * value;
+        });
+    }
+
     pub fn prototypes(&self) -> Array2<T> {
         self.export(|(value, _)| value)
     }
@@ -150,6 +171,14 @@ impl<T: Float> Codebook<T> {
     pub fn push(&mut self, prototype: &[T]) {
         let features = prototype.iter().map(|&value| (value, T::zero()));
         either_layout!(&mut self.layout, layout => layout.push(features));
+    }
+
+    /// Adds a prototype at the end, halfway between two others.
+    pub fn push_between(&mut self, ends: [usize; 2]) {
+        let [from, to] = ends.map(|end| self.prototype(end));
+        self.push(&from);
+        let halfway = from.iter().zip(to).map(|(&a, b)| (a + b) * T::of(0.5));
+        self.place(self.count() - 1, halfway.collect());
     }
 
     /// Puts a prototype somewhere else. For cosine, a place with no direction is ignored.

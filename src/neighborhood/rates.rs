@@ -2,12 +2,12 @@
 
 use ndarray::{Array1, aview1};
 
+use super::{CUTOFF, Map, Neighborhood, Winner, rank_weights, weighted_ranks};
 use crate::Float;
-use crate::neighborhood::{CUTOFF, Map, Neighborhood, Winner, weighted_ranks};
-use crate::search::{Aligned, Level, Ranker, Space, decay, first_lowest, weigh};
+use crate::search::{Aligned, Level, Ranker, Space, decay, first_lowest, lowest, weigh};
 
 #[derive(Clone, Default)]
-pub(super) struct Rates<T> {
+pub struct Rates<T> {
     rates: Aligned<T>,
     ranker: Ranker,
     /// 0, 1, 2 and so on, and the rate of each.
@@ -29,6 +29,15 @@ impl<T: Float> Rates<T> {
     ) -> [usize; 2] {
         self.rates.resize(sums.len(), T::zero());
         match neighborhood {
+            Neighborhood::Ranks if weighted_ranks(radius, count) <= 2 => {
+                let nearest = match count {
+                    1 => [0, 0],
+                    _ => lowest(space.level, sums),
+                };
+                let rates = rank_weights(radius, count).map(|weight| rate * weight);
+                self.set(sums.len(), nearest.into_iter().zip(rates));
+                nearest
+            }
             Neighborhood::Ranks => {
                 let ranks = weighted_ranks(radius, count);
                 let mut order = self.ranker.leading(space.level, sums, count, ranks);
@@ -52,6 +61,14 @@ impl<T: Float> Rates<T> {
                 [nearest; 2]
             }
         }
+    }
+
+    /// Gives some prototypes these rates, and the rest of `len` none.
+    #[inline]
+    pub fn set(&mut self, len: usize, rates: impl Iterator<Item = (usize, f64)>) {
+        self.rates.resize(len, T::zero());
+        self.rates.fill(T::zero());
+        rates.for_each(|(index, rate)| self.rates[index] = T::of(rate));
     }
 
     /// The cutoff keeps the kernel from separating, so this takes every pair of units.

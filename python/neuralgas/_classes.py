@@ -1,0 +1,55 @@
+"""Class labels, of any hashable type."""
+
+from contextlib import suppress
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import assert_all_finite, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from neuralgas._input import as_weights
+from neuralgas._parameters import Rule, one_of
+from neuralgas._types import Indices
+
+READOUT = one_of("vote", "root") | Rule("a frame's position", lambda v: isinstance(v, Integral))
+
+
+def _as_labels(y: Any) -> NDArray[Any]:
+    # NumPy would turn tuples into rows, and numbers among strings into strings.
+    if isinstance(y, list) and (
+        any(isinstance(label, tuple) for label in y)
+        or len({isinstance(label, str) for label in y}) > 1
+    ):
+        return np.fromiter(y, dtype=object)
+    labels: NDArray[Any] = column_or_1d(y, warn=True)
+    return labels
+
+
+def encode(y: Any) -> tuple[NDArray[Any], Indices]:
+    """The classes, sorted if they can be, and each label's index among them."""
+    labels = _as_labels(y)
+    if labels.dtype != object:
+        assert_all_finite(labels, input_name="y")
+        check_classification_targets(labels)
+        return np.unique(labels, return_inverse=True)
+    names = list(dict.fromkeys(labels))
+    for name in names:
+        # NaN is unequal to itself, and pandas' NA gives NA.
+        if (
+            name is None
+            or not isinstance(is_itself := name == name, bool | np.bool_)
+            or not is_itself
+        ):
+            raise ValueError(f"y holds {name!r}, but every item needs a class. Drop those items.")
+    with suppress(TypeError):
+        names = sorted(names)
+    indices = {name: index for index, name in enumerate(names)}
+    return np.fromiter(names, dtype=object), np.array([indices[label] for label in labels])
+
+
+def accuracy(predicted: NDArray[Any], y: Any, sample_weight: ArrayLike | None) -> float:
+    labels = _as_labels(y)
+    check_consistent_length(predicted, labels)
+    return float(np.average(predicted == labels, weights=as_weights(sample_weight, len(labels))))

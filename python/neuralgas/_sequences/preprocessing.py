@@ -1,0 +1,216 @@
+"""Transformers that give sequences back, so that they can lead a pipeline."""
+
+from collections.abc import Iterable
+from copy import copy
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags, assert_all_finite
+from sklearn.utils.validation import check_is_fitted
+
+from neuralgas._input import moments, refuse_all_zero
+from neuralgas._parameters import FLAG, Rule, check_parameters
+from neuralgas._sequences.input import Layout, as_frames
+from neuralgas._types import Floats, Table
+
+_LEAST_VARIANCE = 0.05
+TETRAHEDRON = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]], dtype=np.float32)
+
+
+class SequenceScaler(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Gives each channel a mean of 0 and a variance of 1 over all frames, and decorrelates them.
+
+    It takes sequences and trees in any form, and returns the same form. NaN stays NaN.
+
+    Parameters
+    ----------
+    whiten : bool
+        Whether to take out what channels have in common, which would otherwise count several times
+        in a distance. Each stays as near to itself as it can. A direction with less than 5% of a
+        channel's variance is enlarged only as much as one with 5%, since it may be noise.
+
+    Attributes
+    ----------
+    mean_, scale_ : ndarray of shape (n_features,)
+        The scale of a constant channel is 1.
+    whitening_ : ndarray of shape (n_features, n_features), or None
+        Multiplies the standardized frames.
+
+    Examples
+    --------
+    >>> import neuralgas as ng
+    >>> [part.tolist() for part in ng.SequenceScaler().fit_transform([[[0.0]], [[4.0]]])]
+    [[[-1.0]], [[1.0]]]
+    """
+
+    _own_rules: ClassVar[dict[str, Rule]] = {"whiten": FLAG}
+
+    def __init__(self, *, whiten: bool = True) -> None:
+        self.whiten = whiten
+
+    def fit(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """``sample_weight`` has one entry for each sequence."""
+        check_parameters(self)
+        draft = copy(self)
+        frames, layout = draft._frames(X, reset=True)
+        weights = layout.frame_weights(sample_weight)
+        refuse_all_zero(weights)
+        draft.mean_, draft.scale_ = standardization(Table(frames, weights))
+        draft.whitening_ = None
+        if self.whiten:
+            draft.whitening_ = _whitening((frames - draft.mean_) / draft.scale_, weights)
+        self.__dict__ = vars(draft)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        frames, layout = self._frames(X, reset=False)
+        scaled = (frames - self.mean_) / self.scale_
+        if self.whitening_ is not None:
+            scaled = _product_with_gaps(scaled, self.whitening_)
+        return _like(layout, scaled.astype(frames.dtype, copy=False))
+
+    def inverse_transform(self, X: Any) -> Any:
+        """Back to the data's units. A model's ``prototypes_`` count as one sequence."""
+        check_is_fitted(self)
+        scaled, layout = as_frames(BaseEstimator(), X, reset=True)
+        if scaled.shape[1] != len(self.mean_):
+            raise ValueError(f"X has {scaled.shape[1]} features, not {len(self.mean_)}.")
+        dtype = scaled.dtype
+        if self.whitening_ is not None:
+            scaled = _product_with_gaps(scaled, np.linalg.inv(self.whitening_))
+        return _like(layout, (scaled * self.scale_ + self.mean_).astype(dtype, copy=False))
+
+    def _frames(self, X: Any, *, reset: bool) -> tuple[Floats, Layout]:
+        frames, layout = as_frames(self, X, reset=reset)
+        assert_all_finite(frames, allow_nan=True, input_name="X")
+        return frames, layout
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def standardization(table: Table) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Each channel's mean and scale. What varies only by rounding counts as constant."""
+    mean, variance = moments(table)
+    scale = np.sqrt(variance)
+    return mean, np.where(scale > 1e-12 * np.abs(mean), scale, 1.0)
+
+
+def _whitening(scaled: Floats, weights: Floats | None) -> Floats:
+    """The inverse root of the correlations, with each result brought to a variance of 1."""
+    roots = np.ones((len(scaled), 1)) if weights is None else np.sqrt(weights)[:, None]
+    observed = roots * ~np.isnan(scaled)
+    weighted = roots * np.nan_to_num(scaled)
+    correlations = weighted.T @ weighted / np.maximum(observed.T @ observed, 1e-300)
+    variances, axes = np.linalg.eigh(correlations)
+    whitening = axes / np.sqrt(np.maximum(variances, _LEAST_VARIANCE)) @ axes.T
+    left = (whitening * (correlations @ whitening)).sum(axis=0)
+    return whitening / np.sqrt(np.where(left > 1e-6, left, np.diag(whitening) ** 2))  # type: ignore[no-any-return]
+
+
+def _product_with_gaps(frames: Floats, matrix: Floats) -> Floats:
+    """Gaps get the values that make the product shortest, and then are gaps in it."""
+    gaps = np.isnan(frames)
+    if not gaps.any():
+        return frames @ matrix
+    product = np.where(gaps, 0, frames) @ matrix
+    patterns, kinds = np.unique(gaps, axis=0, return_inverse=True)
+    groups = np.split(np.argsort(kinds.ravel()), np.cumsum(np.bincount(kinds.ravel()))[:-1])
+    for pattern, rows in zip(patterns, groups, strict=True):
+        if pattern.any():
+            free = np.linalg.qr(matrix[pattern].T)[0]
+            product[rows] -= product[rows] @ free @ free.T
+    return np.where(gaps, np.nan, product)
+
+
+def _like(layout: Layout, frames: Floats) -> Any:
+    if not layout.trees:
+        return layout.nested(frames)
+    trees = [copy(tree) for tree in layout.trees]
+    for tree, values in zip(trees, np.split(frames, layout.bounds[1:-1]), strict=True):
+        tree.values = values
+    return trees if layout.form == "list" else trees[0]
+
+
+class SymbolEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Turns strings, or lists of symbols, into sequences in which all symbols are equally far apart.
+
+    Four symbols, such as those of DNA, become the corners of a tetrahedron. Any other number
+    become one-hot vectors. A list of strings gives a list of float32 arrays, and one string one.
+
+    Parameters
+    ----------
+    alphabet : str or list, optional
+        The symbols, in order. By default those that ``fit`` sees, sorted.
+
+    Attributes
+    ----------
+    alphabet_ : ndarray of shape (n_symbols,)
+    codes_ : ndarray of shape (n_symbols, n_features)
+
+    Examples
+    --------
+    >>> import neuralgas as ng
+    >>> encoder = ng.SymbolEncoder("ACGT")
+    >>> encoder.fit_transform("GA").tolist()
+    [[-1.0, 1.0, -1.0], [1.0, 1.0, 1.0]]
+    >>> "".join(encoder.inverse_transform([[0.9, -0.7, -1.0], [-1.0, -1.0, 0.6]]))
+    'CT'
+    """
+
+    def __init__(self, alphabet: Iterable[Any] | None = None) -> None:
+        self.alphabet = alphabet
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        symbols = np.unique(_symbols(X)[0]) if self.alphabet is None else list(self.alphabet)
+        if len(set(symbols)) != len(symbols) or len(symbols) == 0:
+            raise ValueError(f"alphabet must name each symbol once, not {self.alphabet!r}.")
+        self.alphabet_ = np.array(symbols)
+        count = len(symbols)
+        self.codes_ = TETRAHEDRON.copy() if count == 4 else np.eye(count, dtype=np.float32)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        symbols, layout = _symbols(X)
+        order = np.argsort(self.alphabet_)
+        indices = order[np.searchsorted(self.alphabet_[order], symbols) % len(order)]
+        if len(strangers := np.flatnonzero(self.alphabet_[indices] != symbols)):
+            item = np.searchsorted(layout.bounds, strangers[0], side="right") - 1
+            raise ValueError(
+                f"Sequence {item} has {symbols.tolist()[strangers[0]]!r} at position "
+                f"{strangers[0] - layout.bounds[item]}, which is not among "
+                f"{self.alphabet_.tolist()}. Pass an alphabet that has it."
+            )
+        return layout.nested(self.codes_[indices])
+
+    def inverse_transform(self, X: Any) -> Any:
+        """The nearest symbol of each frame, nested like X. ``prototypes_`` count as a sequence."""
+        check_is_fitted(self)
+        frames, layout = as_frames(BaseEstimator(), X, reset=True)
+        # All codes are equally long, so the nearest has the largest product.
+        return layout.nested(self.alphabet_[(frames @ self.codes_.T).argmax(axis=1)])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+def _symbols(X: Any) -> tuple[NDArray[Any], Layout]:
+    """All symbols end to end."""
+    words = [X] if isinstance(X, str) else list(X)
+    if not words or not all(hasattr(word, "__len__") and len(word) for word in words):
+        raise ValueError("X must be a string, or a list of strings or lists with a symbol each.")
+    if all(isinstance(word, str) for word in words):
+        symbols = np.array(["".join(words)]).view("U1")
+    else:
+        symbols = np.array([symbol for word in words for symbol in word])
+    bounds = np.cumsum([0, *map(len, words)])
+    return symbols, Layout(bounds, "single" if isinstance(X, str) else "list")

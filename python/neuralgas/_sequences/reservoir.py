@@ -1,0 +1,186 @@
+"""A recurrent network with fixed weights, to compare the recursive maps with."""
+
+import os
+from copy import copy
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils import Tags, assert_all_finite, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
+
+from neuralgas import _storage
+from neuralgas._classes import READOUT, accuracy, encode
+from neuralgas._input import as_weights, refuse_all_zero
+from neuralgas._parameters import POSITIVE, Rule, as_generator, check_parameters, integer
+from neuralgas._sequences.input import Layout, as_frames
+from neuralgas._sequences.preprocessing import standardization
+from neuralgas._types import Floats, Seed, Settings, Table
+
+_SIGMOID_SLOPE = 1 / 4
+
+
+class ReservoirClassifier(ClassifierMixin, BaseEstimator):
+    """Classifies sequences by a random recurrent network and a logistic regression on its state.
+
+    The state starts at 0, and then is ``sigmoid(frame @ input_weights_ + state @ context_weights_
+    + biases_)``: a recursive map with dot products for distances. Only the read-out is trained.
+    The frames are standardized first.
+
+    Parameters
+    ----------
+    n_units : int
+        At most 5,000.
+    input_scale : float
+        The standard deviation of what a frame adds to a unit's activation.
+    spectral_radius : float
+        Of the context weights, times the sigmoid's steepest slope. Near 1 the memory is longest.
+    readout : "vote" or int
+        What the regression sees: the mean state over all frames, or the state at one position.
+    C : float
+        The inverse strength of the regression's penalty.
+    random_state : int or NumPy generator, optional
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    coef_, intercept_ : ndarray of shape (n_classes, n_units) and (n_classes,)
+
+    Examples
+    --------
+    >>> import neuralgas as ng
+    >>> X = ng.SymbolEncoder().fit_transform(["abc", "cba"] * 5)
+    >>> ng.ReservoirClassifier(random_state=0).fit(X, [0, 1] * 5).predict(X[:2]).tolist()
+    [0, 1]
+    """
+
+    _own_rules: ClassVar[dict[str, Rule]] = {
+        "n_units": integer(1, 5000),
+        "input_scale": POSITIVE,
+        "spectral_radius": POSITIVE,
+        "readout": READOUT,
+        "C": POSITIVE,
+    }
+
+    def __init__(
+        self,
+        n_units: int = 100,
+        *,
+        input_scale: float = 2.0,
+        spectral_radius: float = 0.9,
+        readout: str | int = "vote",
+        C: float = 1.0,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_units = n_units
+        self.input_scale = input_scale
+        self.spectral_radius = spectral_radius
+        self.readout = readout
+        self.C = C
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """``y`` and ``sample_weight`` have one entry for each sequence."""
+        check_parameters(self)
+        draft = copy(self)
+        frames, layout = draft._frames(X, reset=True)
+        draft.classes_, classes = encode(y)
+        check_consistent_length(layout.lengths, classes)
+        weights = as_weights(sample_weight, len(layout), "sequences")
+        refuse_all_zero(weights)
+        draft.mean_, draft.scale_ = standardization(Table(frames, layout.frame_weights(weights)))
+        draft._draw_weights()
+        states = draft._states(frames, layout)
+        mean, scale = standardization(Table(states, weights))
+        regression = LogisticRegression(C=self.C, max_iter=10_000)
+        regression.fit((states - mean) / scale, classes, sample_weight=weights)
+        # With two classes, scikit-learn leaves out the first one's score of 0.
+        missing = len(draft.classes_) - len(regression.coef_)
+        draft.coef_ = np.pad(regression.coef_ / scale, [(missing, 0), (0, 0)])
+        draft.intercept_ = np.pad(regression.intercept_, (missing, 0)) - draft.coef_ @ mean
+        self.__dict__ = vars(draft)
+        return self
+
+    def states(self, X: Any) -> Floats:
+        """What the read-out sees, of shape (n_sequences, n_units). Any classifier can take it."""
+        check_is_fitted(self)
+        return self._states(*self._frames(X, reset=False))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """For each sequence, in the order of ``classes_``."""
+        probabilities: Floats = softmax(self.states(X) @ self.coef_.T + self.intercept_, axis=1)
+        return probabilities
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        labels: NDArray[Any] = self.classes_[likeliest]
+        return labels
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of sequences whose class is predicted."""
+        return accuracy(self.predict(X), y, sample_weight)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the classifier to a file for ``neuralgas.load``."""
+        self._fitted()
+        _storage.save(self, path)
+
+    def _frames(self, X: Any, *, reset: bool) -> tuple[Floats, Layout]:
+        frames, layout = as_frames(self, X, reset=reset)
+        layout.refuse_trees("ReservoirClassifier")
+        assert_all_finite(frames, input_name="X")
+        return frames, layout
+
+    def _draw_weights(self) -> None:
+        random, size, width = as_generator(self.random_state), self.n_units, self.n_features_in_
+        self.input_weights_ = random.normal(0, self.input_scale / np.sqrt(width), (width, size))
+        weights = random.normal(size=(size, size))
+        radius = np.abs(np.linalg.eigvals(weights)).max() * _SIGMOID_SLOPE
+        self.context_weights_ = weights * (self.spectral_radius / radius)
+        # States hover around a half, which would otherwise push units into saturation.
+        self.biases_ = random.normal(size=size) - self.context_weights_.sum(axis=0) / 2
+
+    def _states(self, frames: Floats, layout: Layout) -> Floats:
+        """All sequences take a step at once. The longest come first, so those running are a slice."""
+        lengths, is_vote = layout.lengths, self.readout == "vote"
+        if not is_vote:
+            lengths = layout.frames_at(self.readout) - layout.bounds[:-1] + 1
+        order = np.argsort(-lengths, kind="stable")
+        starts, running = layout.bounds[order], len(order) - np.cumsum(np.bincount(lengths))[:-1]
+        # sigmoid(a) = (1 + tanh(a / 2)) / 2, and NumPy's tanh is the faster.
+        context, dtype = self.context_weights_, frames.dtype
+        weights = np.vstack([context / 2, self.input_weights_ / self.scale_[:, None]]) / 2
+        offsets = (self.biases_ + context.sum(axis=0) / 2) / 2
+        weights, offsets, mean = (part.astype(dtype) for part in (weights, offsets, self.mean_))
+        inputs = np.full((len(order), len(weights)), -1, dtype)
+        states, totals = inputs[:, : len(context)], np.zeros((len(order), len(context)))
+        for time, count in enumerate(running):
+            inputs[:count, len(context) :] = frames[starts[:count] + time] - mean
+            np.tanh(inputs[:count] @ weights + offsets, out=states[:count])
+            totals[:count] += states[:count]
+        read: Floats = totals / lengths[order, None] if is_vote else states
+        return (1 + read[np.argsort(order)]) / 2
+
+    def _fitted(self) -> None:
+        check_is_fitted(self)
+
+    def _contents(self) -> dict[str, Any]:
+        return {"parameters": _storage.parameters(self), **_storage.fitted_attributes(vars(self))}
+
+    @classmethod
+    def _from_contents(cls, parameters: Settings, **attributes: Any) -> Self:
+        classifier = cls(**parameters)
+        check_parameters(classifier)
+        vars(classifier).update(_storage.fitted_attributes(attributes))
+        shape = (len(classifier.classes_), len(classifier.context_weights_))
+        if classifier.coef_.shape != shape:
+            raise ValueError("The classifier's read-out does not match its network.")
+        return classifier
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags

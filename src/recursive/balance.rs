@@ -1,0 +1,108 @@
+//! How much the input counts beside the context.
+
+use ndarray::{Array1, arr1};
+
+use crate::archive::Archive;
+use crate::error::require;
+use crate::{Result, Schedule};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Weighting {
+    /// Of the input, and of the contexts together.
+    Fixed([f64; 2]),
+    /// The input's share, which changes linearly. The contexts have the rest.
+    Annealed(Schedule),
+    /// A share that falls while the entropy of the winners does, and rises while that rises.
+    Entropy,
+}
+
+const LOWEST_SHARE: f64 = 0.4;
+const HIGHEST_SHARE: f64 = 0.999;
+const MOMENTUM: f64 = 0.9;
+const SPEED: f64 = 0.02;
+
+#[derive(Clone)]
+pub(super) struct Balance {
+    weighting: Weighting,
+    window: i64,
+    /// How often each unit has won in this window.
+    wins: Vec<i64>,
+    share: f64,
+    velocity: f64,
+    /// That of the last window, or -1 before the first.
+    entropy: f64,
+}
+
+impl Balance {
+    pub fn new(weighting: Weighting, size: usize) -> Result<Self> {
+        let is_sound = match weighting {
+            Weighting::Fixed(weights) => {
+                weights.iter().all(|weight| (0.0..f64::MAX).contains(weight))
+            }
+            Weighting::Annealed(schedule) => schedule.is_within(1.0),
+            Weighting::Entropy => true,
+        };
+        require!(is_sound, "A setting is out of range: {weighting:?}");
+        let (window, wins) = ((10 * size as i64).max(1000), vec![0; size]);
+        Ok(Self { weighting, window, wins, share: HIGHEST_SHARE, velocity: 0.0, entropy: -1.0 })
+    }
+
+    /// Of the input, and of the contexts together.
+    #[inline]
+    pub fn weights(&self, step: i64) -> [f64; 2] {
+        let share = match self.weighting {
+            Weighting::Fixed(weights) => return weights,
+            Weighting::Annealed(schedule) => schedule.linear_at(step),
+            Weighting::Entropy => self.share,
+        };
+        [share, 1.0 - share]
+    }
+
+    #[inline]
+    pub fn record(&mut self, winner: usize, step: i64) {
+        if let Weighting::Entropy = self.weighting {
+            self.wins[winner] = self.wins[winner].saturating_add(1);
+            if step % self.window == self.window - 1 {
+                self.adjust();
+            }
+        }
+    }
+
+    fn adjust(&mut self) {
+        // In a fixed order, the same frequencies give the same bits on whichever units they are.
+        self.wins.sort_unstable();
+        let shares = self
+            .wins
+            .iter()
+            .filter(|&&wins| wins > 0)
+            .map(|&wins| wins as f64 / self.window as f64);
+        let entropy = shares.map(|share| -share * share.ln()).sum::<f64>().max(0.0);
+        if self.entropy >= 0.0 {
+            let trend = f64::from(entropy.total_cmp(&self.entropy) as i8);
+            self.velocity = MOMENTUM * self.velocity + (1.0 - MOMENTUM) * trend;
+            self.share = (self.share + SPEED * self.velocity).clamp(LOWEST_SHARE, HIGHEST_SHARE);
+        }
+        self.entropy = entropy;
+        self.wins.fill(0);
+    }
+
+    /// The `last` unit takes over the index of one that goes.
+    pub fn swap_remove(&mut self, unit: usize, last: usize) {
+        self.wins.swap(unit, last);
+        self.wins[last] = 0;
+    }
+
+    pub fn save(&self, units: usize, archive: &mut Archive) {
+        archive.put("window_wins", || Array1::from(self.wins[..units].to_vec()));
+        archive.put("entropy_control", || arr1(&[self.share, self.velocity, self.entropy]));
+    }
+
+    pub fn restore(&mut self, units: usize, archive: &Archive) -> Result<()> {
+        let wins = archive.values("window_wins", units, |wins: i64| wins >= 0)?;
+        self.wins[..units].copy_from_slice(&wins);
+        let control = archive.values("entropy_control", 3, f64::is_finite)?;
+        self.share = control[0].clamp(LOWEST_SHARE, HIGHEST_SHARE);
+        (self.velocity, self.entropy) = (control[1], control[2]);
+        Ok(())
+    }
+}

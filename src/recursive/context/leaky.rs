@@ -1,0 +1,78 @@
+//! Leaky integrators. They learn no contexts: each unit's past is an accumulator of its own.
+
+use super::{Context, Moves, Response};
+use crate::Float;
+use crate::data::{Batch, Row};
+use crate::search::{Aligned, Codebook, blend};
+
+/// The temporal Kohonen map (Chappell and Taylor 1993).
+#[derive(Clone)]
+pub(super) struct Temporal<T> {
+    pub leak: T,
+    pub len: usize,
+}
+
+impl<T: Float> Context<T> for Temporal<T> {
+    fn blank(&self) -> Aligned<T> {
+        Aligned::filled(self.len, T::zero())
+    }
+
+    fn cells(&self, inputs: &Codebook<T>) -> Vec<usize> {
+        (0..inputs.count()).collect()
+    }
+
+    fn measure(
+        &self,
+        inputs: &Codebook<T>,
+        (batch, position): (&Batch<T>, usize),
+        response: &mut Response<T>,
+    ) {
+        let Response { input_sums, sums, memory, next, .. } = response;
+        let input = (batch.row(position).scale, inputs.sums_of(batch, position, input_sums));
+        blend(inputs.space().level, [input, (self.leak, memory.past(0))], sums);
+        next.copy_from_slice(sums);
+    }
+}
+
+/// The recurrent SOM (Koskela, Varsta and Heikkonen 1998).
+#[derive(Clone)]
+pub(super) struct Recurrent<T> {
+    pub leak: T,
+    pub len: usize,
+}
+
+impl<T: Float> Context<T> for Recurrent<T> {
+    fn blank(&self) -> Aligned<T> {
+        Aligned::filled(self.len, T::zero())
+    }
+
+    fn cells(&self, inputs: &Codebook<T>) -> Vec<usize> {
+        let features =
+            |index| (0..inputs.space().width).map(move |feature| inputs.trace_cell(index, feature));
+        (0..inputs.count()).flat_map(features).collect()
+    }
+
+    fn measure(
+        &self,
+        inputs: &Codebook<T>,
+        (batch, position): (&Batch<T>, usize),
+        response: &mut Response<T>,
+    ) {
+        let (row, Response { sums, memory, next, .. }) = (batch.row(position), response);
+        sums.resize(inputs.padded_count(), T::zero());
+        inputs.integrate(row, self.leak, memory.past(0), next, sums);
+        if !row.is_complete() {
+            sums.iter_mut().for_each(|sum| *sum *= row.scale);
+        }
+    }
+
+    fn pull(
+        &mut self,
+        inputs: &mut Codebook<T>,
+        _: Row<T>,
+        response: &Response<T>,
+        moves: Moves<T>,
+    ) {
+        inputs.follow(&response.next, moves.rates);
+    }
+}
