@@ -10,18 +10,15 @@ from pathlib import Path
 
 import datasets
 import numpy as np
+import sequence_experiments
 from scipy.spatial.distance import pdist
 from sklearn.cluster import KMeans
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from tables import table
 
 import neuralgas as ng
 
 SEEDS = range(5)
-
-
-def table(*header):
-    print("\n|", " | ".join(header), "|\n|---" + "|--:" * (len(header) - 1) + "|")
-    return lambda *cells: print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def k_means(X, size, seed, init="k-means++"):
@@ -110,6 +107,7 @@ EXPERIMENTS = {
     "codebooks": codebooks,
     "classes": classes,
     "many-items": many_items,
+    **sequence_experiments.EXPERIMENTS,
 }
 
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, Axis, aview1};
 use neuralgas::batch::{BatchTrainer, spread_out};
-use neuralgas::data::{Feed, Rows, Values};
+use neuralgas::data::{Feed, Pass, Rows, Values};
 use neuralgas::dissimilarity::{Geometry, Items, Matrix, Trainer};
 use neuralgas::graph::Aging;
 use neuralgas::growing::{self, ErrorMeasure, GrowingGas};
@@ -15,6 +15,9 @@ use neuralgas::neighborhood::{
 use neuralgas::online::{self, OnlineTrainer};
 use neuralgas::parallel::Runner;
 use neuralgas::queries::{self, Answers};
+use neuralgas::recursive::{
+    self, ContextRule, Ends, Forest, RecursiveTrainer, Training, Weighting,
+};
 use neuralgas::search::{Codebook, Level, Ranker, Space, Strategy, levels};
 use neuralgas::{Float, Learner, Schedule};
 use rand::rngs::Xoshiro256PlusPlus;
@@ -66,11 +69,12 @@ fn searches(criterion: &mut Criterion) {
     }
 }
 
-fn time_steps(criterion: &mut Criterion, name: &str, mut learner: impl Learner<f32> + Clone) {
+fn time_steps(criterion: &mut Criterion, name: &str, learner: impl Learner<f32> + 'static) {
+    let mut learner: Box<dyn Learner<f32>> = Box::new(learner);
     let (width, size) = (learner.codebook().space().width, learner.codebook().count());
     let data = noise(ROWS + 10 * size, width, 0);
     let (timed, warm_up) = data.view().split_at(Axis(0), ROWS);
-    let train = |learner: &mut dyn Learner<f32>, rows: Rows| {
+    let train = |learner: &mut Box<dyn Learner<f32>>, rows: Rows| {
         let mut feed = Feed::new(rows, None);
         while !feed.is_done() {
             feed.advance(learner).unwrap();
@@ -144,6 +148,51 @@ fn online_steps(criterion: &mut Criterion) {
                 name,
                 OnlineTrainer::new(settings, start, no_edges.view()).unwrap(),
             );
+        }
+    }
+}
+
+fn recursive_steps(criterion: &mut Criterion) {
+    for (width, size) in [(3, 200), (32, 200)] {
+        let rules = [
+            ("merge", ContextRule::Merge { weight: 0.5, first_context: vec![0.5; width] }),
+            ("temporal", ContextRule::Temporal { leak: 0.5 }),
+            ("recurrent", ContextRule::Recurrent { leak: 0.5 }),
+            ("recursive", ContextRule::Recursive),
+            ("feedback", ContextRule::Feedback { leak: 0.5 }),
+            ("structured", ContextRule::Structured { diameter: 20.0 }),
+        ];
+        let (data, no_edges) = (noise(ROWS, width, 0), Array2::zeros((0, 2)));
+        let stream = Forest::sequences(aview1(&[0, ROWS as i64]), Ends::default()).unwrap();
+        for (name, rule) in rules {
+            let [.., (_, neighborhood, radius), _] = neighborhoods(size);
+            let [learning_rate, radius, max_edge_age] = [0.1, radius, 0.0].map(Schedule::constant);
+            let training = Training::Annealed(online::Settings {
+                prototypes: size,
+                neighborhood,
+                learning_rate,
+                radius,
+                max_edge_age,
+            });
+            let settings = recursive::Settings {
+                rule,
+                weighting: Weighting::Fixed([1.0, 0.01]),
+                training,
+                slots: 1,
+            };
+            let start = codebook::<f32>(Space::new(width), size);
+            let mut trainer = RecursiveTrainer::new(settings, start, no_edges.view()).unwrap();
+            let mut group = criterion.benchmark_group(format!("step/context {name}"));
+            group.throughput(Throughput::Elements(ROWS as u64));
+            group.bench_function(format!("{width} x {size}"), |bencher| {
+                bencher.iter(|| {
+                    let mut lesson =
+                        trainer.lesson(&stream, data.view().into(), None, None).unwrap();
+                    while !lesson.is_done() {
+                        lesson.advance(&mut trainer).unwrap();
+                    }
+                });
+            });
         }
     }
 }
@@ -244,6 +293,6 @@ criterion_group! {
         .sample_size(10)
         .warm_up_time(std::time::Duration::from_millis(200))
         .measurement_time(std::time::Duration::from_secs(1));
-    targets = searches, ranks, lattice_kernels, growing_steps, online_steps, batch_epochs, dissimilarity_epochs
+    targets = searches, ranks, lattice_kernels, growing_steps, online_steps, recursive_steps, batch_epochs, dissimilarity_epochs
 }
 criterion_main!(benches);

@@ -54,8 +54,7 @@ def recursive_map(rule, X, side, rates, widths, input_weight, context_weight):
     """A square map. The kernel is tabulated for each epoch; the leak and merge weight are 0.5."""
     size, half = side * side, np.float32(0.5)
     W = X[:size].copy()
-    width = {MERGE: X.shape[1], RECURSIVE: size, FEEDBACK: size, STRUCTURED: 2}
-    C = np.zeros((size, width[rule] if rule in width else 0), X.dtype)
+    C = np.zeros((size, (X.shape[1], 0, 0, size, size, 2)[rule]), X.dtype)
     past, gaps = np.zeros((1, C.shape[1]), X.dtype), np.zeros_like(W)
     inputs, distances = np.zeros(size, X.dtype), np.zeros(size, X.dtype)
     row, col = np.divmod(np.arange(size), side)
@@ -148,9 +147,7 @@ def reservoir_states(X, input_weights, context_weights, biases):
     means, one = np.zeros((len(X), len(biases)), X.dtype), np.float32(1)
     for item in range(len(X)):
         state = np.zeros_like(biases)
-        for frame in X[item]:
-            state = one / (
-                one + np.exp(-(frame @ input_weights + state @ context_weights + biases))
-            )
+        for drive in X[item] @ input_weights + biases:
+            state = one / (one + np.exp(-(drive + state @ context_weights)))
             means[item] += state
     return means / X.shape[1]

@@ -149,7 +149,7 @@ pub fn edge_lengths<T: Float>(codebook: &Codebook<T>, edges: ArrayView2<i64>) ->
     let length = |from: i64, to: i64| {
         let mut values = codebook.prototype(from as usize);
         values.resize(space.stride(), T::zero());
-        let row = Row { values: &values, scale: T::one(), weight: 1.0 };
+        let row = Row::plain(&values);
         space.metric.distance(codebook.measure(row, to as usize))
     };
     Ok(edges.outer_iter().map(|edge| length(edge[0], edge[1])).collect())

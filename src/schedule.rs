@@ -5,15 +5,21 @@
 /// No geometric path leaves or reaches 0, so such a schedule is linear.
 #[derive(Clone, Copy, Debug)]
 pub struct Schedule {
-    pub start: f64,
-    pub end: f64,
-    pub first: i64,
-    pub last: i64,
+    start: f64,
+    end: f64,
+    first: i64,
+    last: i64,
+    /// Kept because an exponential costs far less than a power. Not finite if an end is 0.
+    log_ratio: f64,
 }
 
 impl Schedule {
+    pub fn new((start, end, first, last): (f64, f64, i64, i64)) -> Self {
+        Self { start, end, first, last, log_ratio: (end / start).ln() }
+    }
+
     pub fn constant(value: f64) -> Self {
-        Self { start: value, end: value, first: 0, last: 0 }
+        Self::new((value, value, 0, 0))
     }
 
     #[inline]
@@ -22,11 +28,10 @@ impl Schedule {
             self.end
         } else if step <= self.first {
             self.start
+        } else if self.log_ratio.is_finite() {
+            self.start * (self.log_ratio * self.progress(step)).exp()
         } else {
-            match self.end / self.start {
-                ratio if ratio.is_normal() => self.start * ratio.powf(self.progress(step)),
-                _ => self.linear_at(step),
-            }
+            self.linear_at(step)
         }
     }
 

@@ -29,6 +29,17 @@ MODELS = {
     ),
 }
 
+SEQUENCE_MODELS = {
+    kind.__name__: partial(kind, random_state=0, **size)
+    for size, kinds in [
+        ({"n_prototypes": 20}, [ng.MergeNeuralGas]),
+        ({"max_nodes": 20}, [ng.MergeGrowingNeuralGas]),
+        ({"lattice": (4, 5)}, [ng.MergeSOM, ng.TemporalKohonenMap, ng.RecurrentSOM]),
+        ({"lattice": (4, 5)}, [ng.RecursiveSOM, ng.FeedbackSOM, ng.StructuredSOM]),
+    ]
+    for kind in kinds
+}
+
 seeds = st.integers(0, 2**32)
 widths = st.sampled_from([1, 2, 3, 5, 8, 9, 16, 17, 40])
 metrics = st.sampled_from(["euclidean", "euclidean", "cosine", "manhattan"])
@@ -99,3 +110,13 @@ print(peak() - before)
 """
     command = [sys.executable, "-c", program]
     return float(subprocess.check_output(command, input=pickle.dumps(model)))
+
+
+def random_tree(values, n_slots, random):
+    """Each vertex, in a random order, takes a free slot of those before it."""
+    children, free = np.full((len(values), n_slots), -1), []
+    for vertex in random.permutation(len(values)):
+        if free:
+            children[free.pop(random.integers(len(free)))] = vertex
+        free += [(vertex, slot) for slot in range(n_slots)]
+    return ng.Tree(values, children)

@@ -5,12 +5,40 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from support import blobs
+from support import SEQUENCE_MODELS, blobs
 
 import neuralgas as ng
 
+ONE_STREAM = {
+    name: "A 2-D array is one sequence, " + reason
+    for reason, names in {
+        "so a frame's winner depends on the frames before it.": [
+            "check_methods_sample_order_invariance",
+            "check_methods_subset_invariance",
+        ],
+        "and transform gives one row for it.": [
+            "check_transformer_general",
+            "check_transformer_data_not_an_array",
+        ],
+        "and has one weight, where the check passes one for each row.": [
+            "check_sample_weights_pandas_series",
+            "check_sample_weights_not_an_array",
+            "check_sample_weights_list",
+            "check_sample_weights_shape",
+            "check_sample_weights_not_overwritten",
+            "check_sample_weight_equivalence_on_dense_data",
+            "check_all_zero_sample_weights_error",
+        ],
+    }.items()
+    for name in names
+}
+
 
 def expected_failures(estimator):
+    if isinstance(estimator, ng.SequenceScaler):
+        return {name: reason for name, reason in ONE_STREAM.items() if "weight" in name}
+    if type(estimator).__name__ in SEQUENCE_MODELS:
+        return ONE_STREAM
     if isinstance(estimator, ng.SelfOrganizingMap) and estimator.mode == "batch":
         return {}
     return {
@@ -39,6 +67,8 @@ def expected_failures(estimator):
         ng.PrototypeClassifier(ng.NeuralGas(random_state=0)),
         ng.PrototypeClassifier(ng.GrowingNeuralGas(random_state=0), label_weight=0.5),
         ng.VectorQuantizer(5, mode="online"),
+        ng.SequenceScaler(),
+        *(make() for make in SEQUENCE_MODELS.values()),
     ],
     expected_failed_checks=expected_failures,
 )

@@ -101,6 +101,7 @@ class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if is_frozen and self.label_weight > 0:
             raise ValueError("label_weight changes training, so it must be 0 for a frozen model.")
         odds = self.label_weight / (1 - self.label_weight)
+        shares: NDArray[Any]
         if isinstance(inner := unfrozen(model), SequenceModel):
             if odds:
                 model._fit_supervised(X, weights, Supervision(classes, odds, self.readout))

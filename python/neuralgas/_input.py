@@ -77,9 +77,8 @@ def as_weights(
         return None
     weights = np.asarray(sample_weight, dtype=np.float64)
     if weights.shape not in ((), (n_rows,)):
-        raise ValueError(
-            f"sample_weight has shape {weights.shape}, but there are {n_rows} {items}."
-        )
+        shape = weights.shape
+        raise ValueError(f"sample_weight has shape {shape}, but there are {n_rows} {items}.")
     [faults] = np.nonzero(~((weights >= 0) & (weights <= _LARGEST_WEIGHT)).ravel())
     if len(faults):
         raise ValueError(
@@ -151,7 +150,7 @@ def moments(table: Table) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     def means(center: NDArray[np.float64] | float, power: int) -> NDArray[np.float64]:
         sums, masses = np.zeros((2, rows.shape[1]))
         for start in range(0, len(rows), step):
-            terms = np.subtract(rows[start : start + step], center, dtype=np.float64) ** power
+            terms = np.subtract(rows[start : start + step], center, dtype=float, order="C") ** power
             shares = np.ones(len(terms)) if weights is None else weights[start : start + step]
             gaps = np.isnan(terms)
             terms[gaps] = 0

@@ -40,7 +40,13 @@ pub struct Row<'a, T> {
     pub weight: f64,
 }
 
-impl<T: Float> Row<'_, T> {
+impl<'a, T: Float> Row<'a, T> {
+    /// Complete and of weight 1. The values must be padded.
+    #[inline(always)]
+    pub fn plain(values: &'a [T]) -> Self {
+        Self { values, scale: T::one(), weight: 1.0 }
+    }
+
     #[inline(always)]
     pub fn is_complete(&self) -> bool {
         self.scale == T::one()

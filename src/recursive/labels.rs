@@ -1,7 +1,7 @@
 //! Supervision: one more term in the distances that training ranks by. Contexts never see it.
 
 use super::context::Moves;
-use crate::data::Batch;
+use crate::data::Row;
 use crate::search::{Aligned, Codebook, Space, Usage, blend};
 use crate::{Float, Result};
 
@@ -50,7 +50,7 @@ impl<T: Float> Labels<T> {
         let Some(class) = self.class else { return sums };
         self.one_hot.fill(T::zero());
         self.one_hot[class] = T::one();
-        let terms = self.codebook.sums_of(&Batch::single(&self.one_hot), 0, &mut self.label_sums);
+        let terms = self.codebook.sums_beside(&self.one_hot, 0, &mut self.label_sums);
         blend(space.level, [(T::one(), sums), (self.weight, terms)], &mut self.mixed_sums);
         &self.mixed_sums
     }
@@ -58,7 +58,7 @@ impl<T: Float> Labels<T> {
     /// Towards the class that was last mixed in.
     pub fn pull(&mut self, moves: Moves<T>) {
         if self.class.is_some() {
-            moves.apply(&mut self.codebook, Batch::single(&self.one_hot).row(0), &self.label_sums);
+            moves.apply(&mut self.codebook, Row::plain(&self.one_hot), &self.label_sums);
         }
     }
 }

@@ -98,6 +98,7 @@ impl<T: Float> RecursiveTrainer<T> {
             let row = batch.row(position);
             if row.weight > 0.0 {
                 self.seeding.observe(&mut self.units.inputs, row);
+                self.balance.observe(row);
                 self.response.memory.enter(visit);
                 self.response.weights = self.weights();
                 if self.seeded < wanted {

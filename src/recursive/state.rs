@@ -67,7 +67,11 @@ impl<T: Float> RecursiveTrainer<T> {
         let context = settings.rule.build(&inputs, settings.training.map(), settings.slots)?;
         Ok(Self {
             response: Response::new(&*context, settings.slots),
-            balance: Balance::new(settings.weighting, settings.training.sizes().0)?,
+            balance: Balance::new(
+                settings.weighting,
+                settings.training.sizes().0,
+                inputs.space().width,
+            )?,
             units: Units { inputs, context, labels: None },
             settings,
             cooperation,

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 
 use super::Match;
 use super::leaders::Leaders;
-use super::simd::{Aligned, Mask, Vector, counting, load, splat};
+use super::simd::{Aligned, Mask, Vector, counting, load, set_bits, splat};
 use super::term::{Term, step, unit_factor};
 use super::tree::{Frontier, Tree, arrange};
 use crate::Float;
@@ -189,11 +189,20 @@ impl<T: Float> Narrow<T> {
         rescales: bool,
     ) {
         let size = row.len() * T::LANES;
-        let tiles = self.values.chunks_exact_mut(size).zip(self.residuals.chunks_exact_mut(size));
-        for ((values, residuals), rates) in tiles.zip(rates.chunks_exact(T::LANES)) {
-            let rates = load(simd, rates);
-            let moves = rates.simd_gt(splat(simd, T::zero()));
-            if moves.any_true() {
+        let (values, residuals, zero) =
+            (&mut *self.values, &mut *self.residuals, splat(simd, T::zero()));
+        // Finding the tiles that move first saves a branch on each, which could not be predicted.
+        for (word, rates) in rates.chunks(64 * T::LANES).enumerate() {
+            let mut movers = 0;
+            for (place, rates) in rates.chunks_exact(T::LANES).enumerate() {
+                movers |= u64::from(load(simd, rates).simd_gt(zero).any_true()) << place;
+            }
+            for place in set_bits(movers) {
+                let (rates, first) =
+                    (load(simd, &rates[place * T::LANES..]), (64 * word + place) * size);
+                let (values, residuals) =
+                    (&mut values[first..][..size], &mut residuals[first..][..size]);
+                let moves = rates.simd_gt(zero);
                 for (feature, &target) in row.iter().enumerate() {
                     let (values, residuals) =
                         (&mut values[feature * T::LANES..], &mut residuals[feature * T::LANES..]);

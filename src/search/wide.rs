@@ -154,27 +154,33 @@ impl<T: Float> Wide<T> {
     ) {
         let (values, residuals, zero) =
             (&mut *self.values, &mut *self.residuals, splat(simd, T::zero()));
-        for (tile, rates) in rates.chunks_exact(T::LANES).enumerate() {
-            let movers = load(simd, rates).simd_gt(zero).to_bitmask();
-            let cells = |lane: usize| {
-                (tile * T::LANES + lane) * row.len()..(tile * T::LANES + lane + 1) * row.len()
-            };
-            for lane in set_bits(movers) {
+        let cells = |index: usize| index * row.len()..(index + 1) * row.len();
+        // The end of a loop over movers cannot be predicted, so one loop serves several tiles.
+        for (first, rates) in (0..).step_by(64).zip(rates.chunks(64)) {
+            let mut movers = 0;
+            for (tile, rates) in rates.chunks_exact(T::LANES).enumerate() {
+                movers |= load(simd, rates).simd_gt(zero).to_bitmask() << (tile * T::LANES);
+            }
+            for place in set_bits(movers) {
+                let cells = cells(first + place);
                 pull_one::<T, S, CAREFUL>(
                     simd,
                     row,
-                    rates[lane],
-                    &mut values[cells(lane)],
-                    &mut residuals[cells(lane)],
+                    rates[place],
+                    &mut values[cells.clone()],
+                    &mut residuals[cells],
                 );
             }
-            if rescales && movers != 0 {
-                let prototypes = &values[tile * T::LANES * row.len()..];
+            while rescales && movers != 0 {
+                let start = movers.trailing_zeros() as usize / T::LANES * T::LANES;
+                let lanes = movers >> start & ((1 << T::LANES) - 1);
+                let prototypes = &values[(first + start) * row.len()..];
                 let factors =
                     unit_factor::<T, S>(tile_sums::<T, S, SquaredNorm>(simd, prototypes, row));
-                for lane in set_bits(movers) {
-                    scale(simd, &mut values[cells(lane)], factors[lane]);
+                for lane in set_bits(lanes) {
+                    scale(simd, &mut values[cells(first + start + lane)], factors[lane]);
                 }
+                movers ^= lanes << start;
             }
         }
     }
@@ -214,8 +220,18 @@ impl<T: Float> Wide<T> {
 
     /// Fills the target, a whole number of vectors, with the sums from prototype `first` on.
     #[inline(always)]
-    pub fn sums_from<S: Simd, M: Term>(&self, simd: S, first: usize, row: &[T], target: &mut [T]) {
-        for (tile, target) in target.chunks_exact_mut(T::LANES).enumerate() {
+    pub fn sums_from<S: Simd, M: Term>(
+        &self,
+        simd: S,
+        first: usize,
+        backwards: bool,
+        row: &[T],
+        target: &mut [T],
+    ) {
+        let tiles = target.len() / T::LANES;
+        for turn in 0..tiles {
+            let tile = if backwards { tiles - 1 - turn } else { turn };
+            let target = &mut target[tile * T::LANES..][..T::LANES];
             let prototypes = &self.values[(first + tile * T::LANES) * row.len()..];
             tile_sums::<T, S, M>(simd, prototypes, row).store_slice(target);
         }

@@ -39,8 +39,7 @@ mod _core {
     /// The value of a `(start, end, first step, last step)` schedule.
     #[pyfunction]
     fn scheduled(schedule: (f64, f64, i64, i64), step: i64) -> f64 {
-        let (start, end, first, last) = schedule;
-        neuralgas::Schedule { start, end, first, last }.at(step)
+        neuralgas::Schedule::new(schedule).at(step)
     }
 
     /// The instruction sets that this CPU can run, best first.

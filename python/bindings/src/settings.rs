@@ -62,8 +62,7 @@ impl<'py> Settings<'py> {
     }
 
     fn schedule(&self, name: &str) -> PyResult<Schedule> {
-        let (start, end, first, last) = self.get(name)?;
-        Ok(Schedule { start, end, first, last })
+        self.get(name).map(Schedule::new)
     }
 
     pub fn level(&self) -> PyResult<Level> {
@@ -152,7 +151,10 @@ impl<'py> Settings<'py> {
             other => return Err(PyValueError::new_err(format!("Unknown context: {other}"))),
         };
         let weighting = match self.0.contains("weights")? {
-            true => Weighting::Fixed(self.get("weights")?),
+            true => match self.get("weights")? {
+                (Some(input), contexts) => Weighting::Fixed([input, contexts]),
+                (None, contexts) => Weighting::Standardized(contexts),
+            },
             false if self.0.get_item("input_weight")?.eq("entropy")? => Weighting::Entropy,
             false => Weighting::Annealed(self.schedule("input_weight")?),
         };

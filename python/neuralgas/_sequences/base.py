@@ -150,15 +150,16 @@ class SequenceModel(TrainableModel):
         return np.concatenate(parts)
 
     def _survey(self, table: Table, *, is_stream: bool) -> None:
-        """A stream's settings must not depend on where it is cut, so only its first frame counts."""
+        """A stream's settings must not depend on its cuts, so only its first frame counts."""
         if is_stream:
             first = 0 if table.weights is None else table.weights.nonzero()[0][0]
-            center, variances = np.nan_to_num(table.rows[first]), np.ones(table.rows.shape[1])
+            center, variance = np.nan_to_num(table.rows[first]), None
         else:
             center, variances = moments(table)
+            variance = float(variances.sum()) or 1.0
         self._settings = {
             "center": center.tolist(),
-            "variance": float(variances.sum()) or 1.0,
+            "variance": variance,
             "max_children": table.layout.n_slots,
         }
 

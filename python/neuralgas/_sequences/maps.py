@@ -65,7 +65,8 @@ class TemporalKohonenMap(_LeakyMap):
     Examples
     --------
     >>> import neuralgas as ng
-    >>> ng.TemporalKohonenMap((5, 5), random_state=0).fit(ng.sequences.mackey_glass(1000)).labels_.shape
+    >>> series = ng.sequences.mackey_glass(1000)
+    >>> ng.TemporalKohonenMap((5, 5), random_state=0).fit(series).labels_.shape
     (1000,)
     """
 
@@ -91,7 +92,8 @@ class RecurrentSOM(_LeakyMap):
     Examples
     --------
     >>> import neuralgas as ng
-    >>> ng.RecurrentSOM((5, 5), random_state=0).fit(ng.sequences.mackey_glass(1000)).labels_.shape
+    >>> series = ng.sequences.mackey_glass(1000)
+    >>> ng.RecurrentSOM((5, 5), random_state=0).fit(series).labels_.shape
     (1000,)
     """
 
@@ -113,8 +115,10 @@ class _WeightedMap(SequenceMap):
         """The past that each unit expects, with a value for every unit: (n_units, n_units)."""
         return self._read("contexts_0")
 
-    def _input_scale(self, settings: Settings) -> float:
-        return 1 / settings["variance"] if self.input_weight is None else self.input_weight  # type: ignore[no-any-return]
+    def _input_scale(self, settings: Settings) -> Any:
+        """In a stream the default is None, which has the core follow the variance."""
+        variance = settings["variance"]
+        return variance and 1 / variance if self.input_weight is None else self.input_weight
 
     def _context_settings(self, settings: Settings) -> Settings:
         rule, default = self._rule(settings)
@@ -133,8 +137,7 @@ class RecursiveSOM(_WeightedMap):
     ----------
     lattice : Lattice or (rows, cols), optional
     input_weight : float, optional
-        By default 1 over the frames' total variance. ``partial_fit`` cannot know that, and takes
-        the channels to be standardized.
+        By default 1 over the total variance of the frames; in a stream, of those so far.
     context_weight : float, optional
         By default 8 over the number of units. Too much makes the map unstable.
     n_epochs, radius, kernel, learning_rate, schedule_rows, init
@@ -144,7 +147,8 @@ class RecursiveSOM(_WeightedMap):
     Examples
     --------
     >>> import neuralgas as ng
-    >>> ng.RecursiveSOM((5, 5), random_state=0).fit(ng.sequences.mackey_glass(1000)).contexts_.shape
+    >>> series = ng.sequences.mackey_glass(1000)
+    >>> ng.RecursiveSOM((5, 5), random_state=0).fit(series).contexts_.shape
     (25, 25)
     """
 
@@ -195,7 +199,8 @@ class FeedbackSOM(_WeightedMap):
     Examples
     --------
     >>> import neuralgas as ng
-    >>> ng.FeedbackSOM((5, 5), random_state=0).fit(ng.sequences.mackey_glass(1000)).contexts_.shape
+    >>> series = ng.sequences.mackey_glass(1000)
+    >>> ng.FeedbackSOM((5, 5), random_state=0).fit(series).contexts_.shape
     (25, 25)
     """
 
@@ -252,7 +257,8 @@ class StructuredSOM(_WeightedMap):
     Examples
     --------
     >>> import neuralgas as ng
-    >>> ng.StructuredSOM((5, 5), random_state=0).fit(ng.sequences.mackey_glass(1000)).contexts_.shape
+    >>> series = ng.sequences.mackey_glass(1000)
+    >>> ng.StructuredSOM((5, 5), random_state=0).fit(series).contexts_.shape
     (25, 2)
     """
 

@@ -47,6 +47,7 @@ class MergeModel(SequenceModel):
         Their ``prototypes_`` are the sequence that the unit stands for. Each is the unit that
         leaves the context nearest to the next one's. The chain ends where the start of a sequence
         is nearer than any unit, before a unit comes a second time, or at ``max_length``.
+        After ``fit``, units that won no frame are passed over, since their contexts mean nothing.
         """
         integer(0, len(self._fitted()) - 1).check("unit", unit)
         integer(1).check("max_length", max_length)
@@ -55,6 +56,9 @@ class MergeModel(SequenceModel):
             raise ValueError("backtrack follows sequences, but this model has learned trees.")
         left = weight * self.prototypes_ + (1 - weight) * contexts
         pasts, chain = np.vstack([self._settings["first_context"], left]), [unit]
+        if hasattr(self, "labels_"):
+            winners = np.concatenate(self.labels_) if self.labels_[0].ndim else self.labels_
+            pasts[1:][np.bincount(winners, minlength=len(left)) == 0] = np.inf
         while len(chain) < max_length:
             before = int(np.square(pasts - contexts[chain[-1]]).sum(axis=1).argmin()) - 1
             if before < 0 or before in chain:
@@ -75,7 +79,7 @@ class MergeModel(SequenceModel):
     def _first_context(self, settings: Settings) -> list[float]:
         given = settings["center"] if self.first_context is None else self.first_context
         try:
-            return np.broadcast_to(np.asarray(given, float), self.n_features_in_).tolist()  # type: ignore[no-any-return]
+            return list(map(float, np.broadcast_to(given, self.n_features_in_)))
         except (TypeError, ValueError) as error:
             raise ValueError(
                 f"first_context must be a number, or one for each of the {self.n_features_in_} "

@@ -60,16 +60,18 @@ class SequenceScaler(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         draft.mean_, draft.scale_ = standardization(Table(frames, weights))
         draft.whitening_ = None
         if self.whiten:
-            draft.whitening_ = _whitening((frames - draft.mean_) / draft.scale_, weights)
-        self.__dict__ = vars(draft)
+            draft.whitening_ = _whitening(
+                np.subtract(frames, draft.mean_, order="C") / draft.scale_, weights
+            )
+        self.__dict__ = draft.__dict__
         return self
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         frames, layout = self._frames(X, reset=False)
-        scaled = (frames - self.mean_) / self.scale_
+        scaled = np.subtract(frames, self.mean_, order="C") / self.scale_
         if self.whitening_ is not None:
-            scaled = _product_with_gaps(scaled, self.whitening_)
+            scaled = _mixed(scaled, self.whitening_)
         return _like(layout, scaled.astype(frames.dtype, copy=False))
 
     def inverse_transform(self, X: Any) -> Any:
@@ -80,7 +82,7 @@ class SequenceScaler(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
             raise ValueError(f"X has {scaled.shape[1]} features, not {len(self.mean_)}.")
         dtype = scaled.dtype
         if self.whitening_ is not None:
-            scaled = _product_with_gaps(scaled, np.linalg.inv(self.whitening_))
+            scaled = _mixed(scaled, self.whitening_, undo=True)
         return _like(layout, (scaled * self.scale_ + self.mean_).astype(dtype, copy=False))
 
     def _frames(self, X: Any, *, reset: bool) -> tuple[Floats, Layout]:
@@ -111,22 +113,27 @@ def _whitening(scaled: Floats, weights: Floats | None) -> Floats:
     variances, axes = np.linalg.eigh(correlations)
     whitening = axes / np.sqrt(np.maximum(variances, _LEAST_VARIANCE)) @ axes.T
     left = (whitening * (correlations @ whitening)).sum(axis=0)
-    return whitening / np.sqrt(np.where(left > 1e-6, left, np.diag(whitening) ** 2))  # type: ignore[no-any-return]
+    return np.asarray(whitening / np.sqrt(np.where(left > 1e-6, left, np.diag(whitening) ** 2)))
 
 
-def _product_with_gaps(frames: Floats, matrix: Floats) -> Floats:
-    """Gaps get the values that make the product shortest, and then are gaps in it."""
+def _mixed(frames: Floats, whitening: Floats, *, undo: bool = False) -> Floats:
+    """Frames times the whitening, or its inverse. Gaps count as their likeliest values."""
+
+    def matrix(missing: NDArray[np.bool_]) -> Floats:
+        # The likeliest values are those that make the whitened frame shortest.
+        free, known = np.linalg.qr(whitening[missing].T)[0], whitening[~missing]
+        among_known: Floats = (known - known @ free @ free.T)[:, ~missing]
+        return np.linalg.inv(among_known) if undo else among_known
+
     gaps = np.isnan(frames)
-    if not gaps.any():
-        return frames @ matrix
-    product = np.where(gaps, 0, frames) @ matrix
-    patterns, kinds = np.unique(gaps, axis=0, return_inverse=True)
-    groups = np.split(np.argsort(kinds.ravel()), np.cumsum(np.bincount(kinds.ravel()))[:-1])
-    for pattern, rows in zip(patterns, groups, strict=True):
-        if pattern.any():
-            free = np.linalg.qr(matrix[pattern].T)[0]
-            product[rows] -= product[rows] @ free @ free.T
-    return np.where(gaps, np.nan, product)
+    mixed = frames @ matrix(np.zeros(len(whitening), bool))
+    incomplete = np.flatnonzero(gaps.any(axis=1))
+    patterns, kinds, counts = np.unique(gaps[incomplete], False, True, True, axis=0)
+    groups = np.split(incomplete[np.argsort(kinds.ravel())], np.cumsum(counts))
+    for missing, rows in zip(patterns, groups, strict=False):
+        cells = np.ix_(rows, ~missing)
+        mixed[cells] = frames[cells] @ matrix(missing)
+    return mixed
 
 
 def _like(layout: Layout, frames: Floats) -> Any:
@@ -139,7 +146,7 @@ def _like(layout: Layout, frames: Floats) -> Any:
 
 
 class SymbolEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Turns strings, or lists of symbols, into sequences in which all symbols are equally far apart.
+    """Turns strings, or lists of symbols, into sequences of vectors that are equally far apart.
 
     Four symbols, such as those of DNA, become the corners of a tetrahedron. Any other number
     become one-hot vectors. A list of strings gives a list of float32 arrays, and one string one.

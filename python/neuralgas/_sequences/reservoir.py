@@ -101,7 +101,7 @@ class ReservoirClassifier(ClassifierMixin, BaseEstimator):
         missing = len(draft.classes_) - len(regression.coef_)
         draft.coef_ = np.pad(regression.coef_ / scale, [(missing, 0), (0, 0)])
         draft.intercept_ = np.pad(regression.intercept_, (missing, 0)) - draft.coef_ @ mean
-        self.__dict__ = vars(draft)
+        self.__dict__ = draft.__dict__
         return self
 
     def states(self, X: Any) -> Floats:
@@ -144,7 +144,7 @@ class ReservoirClassifier(ClassifierMixin, BaseEstimator):
         self.biases_ = random.normal(size=size) - self.context_weights_.sum(axis=0) / 2
 
     def _states(self, frames: Floats, layout: Layout) -> Floats:
-        """All sequences take a step at once. The longest come first, so those running are a slice."""
+        """All sequences step at once. The longest come first, so those running are a slice."""
         lengths, is_vote = layout.lengths, self.readout == "vote"
         if not is_vote:
             lengths = layout.frames_at(self.readout) - layout.bounds[:-1] + 1
@@ -174,7 +174,7 @@ class ReservoirClassifier(ClassifierMixin, BaseEstimator):
     def _from_contents(cls, parameters: Settings, **attributes: Any) -> Self:
         classifier = cls(**parameters)
         check_parameters(classifier)
-        vars(classifier).update(_storage.fitted_attributes(attributes))
+        classifier.__dict__.update(_storage.fitted_attributes(attributes))
         shape = (len(classifier.classes_), len(classifier.context_weights_))
         if classifier.coef_.shape != shape:
             raise ValueError("The classifier's read-out does not match its network.")

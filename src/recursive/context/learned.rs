@@ -51,8 +51,8 @@ impl<T: Float> Learned<T> {
     }
 
     #[inline(always)]
-    fn past<'a>(&self, memory: &'a Memory<T>, slot: usize) -> Batch<'a, T> {
-        Batch::single(&memory.past(slot)[..self.slots[slot].space().stride()])
+    fn past<'a>(&self, memory: &'a Memory<T>, slot: usize) -> &'a [T] {
+        &memory.past(slot)[..self.slots[slot].space().stride()]
     }
 }
 
@@ -77,11 +77,18 @@ impl<T: Float> Context<T> for Learned<T> {
     ) {
         let Response { weights, input_sums, context_sums, sums, memory, next } = response;
         let (level, count) = (inputs.space().level, inputs.count());
+        let mut measure_contexts = || {
+            for (slot, scratch) in context_sums.iter_mut().enumerate() {
+                self.slots[slot].sums_beside(self.past(memory, slot), position, scratch);
+            }
+        };
+        // Sweeps take turns to go backwards, and so start on what is in cache.
+        (position % 2 == 1).then(&mut measure_contexts);
         let input =
             (weights[0] * batch.row(position).scale, inputs.sums_of(batch, position, input_sums));
-        for (slot, scratch) in context_sums.iter_mut().enumerate() {
-            let context =
-                (weights[1], self.slots[slot].sums_of(&self.past(memory, slot), 0, scratch));
+        (position % 2 == 0).then(measure_contexts);
+        for (slot, terms) in context_sums.iter().enumerate() {
+            let context = (weights[1], &terms[..]);
             match slot {
                 0 => blend(level, [input, context], sums),
                 _ => sums.iter_mut().zip(context.1).for_each(|(sum, &term)| {
@@ -113,7 +120,7 @@ impl<T: Float> Context<T> for Learned<T> {
     ) {
         moves.apply(inputs, row, &response.input_sums);
         for (slot, sums) in response.context_sums.iter().enumerate() {
-            let past = self.past(&response.memory, slot).row(0);
+            let past = Row::plain(self.past(&response.memory, slot));
             moves.apply(&mut self.slots[slot], past, sums);
         }
     }

@@ -138,6 +138,17 @@ impl<T: Float> Codebook<T> {
         positions: Range<usize>,
         scratch: &'a mut Aligned<T>,
     ) -> ChunksExact<'a, T> {
+        self.sweep(batch, positions, false, scratch)
+    }
+
+    /// What one sweep reads last is still in cache for the next, if that goes the other way.
+    fn sweep<'a>(
+        &self,
+        batch: &Batch<T>,
+        positions: Range<usize>,
+        backwards: bool,
+        scratch: &'a mut Aligned<T>,
+    ) -> ChunksExact<'a, T> {
         /// So many values of wide prototypes stay in cache while each row meets them.
         const VALUES_PER_SLAB: usize = 8192;
         let (metric, padded) = (self.space.metric, self.padded_count());
@@ -152,10 +163,11 @@ impl<T: Float> Codebook<T> {
             }),
             Layout::Wide(layout) => dispatch!(self.space.level, simd => {
                 let slab = (VALUES_PER_SLAB / self.space.stride()).max(1).next_multiple_of(T::LANES);
+                let slab = if backwards { padded } else { slab };
                 for first in (0..padded).step_by(slab) {
                     for (row, target) in rows.clone().zip(scratch.chunks_exact_mut(padded)) {
                         let (values, target) = (row.values, &mut target[first..padded.min(first + slab)]);
-                        with_term!(metric, row, M => wide::unrolled!(values => layout.sums_from::<_, M>(simd, first, values, target)));
+                        with_term!(metric, row, M => wide::unrolled!(values => layout.sums_from::<_, M>(simd, first, backwards, values, target)));
                     }
                 }
             }),
@@ -187,7 +199,20 @@ impl<T: Float> Codebook<T> {
         position: usize,
         scratch: &'a mut Aligned<T>,
     ) -> &'a [T] {
-        self.all_sums(batch, position..position + 1, scratch).next().expect("one row")
+        self.sweep(batch, position..position + 1, position % 2 == 1, scratch)
+            .next()
+            .expect("one row")
+    }
+
+    /// The same for a complete, padded row that goes with the row at `position` of some batch.
+    #[inline]
+    pub fn sums_beside<'a>(
+        &self,
+        row: &[T],
+        position: usize,
+        scratch: &'a mut Aligned<T>,
+    ) -> &'a [T] {
+        self.sweep(&Batch::single(row), 0..1, position % 2 == 1, scratch).next().expect("one row")
     }
 
     /// The sum of a row with one prototype, multiplied by the row's scale.
