@@ -8,6 +8,7 @@ from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 
+import cluster_experiments
 import datasets
 import numpy as np
 import sequence_experiments
@@ -107,6 +108,7 @@ EXPERIMENTS = {
     "codebooks": codebooks,
     "classes": classes,
     "many-items": many_items,
+    **cluster_experiments.EXPERIMENTS,
     **sequence_experiments.EXPERIMENTS,
 }
 

@@ -4,6 +4,7 @@ from contextlib import redirect_stdout
 from functools import partial
 
 import faiss
+import genieclust
 import kmedoids
 import numpy as np
 import yardsticks
@@ -11,6 +12,8 @@ from contests import Contest, Job, describe_codebook, quantization_error
 from minisom import MiniSom
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
+from sklearn.datasets import make_moons
+from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import NearestNeighbors
 
 import neuralgas as ng
@@ -210,6 +213,18 @@ def median_gas(X, size):
     )
 
 
+def clustering(X, n_clusters):
+    """On as many rows of two moons."""
+    moons, y = make_moons(len(X), noise=0.05, random_state=0)
+    moons = moons.astype(X.dtype)
+    return Contest(
+        partial(ng.PrototypeClustering(random_state=0).fit_predict, moons),
+        {"genieclust": partial(genieclust.Genie(n_clusters).fit_predict, moons)},
+        1,
+        lambda labels: f"{adjusted_rand_score(y, labels):.3f}",
+    )
+
+
 K_MEANS_WORKLOADS = [
     (200_000, 32, 100),
     (100_000, 32, 900),
@@ -287,6 +302,7 @@ JOBS = {
     "median": Job(
         "Median Neural Gas, a whole fit", "s", median_gas, [(5000, 32, 50), (10_000, 32, 100)], 50
     ),
+    "clustering": Job("Clustering two moons, a whole fit", "s", clustering, [(1_000_000, 2, 2)], 2),
     "row": Job(
         "One row at a time",
         "µs",

@@ -207,7 +207,7 @@ fn batch_epochs(criterion: &mut Criterion) {
                 BatchTrainer::<f32>::new(codebook(space, size), neighborhood).unwrap();
             criterion.bench_function(&format!("epoch/{name}/{width} x {size}"), |bencher| {
                 bencher.iter(|| {
-                    let statistics = trainer.accumulate(&rows, radius, runner).unwrap();
+                    let statistics = trainer.accumulate(&rows, 0, radius, runner).unwrap();
                     trainer.update(statistics, radius, runner).unwrap()
                 });
             });

@@ -5,6 +5,7 @@
 
 pub mod archive;
 pub mod batch;
+pub mod clustering;
 pub mod data;
 pub mod dissimilarity;
 mod error;

@@ -5,10 +5,12 @@ use std::ops::Range;
 
 use ndarray::ArrayView2;
 
-use crate::data::{Batch, Picks, Row, Rows, Stage};
+use crate::data::{Batch, Picks, Row, Rows, SparseRows, Stage};
 use crate::error::require;
 use crate::parallel::Runner;
-use crate::search::{Aligned, Codebook, Lookahead, Match, Metric, Ranker, Usage, vectorized};
+use crate::search::{
+    Aligned, Codebook, Lookahead, Match, Metric, Ranker, Transposed, Usage, vectorized,
+};
 use crate::{Float, Result};
 
 /// About a tenth of a millisecond of searching: worth a thread's while, and soon over.
@@ -137,6 +139,41 @@ fn convert<T: Float>(metric: Metric, sums: &[T], scale: T, distances: &mut [T]) 
     for (distance, &sum) in distances.iter_mut().zip(sums) {
         *distance = metric.distance(sum * scale);
     }
+}
+
+/// As [`nearest`] for sparse rows, or without `is_ranked` as [`distances`].
+pub fn sparse<T: Float>(
+    codebook: &Codebook<T>,
+    rows: &SparseRows,
+    is_ranked: bool,
+    mut answers: Answers<T>,
+    runner: Runner,
+) -> Result<()> {
+    type Scratch<T> = (Vec<(usize, T)>, Aligned<T>, Ranker, Vec<Match<T>>);
+    let (space, asked, held) = (codebook.space(), answers.count, codebook.count());
+    require!((1..=held).contains(&asked), "Cannot find {asked} nearest prototypes among {held}.");
+    let mut transposed = Transposed::default();
+    transposed.fill(codebook, runner)?;
+    let (count, length) = (rows.count(), rows.rows_for(VALUES_PER_JOB, held));
+    let spans = (0..count).step_by(length).map(|start| start..count.min(start + length));
+    let jobs = spans.map(|span| (answers.take(span.len()), span));
+    runner.for_each(
+        jobs,
+        |(entries, scratch, ranker, found): &mut Scratch<T>, (mut answers, span)| {
+            for row in span {
+                rows.load(space, row, entries)?;
+                let sums = transposed.sums(space, entries, scratch);
+                if is_ranked {
+                    let order = ranker.leading(space.level, sums, held, asked);
+                    found.splice(.., order.map(|index| Match { index, sum: sums[index] }));
+                    answers.take(1).write(codebook, found);
+                } else {
+                    convert(space.metric, sums, T::one(), answers.take(1).distances);
+                }
+            }
+            Ok(())
+        },
+    )
 }
 
 /// The distance between the two prototypes of each of the `(m, 2)` edges.

@@ -1,3 +1,4 @@
+import matplotlib.pyplot as plt
 import pytest
 from hypothesis import HealthCheck, settings
 from support import MODELS
@@ -10,6 +11,13 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+plt.switch_backend("Agg")
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
 
 
 @pytest.fixture(params=MODELS)

@@ -3,10 +3,8 @@
 import doctest
 import re
 import runpy
-import sys
 from pathlib import Path
 
-import matplotlib
 import pytest
 
 import neuralgas as ng
@@ -14,8 +12,6 @@ import neuralgas as ng
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 CODE = re.compile(r"```python\n(.*?)```", re.DOTALL)
-
-matplotlib.use("Agg")
 
 
 @pytest.mark.parametrize(
@@ -32,11 +28,22 @@ def test_docstring_examples_hold(name):
         assert doctest.DocTestRunner().run(example).failed == 0
 
 
-def test_the_demo_writes_its_picture(tmp_path, monkeypatch):
-    picture = tmp_path / "demo.png"
-    monkeypatch.setattr(sys, "argv", ["demo.py", str(picture)])
-    runpy.run_path(str(ROOT / "examples" / "demo.py"), run_name="__main__")
-    assert picture.read_bytes().startswith(b"\x89PNG")
+@pytest.mark.parametrize(
+    ("name", "size", "report"),
+    [
+        ("clusters", {"n_rows": 2000}, "Spirals: 2 .*blobs: 3 .*outliers: 2 "),
+        ("drift", {"n_batches": 18}, "2 flagged, of which 2 of 2"),
+        ("point_cloud", {"n_points": 3000}, r"edges, 0\.\d+ from"),
+        ("table", {}, r"are 0\.[0-6]\d standard"),
+        ("demo", {"n_rows": 500}, "Wrote"),
+    ],
+)
+def test_an_example_reports_and_draws(name, size, report, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"](**size)
+    assert re.search(report, capsys.readouterr().out, re.DOTALL)
+    assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_strings_example_recovers_the_words(capsys):

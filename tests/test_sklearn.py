@@ -68,6 +68,7 @@ def expected_failures(estimator):
         ng.PrototypeClassifier(ng.GrowingNeuralGas(random_state=0), label_weight=0.5),
         ng.VectorQuantizer(5, mode="online"),
         ng.SequenceScaler(),
+        ng.PrototypeClustering(),
         *(make() for make in SEQUENCE_MODELS.values()),
     ],
     expected_failed_checks=expected_failures,

@@ -1,9 +1,11 @@
 """Cluster, map and monitor data with prototypes."""
 
+from importlib import import_module
 from importlib.metadata import version
 
 from neuralgas import sequences
 from neuralgas._classifier import PrototypeClassifier
+from neuralgas._clustering.estimator import PrototypeClustering
 from neuralgas._dissimilarities.median import MedianNeuralGas, MedianSOM
 from neuralgas._dissimilarities.relational import RelationalNeuralGas, RelationalSOM
 from neuralgas._graph import Graph
@@ -38,6 +40,7 @@ __all__ = [
     "MergeSOM",
     "NeuralGas",
     "PrototypeClassifier",
+    "PrototypeClustering",
     "RectangularLattice",
     "RecurrentSOM",
     "RecursiveSOM",
@@ -54,3 +57,10 @@ __all__ = [
     "load",
     "sequences",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """``neuralgas.plot`` is imported on first use, since matplotlib is an extra."""
+    if name != "plot":
+        raise AttributeError(f"module 'neuralgas' has no attribute {name!r}")
+    return import_module("neuralgas.plot")

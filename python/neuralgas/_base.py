@@ -2,6 +2,8 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from neuralgas import _cells, _core, _graph, _storage
+from neuralgas import _cells, _core, _embedding, _graph, _storage
 from neuralgas._input import as_values, as_weights, refuse_all_zero
 from neuralgas._parameters import NOT_NEGATIVE, RULES, Rule, check_parameters, integer, one_of
 from neuralgas._types import Floats, Indices, Settings, State
@@ -73,7 +75,8 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def score(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> float:
         """The mean of ``score_samples``: minus the quantization error."""
-        return _mean(self._row_scores(X), self._by_row(X, sample_weight))
+        self._fitted()
+        return -_mean(self._total(X, sample_weight, (1, False, True), _distance_sums))
 
     def quantization_error(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The mean distance from a row to its nearest prototype."""
@@ -86,9 +89,8 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         """
         if len(self._fitted()) < 2:
             raise ValueError("The topographic error needs at least two prototypes.")
-        pairs, _ = self._nearest(X, 2, True, False)
-        are_adjacent = _core.are_linked(len(self._model), self._adjacent_pairs(), pairs)
-        return _mean(~are_adjacent, self._by_row(X, sample_weight))
+        summarize = partial(_unlinked_sums, len(self._model), self._adjacent_pairs())
+        return _mean(self._total(X, sample_weight, (2, True, False), summarize))
 
     def _adjacent_pairs(self) -> Indices:
         return self.edges_
@@ -101,9 +103,8 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def hit_counts(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> NDArray[Any]:
         """How many rows each prototype wins, or how much weight."""
-        winners = self._row_winners(X)
-        weights = as_weights(self._by_row(X, sample_weight), len(winners))
-        return np.bincount(winners, weights, len(self._model))
+        summarize = partial(_hits, len(self._fitted()))
+        return np.asarray(self._total(X, sample_weight, (1, True, False), summarize))
 
     def prototype_statistic(
         self,
@@ -128,7 +129,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         ndarray of shape (n_prototypes,) or (n_prototypes, n_columns)
         """
         one_of(*_cells.STATISTICS).check("statistic", statistic)
-        winners = self._row_winners(X)
+        winners = np.asarray(self._row_winners(X))
         weights = as_weights(self._by_row(X, sample_weight), len(winners))
         columns = as_values(self._row_values(X, values), len(winners))
         return _cells.summarize(winners, len(self._model), columns, weights, statistic)
@@ -142,6 +143,19 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         edges = self.edges_
         at_both_ends = self._edge_lengths(edges).repeat(2)
         return _cells.summarize(edges.ravel(), len(self._model), at_both_ends, None, "mean")
+
+    def embedding(self) -> Floats:
+        """A point in the plane for each prototype, of shape (n_prototypes, 2).
+
+        It is classical MDS on the distances along ``edges_``, so it unfolds a curved sheet.
+        Separate components are joined by their shortest links. Beyond 1,000 prototypes, the
+        distances to 250 of them stand in for all.
+        """
+        return _embedding.embedding(self)
+
+    def project(self, X: ArrayLike) -> Any:
+        """Each row's place in ``embedding``, between its winner and that one's nearest neighbors."""
+        return self._like_input(X, _embedding.projection(self, X, self.embedding()))
 
     def adjacency_matrix(self) -> sparse.csr_array:
         """A symmetric sparse matrix with 1 for each edge."""
@@ -165,17 +179,39 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def _row_winners(self, X: Any) -> Indices:
         self._fitted()
-        winners: Indices = self._nearest(X, 1, True, False)[0].ravel()
+        winners: Indices = self._nearest(X, 1, True, False)[0][:, 0]
         return winners
 
     def _row_scores(self, X: Any) -> Floats:
         self._fitted()
-        distances: Floats = self._nearest(X, 1, False, True)[1].ravel()
-        return np.negative(distances, out=distances)
+        distances: Floats = self._nearest(X, 1, False, True)[1][:, 0]
+        distances *= -1
+        return distances
+
+    def _total(
+        self,
+        X: Any,
+        sample_weight: ArrayLike | None,
+        asked: tuple[int, bool, bool],
+        summarize: Callable[..., Any],
+    ) -> Any:
+        """``summarize`` of what ``_nearest`` gives and of the weights. Those of parts add up."""
+        indices, distances = self._nearest(X, *asked)
+        n_rows = len(indices if distances is None else distances)
+        return summarize(indices, distances, as_weights(self._by_row(X, sample_weight), n_rows))
 
     def _by_row(self, X: Any, sample_weight: ArrayLike | None) -> ArrayLike | None:
         """The weights of items as those of rows, of which a sequence has many."""
         return sample_weight
+
+    def _sample(
+        self, X: Any, weights: Any, size: int, random: np.random.Generator
+    ) -> tuple[Any, Any]:
+        """At least so many rows, in a form that queries take, and their weights."""
+        return X, weights
+
+    def _like_input(self, X: Any, by_row: NDArray[Any]) -> Any:
+        return by_row
 
     def _row_values(self, X: Any, values: ArrayLike) -> ArrayLike:
         return values
@@ -257,9 +293,24 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return tags
 
 
-def _mean(values: NDArray[Any], sample_weight: ArrayLike | None) -> float:
-    weights = as_weights(sample_weight, len(values))
+def _sums(values: NDArray[Any], weights: Floats | None) -> Floats:
     if weights is None:
-        return float(values.mean(dtype=np.float64))
-    refuse_all_zero(weights)
-    return float(np.average(values, weights=weights))
+        return np.array([values.sum(dtype=np.float64), len(values)])
+    return np.array([(values * weights).sum(), weights.sum()])
+
+
+def _distance_sums(_: None, distances: Floats, weights: Floats | None) -> Floats:
+    return _sums(distances[:, 0], weights)
+
+
+def _unlinked_sums(count: int, edges: Indices, pairs: Indices, _: None, weights: Any) -> Floats:
+    return _sums(~_core.are_linked(count, edges, pairs), weights)
+
+
+def _hits(count: int, winners: Indices, _: None, weights: Floats | None) -> NDArray[Any]:
+    return np.bincount(winners[:, 0], weights, count)
+
+
+def _mean(sums: Floats) -> float:
+    refuse_all_zero(sums[1:])
+    return float(sums[0] / sums[1])

@@ -1,34 +1,27 @@
 """Classes from any model's prototypes."""
 
-import os
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.base import ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import Tags, check_consistent_length, get_tags
+from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from neuralgas import _storage
-from neuralgas._base import PrototypeModel
 from neuralgas._classes import READOUT, accuracy, encode
+from neuralgas._embedding import nearest_among
 from neuralgas._input import as_weights, refuse_all_zero
+from neuralgas._large.chunks import looked_up
 from neuralgas._parameters import Rule, check_parameters
 from neuralgas._sequences import voting
 from neuralgas._sequences.base import SequenceModel
 from neuralgas._types import Floats, Settings, Supervision
+from neuralgas._wrapper import MODEL, Wrapper, unfrozen
 
 
-def unfrozen(model: Any) -> Any:
-    return model.estimator if isinstance(model, FrozenEstimator) else model
-
-
-def _is_model(model: Any) -> bool:
-    return isinstance(unfrozen(model), PrototypeModel)
-
-
-class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class PrototypeClassifier(ClassifierMixin, Wrapper):
     """Gives each item the class of its nearest prototype.
 
     A prototype's class probabilities are the shares of the training items that it wins. One that
@@ -66,7 +59,7 @@ class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     """
 
     _own_rules: ClassVar[dict[str, Rule]] = {
-        "model": Rule("a neuralgas model", _is_model),
+        "model": MODEL,
         "readout": READOUT,
     }
 
@@ -82,14 +75,6 @@ class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """Each prototype's likeliest class."""
         labels: NDArray[Any] = self.classes_[self.prototype_probabilities_.argmax(axis=1)]
         return labels
-
-    @property
-    def n_features_in_(self) -> int:
-        return int(self.model_.n_features_in_)
-
-    @property
-    def feature_names_in_(self) -> NDArray[Any]:
-        return np.asarray(self.model_.feature_names_in_)
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the model and label its prototypes. The labels may be of any hashable type."""
@@ -114,6 +99,7 @@ class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             shares = np.pad(shares, [(0, 0), (0, len(names) - shares.shape[1])])
         else:
             winners = model.predict(X) if is_frozen else model.fit_predict(X, sample_weight=weights)
+            winners = np.asarray(winners)
             check_consistent_length(winners, classes)
             n_cells = len(model._fitted()) * len(names)
             shares = np.bincount(winners * len(names) + classes, weights, n_cells).reshape(
@@ -130,7 +116,7 @@ class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if isinstance(unfrozen(self.model_), SequenceModel):
             labels: NDArray[Any] = self.classes_[self.predict_proba(X).argmax(axis=1)]
         else:
-            labels = self.prototype_labels_[self.model_.predict(X)]
+            labels = looked_up(self.prototype_labels_, self.model_.predict(X))
         return labels
 
     def predict_proba(self, X: Any) -> Floats:
@@ -139,20 +125,12 @@ class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         by_prototype = self.prototype_probabilities_
         if isinstance(model := unfrozen(self.model_), SequenceModel):
             return voting.probabilities(model, X, by_prototype, self.class_prior_, self.readout)
-        probabilities: Floats = by_prototype[model.predict(X)]
+        probabilities: Floats = looked_up(by_prototype, model.predict(X))
         return probabilities
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of items whose class is predicted."""
-        return accuracy(self.predict(X), y, sample_weight)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the classifier and its model to a file for ``neuralgas.load``."""
-        self._fitted()
-        _storage.save(self, path)
-
-    def _fitted(self) -> None:
-        check_is_fitted(self)
+        return accuracy(np.asarray(self.predict(X)), y, sample_weight)
 
     def _contents(self) -> dict[str, Any]:
         attributes = _storage.fitted_attributes(vars(self))
@@ -172,19 +150,9 @@ class PrototypeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             raise ValueError("The classifier's probabilities do not match its model.")
         return classifier
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        if _is_model(self.model):
-            tags.input_tags = get_tags(self.model).input_tags
-        return tags
-
 
 def _probabilities(model: Any, shares: NDArray[Any]) -> Floats:
     totals = shares.sum(axis=1)
-    labeled, unlabeled = np.flatnonzero(totals), np.flatnonzero(totals == 0)
-    donors = np.arange(len(shares))
-    for start in range(0, len(unlabeled), 512):
-        chunk = unlabeled[start : start + 512]
-        donors[chunk] = labeled[model._distances_from(chunk)[:, labeled].argmin(axis=1)]
+    donors = nearest_among(model, totals > 0)
     probabilities: Floats = shares[donors] / totals[donors, None]
     return probabilities

@@ -1,5 +1,6 @@
 """Turns what users pass into arrays that the core can read. The core checks the values."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from neuralgas._types import Floats, Table
+from neuralgas._large.chunks import dense_parts
+from neuralgas._types import Floats, Indices, Table
 
 PRECISIONS = (np.dtype(np.float64), np.dtype(np.float32))
 _LARGEST_WEIGHT = 1e15  # weights multiply squared distances, which must not overflow
@@ -93,7 +95,7 @@ def weights_or_ones(sample_weight: ArrayLike | None, n_rows: int) -> NDArray[np.
     return np.ones(n_rows) if weights is None else weights
 
 
-def refuse_all_zero(weights: NDArray[np.float64] | None) -> None:
+def refuse_all_zero(weights: Floats | None) -> None:
     if weights is not None and not weights.any():
         raise ValueError("Every sample_weight is zero. At least one row must count.")
 
@@ -118,12 +120,19 @@ def lengths(rows: Floats) -> Floats:
     return np.sqrt(scaled)
 
 
+def _in_cache(table: Table) -> Iterator[tuple[Floats, Any]]:
+    """A few rows at a time, with their weights."""
+    step = 1 + 2**16 // table.rows.shape[1]
+    for rows, weights, *_ in dense_parts(table):
+        for start in range(0, len(rows), step):
+            part = rows[start : start + step]
+            yield part, np.ones(len(part)) if weights is None else weights[start : start + step]
+
+
 def refuse_empty_columns(table: Table) -> None:
-    rows, weights = table[:2]
-    unseen, block = np.ones(rows.shape[1], dtype=bool), 1024
-    for start in range(0, len(rows), block):
-        counted = True if weights is None else weights[start : start + block, None] > 0
-        unseen &= np.all(np.isnan(rows[start : start + block]), axis=0, where=counted)
+    unseen = np.ones(table.rows.shape[1], dtype=bool)
+    for rows, weights in _in_cache(table):
+        unseen &= np.all(np.isnan(rows), axis=0, where=weights[:, None] > 0)
         if not unseen.any():
             return
     raise ValueError(f"Every value in column {unseen.argmax()} is missing (NaN). Drop the column.")
@@ -135,6 +144,17 @@ def count_rows(table: Table) -> int:
     return len(rows) if weights is None else int(np.count_nonzero(weights))
 
 
+def pick_rows(table: Table, size: int, random: np.random.Generator) -> Indices:
+    """So many of the rows that have any weight, or all of them, in their order."""
+    pool = None if table.weights is None else np.flatnonzero(table.weights)
+    count = count_rows(table)
+    if size < count:
+        picked = np.sort(random.choice(count, size, replace=False, shuffle=False))
+    else:
+        picked = np.arange(count)
+    return picked if pool is None else pool[picked]
+
+
 def with_relative_weights(table: Table) -> Table:
     """Scale the weights to a mean of 1, so that rates chosen for plain rows suit them too."""
     if (weights := table.weights) is None:
@@ -144,14 +164,11 @@ def with_relative_weights(table: Table) -> Table:
 
 def moments(table: Table) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The mean and the variance of each column's observed values."""
-    rows, weights = table[:2]
-    step = 1 + 2**16 // rows.shape[1]
 
     def means(center: NDArray[np.float64] | float, power: int) -> NDArray[np.float64]:
-        sums, masses = np.zeros((2, rows.shape[1]))
-        for start in range(0, len(rows), step):
-            terms = np.subtract(rows[start : start + step], center, dtype=float, order="C") ** power
-            shares = np.ones(len(terms)) if weights is None else weights[start : start + step]
+        sums, masses = np.zeros((2, table.rows.shape[1]))
+        for rows, shares in _in_cache(table):
+            terms = np.subtract(rows, center, dtype=float, order="C") ** power
             gaps = np.isnan(terms)
             terms[gaps] = 0
             sums += np.einsum("i,ij->j", shares, terms)

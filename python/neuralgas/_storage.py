@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
+from neuralgas._large.chunks import is_lazy
 from neuralgas._parameters import GENERATOR
 from neuralgas._types import State
 
@@ -100,7 +101,8 @@ def parameters(estimator: Any) -> dict[str, Any]:
 
 
 def fitted_attributes(attributes: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in attributes.items() if name[-1] == "_"}
+    """Without lazy labels, which stand for data that is elsewhere."""
+    return {name: v for name, v in attributes.items() if name[-1] == "_" and not is_lazy(v)}
 
 
 def _public_classes() -> dict[str, type]:

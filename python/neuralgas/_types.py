@@ -21,7 +21,9 @@ Annealed: TypeAlias = float | tuple[float, float]
 class Table(NamedTuple):
     """What the core reads."""
 
-    rows: Floats
+    rows: Any
+    """An array of floats, ``SparseRows``, or ``Chunked`` rows that it gets a chunk at a time."""
+
     weights: NDArray[np.float64] | None = None
     allows_missing: bool = False
     n_threads: int | None = None

@@ -5,7 +5,8 @@ use std::ops::Range;
 use ndarray::Array2;
 
 use super::Statistics;
-use crate::data::{Batch, Picks, Rows, Stage};
+use crate::data::{Batch, Picks, Row, Rows, Stage};
+use crate::error::require;
 use crate::neighborhood::{Neighborhood, Smoother, Winner, rank_weights, weighted_ranks};
 use crate::parallel::Runner;
 use crate::search::{
@@ -35,7 +36,7 @@ pub(super) struct Scratch<T> {
 }
 
 #[derive(Default)]
-struct Search<T> {
+pub(super) struct Search<T> {
     ahead: Lookahead<T>,
     winners: Vec<[Match<T>; 1]>,
     pairs: Vec<[Match<T>; 2]>,
@@ -62,6 +63,7 @@ impl<'a, T: Float> Assignment<'a, T> {
         has_guesses: bool,
         runner: Runner,
     ) -> Result<Self> {
+        require!(radius.is_finite() && radius >= 0.0, "radius must be at least 0, not {radius}.");
         let count = codebook.count();
         let rule = match neighborhood {
             Neighborhood::Ranks if weighted_ranks(radius, count) > 1 => {
@@ -78,6 +80,38 @@ impl<'a, T: Float> Assignment<'a, T> {
 
     pub fn leaves_guesses(&self) -> bool {
         matches!(self.rule, Rule::Nearest(_))
+    }
+
+    pub fn shares_per_row(&self) -> usize {
+        if let Rule::Ranks(weights) = &self.rule { weights.len() } else { 1 }
+    }
+
+    /// For rows whose sums are known: tallies them, and calls `give` with a row's place, a
+    /// prototype and its share.
+    pub fn share(
+        &self,
+        measured: &[(Row<T>, &[T])],
+        search: &mut Search<T>,
+        statistics: &mut Statistics,
+        mut give: impl FnMut(usize, usize, f64),
+    ) -> Result<()> {
+        let weights = match &self.rule {
+            Rule::Nearest(_) => &[1.0],
+            Rule::Ranks(weights) => &weights[..],
+            Rule::Heskes(smoother) => {
+                let winners = self.heskes_winners(measured, smoother, statistics)?;
+                winners
+                    .into_iter()
+                    .enumerate()
+                    .for_each(|(place, winner)| give(place, winner, 1.0));
+                return Ok(());
+            }
+        };
+        for (place, &(row, sums)) in measured.iter().enumerate() {
+            let shares = self.ranked(row, sums, weights, &mut search.ranker, statistics);
+            shares.for_each(|(index, share)| give(place, index, share));
+        }
+        Ok(())
     }
 
     /// Adds one batch of rows to the statistics.
@@ -141,6 +175,31 @@ impl<'a, T: Float> Assignment<'a, T> {
         Ok(())
     }
 
+    /// The row's `(prototype, share)` pairs. It goes into the tally and the cost.
+    #[inline(always)]
+    fn ranked<'r>(
+        &self,
+        row: Row<T>,
+        sums: &[T],
+        weights: &'r [f64],
+        ranker: &'r mut Ranker,
+        statistics: &mut Statistics,
+    ) -> impl Iterator<Item = (usize, f64)> + use<'r, T> {
+        let space = self.codebook.space();
+        let order = ranker.leading(space.level, sums, self.codebook.count(), weights.len());
+        let shares = order.clone().zip(weights.iter().copied());
+        let cost = vectorized(
+            space.level,
+            #[inline(always)]
+            || weighted_squares(space.metric, sums, shares.clone()),
+        );
+        statistics.cost += row.weight * cost * space.metric.squared_length(row.scale.double());
+        order.take(1).for_each(|winner| {
+            statistics.tally.add(space.metric, row.weight, sums[winner] * row.scale)
+        });
+        shares
+    }
+
     fn add_by_rank(
         &self,
         batch: &Batch<T>,
@@ -158,18 +217,7 @@ impl<'a, T: Float> Assignment<'a, T> {
             search.shares.resize(if is_crowded { count } else { 0 }, [0.0; BLOCK]);
             let all_sums = self.codebook.all_sums(batch, positions, &mut search.sums);
             for (place, (row, sums)) in rows.clone().zip(all_sums).enumerate() {
-                let order = search.ranker.leading(space.level, sums, count, weights.len());
-                let shares = order.clone().zip(weights.iter().copied());
-                let cost = vectorized(
-                    space.level,
-                    #[inline(always)]
-                    || weighted_squares(space.metric, sums, shares.clone()),
-                );
-                statistics.cost +=
-                    row.weight * cost * space.metric.squared_length(row.scale.double());
-                order.take(1).for_each(|winner| {
-                    statistics.tally.add(space.metric, row.weight, sums[winner] * row.scale)
-                });
+                let shares = self.ranked(row, sums, weights, &mut search.ranker, statistics);
                 if is_crowded {
                     let by_prototype = &mut search.shares[..];
                     shares.for_each(|(index, share)| by_prototype[index][place] = share);
@@ -192,34 +240,44 @@ impl<'a, T: Float> Assignment<'a, T> {
     ) -> Result<()> {
         /// Rows that are smoothed together, as the columns of one table.
         const TOGETHER: usize = 32;
-        let (space, count) = (self.codebook.space(), self.codebook.count());
         for first in (0..batch.count()).step_by(TOGETHER) {
             let positions = first..batch.count().min(first + TOGETHER);
-            let mut squares = Array2::zeros((count, positions.len()));
-            let all_sums = self.codebook.all_sums(batch, positions.clone(), &mut search.sums);
-            for ((position, sums), mut squares) in
-                positions.clone().zip(all_sums).zip(squares.columns_mut())
+            let rows = positions.clone().map(|position| batch.row(position));
+            let measured: Vec<_> =
+                rows.zip(self.codebook.all_sums(batch, positions, &mut search.sums)).collect();
+            for (&(row, _), winner) in
+                measured.iter().zip(self.heskes_winners(&measured, smoother, statistics)?)
             {
-                let row = batch.row(position);
-                statistics.tally.add(
-                    space.metric,
-                    row.weight,
-                    sums[first_lowest(space.level, sums)] * row.scale,
-                );
-                for (square, &sum) in squares.iter_mut().zip(sums) {
-                    *square = space.metric.squared_length((sum * row.scale).double());
-                }
-            }
-            let costs = smoother.gather(squares.view(), Runner::new(Some(1)))?;
-            for (position, costs) in positions.zip(costs.columns()) {
-                let (cost, winner) =
-                    costs.iter().map(|cost| cost.to_bits()).zip(0..).min().unwrap_or_default();
-                let row = batch.row(position);
-                statistics.cost += row.weight * f64::from_bits(cost);
-                statistics.add(space.level, row, [(winner, 1.0)].into_iter());
+                statistics.add(self.codebook.space().level, row, [(winner, 1.0)].into_iter());
             }
         }
         Ok(())
+    }
+
+    /// The rows go into the tally and the cost.
+    fn heskes_winners(
+        &self,
+        measured: &[(Row<T>, &[T])],
+        smoother: &Smoother,
+        statistics: &mut Statistics,
+    ) -> Result<Vec<usize>> {
+        let space = self.codebook.space();
+        let mut squares = Array2::zeros((self.codebook.count(), measured.len()));
+        for (&(row, sums), mut squares) in measured.iter().zip(squares.columns_mut()) {
+            let nearest = sums[first_lowest(space.level, sums)];
+            statistics.tally.add(space.metric, row.weight, nearest * row.scale);
+            for (square, &sum) in squares.iter_mut().zip(sums) {
+                *square = space.metric.squared_length((sum * row.scale).double());
+            }
+        }
+        let costs = smoother.gather(squares.view(), Runner::new(Some(1)))?;
+        let winners = measured.iter().zip(costs.columns()).map(|((row, _), costs)| {
+            let (cost, winner) =
+                costs.iter().map(|cost| cost.to_bits()).zip(0..).min().unwrap_or_default();
+            statistics.cost += row.weight * f64::from_bits(cost);
+            winner
+        });
+        Ok(winners.collect())
     }
 }
 

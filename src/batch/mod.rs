@@ -4,6 +4,7 @@
 //! shares. It has three parts: accumulate [`Statistics`] over some rows, merge them, and update.
 
 mod assignment;
+mod sparse;
 mod spreading;
 mod statistics;
 
@@ -20,7 +21,7 @@ use crate::error::require;
 use crate::neighborhood::Neighborhood;
 use crate::parallel::Runner;
 use crate::queries::VALUES_PER_JOB;
-use crate::search::{Codebook, Metric, Usage};
+use crate::search::{Codebook, Metric, Transposed, Usage};
 use crate::{Float, Result};
 
 /// Rows are cut into this many chunks, unless a chunk's search would then cost fewer or more
@@ -38,6 +39,10 @@ pub struct BatchTrainer<T> {
     /// Each row's last winner. They only speed up the search, so other rows do no harm.
     guesses: Vec<u32>,
     epochs_until_shortlists: usize,
+    /// The rows of this epoch so far that have left a guess, and those that no shortlist settled.
+    guessed: usize,
+    declined: usize,
+    transposed: Transposed<T>,
     /// Tables to reuse: fresh memory of this size takes longer to get than to fill.
     spare: Vec<Statistics>,
 }
@@ -51,6 +56,9 @@ impl<T: Float> BatchTrainer<T> {
             neighborhood,
             guesses: Vec::new(),
             epochs_until_shortlists: 1,
+            guessed: 0,
+            declined: 0,
+            transposed: Transposed::default(),
             spare: Vec::new(),
         })
     }
@@ -60,8 +68,15 @@ impl<T: Float> BatchTrainer<T> {
     }
 
     /// The chunks are the same for any number of threads and merge in order, so the bits are too.
-    pub fn accumulate(&mut self, rows: &Rows, radius: f64, runner: Runner) -> Result<Statistics> {
-        require!(radius.is_finite() && radius >= 0.0, "radius must be at least 0, not {radius}.");
+    ///
+    /// An epoch may take its rows in several calls. `first_row` says where these are among them.
+    pub fn accumulate(
+        &mut self,
+        rows: &Rows,
+        first_row: usize,
+        radius: f64,
+        runner: Runner,
+    ) -> Result<Statistics> {
         let (space, count) = (*self.codebook.space(), self.codebook.count());
         let is_dense = Assignment::<T>::needs_all_distances(&self.neighborhood, radius, count);
         self.codebook.arrange_for(if is_dense { Usage::Dense } else { Usage::Queries });
@@ -76,8 +91,8 @@ impl<T: Float> BatchTrainer<T> {
         let batches = work
             .clamp(VALUES_PER_JOB, MOST_VALUES_PER_CHUNK)
             .div_ceil(search * space.rows_per_batch());
-        self.guesses.resize(rows.count(), 0);
-        let guesses = self.guesses.chunks_mut(batches * space.rows_per_batch());
+        self.guesses.resize(self.guesses.len().max(first_row + rows.count()), 0);
+        let guesses = self.guesses[first_row..].chunks_mut(batches * space.rows_per_batch());
         let blank = |spare: Option<Statistics>| {
             Statistics::blank(count, space.width, rows.allows_missing(), spare)
         };
@@ -98,13 +113,20 @@ impl<T: Float> BatchTrainer<T> {
         })?;
         let Merger { total, spare, .. } = merger.into_inner().expect("merging does not panic");
         self.spare = spare;
-
-        self.epochs_until_shortlists = match self.epochs_until_shortlists {
-            _ if !assignment.leaves_guesses() => 1,
-            0 if total.declined > rows.count() * 2 / 3 => REST,
-            epochs => epochs.saturating_sub(1),
-        };
+        self.guessed += if assignment.leaves_guesses() { rows.count() } else { 0 };
+        self.declined += total.declined;
         Ok(total)
+    }
+
+    /// Statistics that have gone through [`Statistics::to_flat`], and may have been added up there.
+    pub fn unflatten(&mut self, flat: &[f64], has_gaps: bool) -> Result<Statistics> {
+        let (count, width) = (self.codebook.count(), self.codebook.space().width);
+        Statistics::blank(count, width, has_gaps, self.spare.pop()).filled(flat)
+    }
+
+    /// Keeps the memory of statistics that are no longer needed.
+    pub fn recycle(&mut self, statistics: Statistics) {
+        self.spare.push(statistics);
     }
 
     /// Moves the prototypes to their means, and returns the mean squared length of the moves.
@@ -114,6 +136,13 @@ impl<T: Float> BatchTrainer<T> {
         radius: f64,
         runner: Runner,
     ) -> Result<f64> {
+        let (guessed, declined) =
+            (std::mem::take(&mut self.guessed), std::mem::take(&mut self.declined));
+        self.epochs_until_shortlists = match self.epochs_until_shortlists {
+            _ if guessed == 0 => 1,
+            0 if declined > guessed * 2 / 3 => REST,
+            epochs => epochs.saturating_sub(1),
+        };
         let space = *self.codebook.space();
         if let Neighborhood::Map(map) = &self.neighborhood
             && radius > 0.0
@@ -137,7 +166,7 @@ impl<T: Float> BatchTrainer<T> {
                 squared_moves += mean.dot(&mean);
             }
         });
-        self.spare.push(statistics);
+        self.recycle(statistics);
         Ok(squared_moves / self.codebook.count() as f64)
     }
 }

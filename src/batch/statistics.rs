@@ -6,7 +6,7 @@ use crate::data::{Batch, Row};
 use crate::neighborhood::{LEAST_SHARE, Smoother};
 use crate::parallel::Runner;
 use crate::search::{Level, Match, Space, Totals};
-use crate::{Float, Result, Tally};
+use crate::{Error, Float, Result, Tally};
 
 /// All that an epoch needs to know about some rows. Those of disjoint rows add up.
 #[derive(Clone)]
@@ -62,6 +62,21 @@ impl Statistics {
         let shares =
             leaders.iter().map(|leaders| (0..N).map(|place| (leaders[place].index, shares[place])));
         self.totals.add(space.level, batch.rows().zip(shares));
+    }
+
+    /// The same as plain numbers, which merge by addition. The last four are the tally and the cost.
+    pub fn to_flat(&self) -> Vec<f64> {
+        let Tally { weight, distance, squared } = self.tally;
+        [&self.totals.table[..], &[weight, distance, squared, self.cost]].concat()
+    }
+
+    pub(super) fn filled(mut self, flat: &[f64]) -> Result<Self> {
+        let parts =
+            flat.split_last_chunk().filter(|(table, _)| table.len() == self.totals.table.len());
+        let (table, &[weight, distance, squared, cost]) =
+            parts.ok_or_else(|| Error::Damaged("statistics".into()))?;
+        self.totals.table.copy_from_slice(table);
+        Ok(Self { tally: Tally { weight, distance, squared }, cost, ..self })
     }
 
     pub fn merge(&mut self, other: &Self) {

@@ -5,8 +5,10 @@
 
 mod feed;
 mod rows;
+mod sparse;
 mod stage;
 
 pub use feed::{Feed, Pass};
 pub use rows::{Rows, Values};
-pub use stage::{Batch, Picks, Row, Stage, check};
+pub use sparse::SparseRows;
+pub use stage::{Batch, Picks, Row, Stage, check, check_scale, survey_rows};

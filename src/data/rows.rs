@@ -11,6 +11,16 @@ pub enum Values<'a> {
     Double(ArrayView2<'a, f64>),
 }
 
+impl Values<'_> {
+    #[inline]
+    pub(super) fn get(&self, row: usize, column: usize) -> Option<f64> {
+        match self {
+            Self::Single(view) => view.get((row, column)).map(|&value| value.into()),
+            Self::Double(view) => view.get((row, column)).copied(),
+        }
+    }
+}
+
 /// The caller's rows, with their weights if they have any.
 #[derive(Clone, Copy)]
 pub struct Rows<'a> {
@@ -70,13 +80,6 @@ impl<'a> Rows<'a> {
         match self.values {
             Values::Single(view) => view.dim(),
             Values::Double(view) => view.dim(),
-        }
-    }
-
-    pub(super) fn value(&self, row: usize, column: usize) -> f64 {
-        match self.values {
-            Values::Single(view) => view[(row, column)].into(),
-            Values::Double(view) => view[(row, column)],
         }
     }
 

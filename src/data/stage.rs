@@ -178,21 +178,29 @@ impl<T: Float> Stage<T> {
 fn first_fault<T: Float>(space: &Space, rows: &Rows, picks: &Picks) -> Error {
     let picked = (0..picks.count()).map(|position| picks.row(position));
     let mut cells = picked.flat_map(|row| (0..space.width).map(move |column| (row, column)));
-    let fault = cells.find_map(|(row, column)| match rows.value(row, column) {
+    let first = cells.find_map(|(row, column)| match rows.values.get(row, column)? {
         value if value.is_nan() && !rows.allows_missing => Some(Error::Missing { row, column }),
-        value if value.is_infinite() => Some(Error::Infinite { row, column, value }),
-        value if T::of(value).abs() > T::of(T::LARGEST) => {
-            Some(Error::TooLarge { row, column, value, limit: T::LARGEST, precision: T::NAME })
-        }
-        _ => None,
+        value => fault::<T>(row, column, value),
     });
-    fault.unwrap_or_else(|| Error::Invalid("The rows changed while they were being read.".into()))
+    first.unwrap_or_else(|| Error::Invalid("The rows changed while they were being read.".into()))
+}
+
+#[inline]
+pub(super) fn fault<T: Float>(row: usize, column: usize, value: f64) -> Option<Error> {
+    (T::of(value).abs() > T::of(T::LARGEST)).then(|| match value.is_infinite() {
+        true => Error::Infinite { row, column, value },
+        false => Error::TooLarge { row, column, value, limit: T::LARGEST, precision: T::NAME },
+    })
 }
 
 /// Looks at every value, so that training can refuse rows before it changes anything.
 pub fn check<T: Float>(codebook: &Codebook<T>, rows: &Rows, runner: Runner) -> Result<()> {
+    check_scale(codebook, survey_rows::<T>(codebook.space(), rows, runner)?)
+}
+
+/// The first half of [`check`]: it refuses single values, and returns the largest magnitude.
+pub fn survey_rows<T: Float>(space: &Space, rows: &Rows, runner: Runner) -> Result<f64> {
     const BATCHES_PER_JOB: usize = 64;
-    let space = codebook.space();
     let largest = AtomicU64::new(0);
     let jobs = space.spans(0..rows.count(), BATCHES_PER_JOB);
     runner.for_each(jobs, |stage: &mut Stage<T>, job| {
@@ -203,11 +211,15 @@ pub fn check<T: Float>(codebook: &Codebook<T>, rows: &Rows, runner: Runner) -> R
         }
         Ok(())
     })?;
-    let largest = f64::from_bits(largest.into_inner());
+    Ok(f64::from_bits(largest.into_inner()))
+}
+
+/// The second half, once all rows have been surveyed.
+pub fn check_scale<T: Float>(codebook: &Codebook<T>, largest: f64) -> Result<()> {
     let is_tiny = |value: f64| value.abs() < T::SMALLEST;
     if largest > 0.0
         && is_tiny(largest)
-        && space.metric != Metric::Cosine
+        && codebook.space().metric != Metric::Cosine
         && codebook.prototypes().iter().all(|value| is_tiny(value.double()))
     {
         return Err(Error::TooSmall { limit: T::SMALLEST, precision: T::NAME });

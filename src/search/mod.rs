@@ -9,6 +9,7 @@
 //! | 9 or more | `wide`: a feature in each lane     | `screen`: 16-bit integer copies  |
 //!
 //! `shortlists` skips even more when each row comes with a good guess, and `ranks` sorts distances.
+//! Sparse rows meet a `transposed` copy.
 //!
 //! Each layout sums a distance in one fixed order. That sum alone decides winners, and ties go to
 //! the lowest index. Pruning only discards prototypes that provably lose, so it changes no bit of
@@ -31,6 +32,7 @@ mod term;
 #[cfg(test)]
 mod tests;
 mod totals;
+mod transposed;
 mod tree;
 mod wide;
 
@@ -48,3 +50,4 @@ pub use simd::{Aligned, Level, levels};
 pub(crate) use simd::{first_largest, survey, vectorized};
 pub use space::{Metric, Space, Strategy};
 pub(crate) use totals::Totals;
+pub(crate) use transposed::Transposed;

@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use neuralgas::Float;
 use neuralgas::archive::{Archive, Field};
-use neuralgas::data::{Rows, Values};
+use neuralgas::data::{Rows, SparseRows, Values, survey_rows};
+use neuralgas::parallel::Runner;
 use neuralgas::queries::Answers;
+use neuralgas::search::Space;
 use numpy::{
     Element, IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
-    PyReadonlyArrayDyn,
+    PyReadonlyArrayDyn, PyUntypedArray,
 };
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -48,11 +52,58 @@ impl Matrix<'_> {
     }
 }
 
+/// The Python side's `SparseRows`.
+#[derive(FromPyObject)]
+struct Csr<'py> {
+    values: Matrix<'py>,
+    columns: PyReadonlyArray1<'py, i32>,
+    bounds: PyReadonlyArray1<'py, i64>,
+}
+
+enum Input<'py> {
+    Dense(Matrix<'py>),
+    Sparse(Csr<'py>),
+}
+
+impl<'py> FromPyObject<'_, 'py> for Input<'py> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        match object.is_instance_of::<PyUntypedArray>() {
+            true => object.extract().map(Self::Dense),
+            false => object.extract().map(Self::Sparse),
+        }
+    }
+}
+
+/// The rows of a [`Table`], which need no GIL.
+#[derive(Clone, Copy)]
+pub enum AnyRows<'a> {
+    Dense(Rows<'a>),
+    Sparse(SparseRows<'a>),
+}
+
+impl AnyRows<'_> {
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Dense(rows) => rows.count(),
+            Self::Sparse(rows) => rows.count(),
+        }
+    }
+
+    pub fn survey<T: Float>(&self, space: &Space, runner: Runner) -> neuralgas::Result<f64> {
+        match self {
+            Self::Dense(rows) => survey_rows::<T>(space, rows, runner),
+            Self::Sparse(rows) => rows.survey::<T>(space),
+        }
+    }
+}
+
 /// The Python side's `Table`: values, weights, whether NaN is allowed, a thread count, and how
 /// the rows of sequences hang together.
 #[derive(FromPyObject)]
 pub struct Table<'py>(
-    pub Matrix<'py>,
+    Input<'py>,
     Option<PyReadonlyArray1<'py, f64>>,
     bool,
     Option<usize>,
@@ -60,9 +111,29 @@ pub struct Table<'py>(
 );
 
 impl Table<'_> {
-    pub fn rows(&self) -> PyResult<Rows<'_>> {
+    pub fn any_rows(&self) -> PyResult<AnyRows<'_>> {
         let weights = self.1.as_ref().map(|weights| weights.as_slice()).transpose()?;
-        self.0.rows().allowing_missing(self.2).weighted(weights).map_err(raise)
+        Ok(match &self.0 {
+            Input::Dense(matrix) => AnyRows::Dense(
+                matrix.rows().allowing_missing(self.2).weighted(weights).map_err(raise)?,
+            ),
+            Input::Sparse(Csr { values, columns, bounds }) => {
+                let (columns, bounds) = (columns.as_slice()?, bounds.as_slice()?);
+                AnyRows::Sparse(SparseRows { values: values.values(), columns, bounds, weights })
+            }
+        })
+    }
+
+    pub fn rows(&self) -> PyResult<Rows<'_>> {
+        match self.any_rows()? {
+            AnyRows::Dense(rows) => Ok(rows),
+            AnyRows::Sparse(_) => Err(PyValueError::new_err("These rows must be dense.")),
+        }
+    }
+
+    pub fn is_single(&self) -> bool {
+        let (Input::Dense(values) | Input::Sparse(Csr { values, .. })) = &self.0;
+        matches!(values, Matrix::Single(_))
     }
 
     pub fn threads(&self) -> Option<usize> {

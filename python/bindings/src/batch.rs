@@ -1,11 +1,13 @@
-//! Batch training, one epoch for each call.
+//! Batch training, an epoch or a part of one for each call.
 
 use neuralgas::Float;
-use neuralgas::batch::{self, spread_out};
+use neuralgas::batch::{self, Statistics, spread_out};
+use neuralgas::parallel::Runner;
 use neuralgas::search::Codebook;
+use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use crate::arrays::{Matrix, Table};
+use crate::arrays::{AnyRows, Matrix, Table};
 use crate::errors::{interruptible, raise};
 use crate::precision::{Precision, either};
 use crate::settings::Settings;
@@ -39,25 +41,80 @@ impl BatchTrainer {
         either!(&self.0, trainer => numpy::PyArray::from_owned_array(py, trainer.codebook().prototypes()).into_any())
     }
 
-    fn cost(&mut self, py: Python, table: Table, radius: f64) -> PyResult<f64> {
-        let rows = table.rows()?;
-        interruptible(
-            py,
-            table.threads(),
-            |runner| either!(&mut self.0, trainer => Ok(trainer.accumulate(&rows, radius, runner)?.cost)),
-        )
+    /// The statistics of some of an epoch's rows, as numbers that merge by addition. The last four
+    /// are the sums and the cost.
+    fn accumulate<'py>(
+        &mut self,
+        py: Python<'py>,
+        table: Table,
+        first_row: usize,
+        radius: f64,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let rows = table.any_rows()?;
+        let flat = interruptible(py, table.threads(), |runner| {
+            either!(&mut self.0, trainer => {
+                let statistics = accumulate(trainer, rows, first_row, radius, runner)?;
+                let flat = statistics.to_flat();
+                trainer.recycle(statistics);
+                Ok(flat)
+            })
+        });
+        Ok(PyArray1::from_vec(py, flat?))
     }
 
-    /// Returns the sums and the cost before the move, and the mean squared length of the move.
-    fn epoch(&mut self, py: Python, table: Table, radius: f64) -> PyResult<(Sums, f64, f64)> {
-        let rows = table.rows()?;
-        interruptible(py, table.threads(), |runner| {
+    /// Ends an epoch with the merged statistics of all rows.
+    fn update(
+        &mut self,
+        py: Python,
+        flat: PyReadonlyArray1<f64>,
+        has_gaps: bool,
+        radius: f64,
+        threads: Option<usize>,
+    ) -> PyResult<Outcome> {
+        let flat = flat.as_slice()?;
+        interruptible(py, threads, |runner| {
             either!(&mut self.0, trainer => {
-                let statistics = trainer.accumulate(&rows, radius, runner)?;
-                Ok((sums(statistics.tally), statistics.cost, trainer.update(statistics, radius, runner)?))
+                let statistics = trainer.unflatten(flat, has_gaps)?;
+                update(trainer, statistics, radius, runner)
             })
         })
     }
+
+    /// Both at once, for rows that are all at hand.
+    fn epoch(&mut self, py: Python, table: Table, radius: f64) -> PyResult<Outcome> {
+        let rows = table.any_rows()?;
+        interruptible(py, table.threads(), |runner| {
+            either!(&mut self.0, trainer => {
+                let statistics = accumulate(trainer, rows, 0, radius, runner)?;
+                update(trainer, statistics, radius, runner)
+            })
+        })
+    }
+}
+
+/// The sums and the cost before the move, and the mean squared length of the move.
+type Outcome = (Sums, f64, f64);
+
+fn accumulate<T: Float>(
+    trainer: &mut batch::BatchTrainer<T>,
+    rows: AnyRows,
+    first_row: usize,
+    radius: f64,
+    runner: Runner,
+) -> neuralgas::Result<Statistics> {
+    match rows {
+        AnyRows::Dense(rows) => trainer.accumulate(&rows, first_row, radius, runner),
+        AnyRows::Sparse(rows) => trainer.accumulate_sparse(&rows, radius, runner),
+    }
+}
+
+fn update<T: Float>(
+    trainer: &mut batch::BatchTrainer<T>,
+    statistics: Statistics,
+    radius: f64,
+    runner: Runner,
+) -> neuralgas::Result<Outcome> {
+    Ok((sums(statistics.tally), statistics.cost, trainer.update(statistics, radius, runner)?))
 }
 
 /// The rows that k-means++ starts from.
@@ -70,9 +127,6 @@ pub fn k_means_plus_plus(
     seed: u64,
 ) -> PyResult<Vec<usize>> {
     let (space, rows) = (settings.space()?, table.rows()?);
-    let choose = match table.0 {
-        Matrix::Single(_) => spread_out::<f32>,
-        Matrix::Double(_) => spread_out::<f64>,
-    };
+    let choose = if table.is_single() { spread_out::<f32> } else { spread_out::<f64> };
     interruptible(py, table.threads(), |runner| choose(space, &rows, count, seed, runner))
 }

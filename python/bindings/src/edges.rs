@@ -1,7 +1,8 @@
 //! Questions about pairs of prototypes.
 
 use neuralgas::graph::{Aging, EdgeGraph};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
+use numpy::ndarray::Array2;
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use crate::errors::raise;
@@ -19,4 +20,23 @@ pub fn are_linked<'py>(
         EdgeGraph::with_edges(nodes, Aging::Winner, edges).map(|graph| graph.contains(pairs))
     });
     Ok(linked.map_err(raise)?.into_pyarray(py))
+}
+
+/// The `(n, 2)` pairs without repeats: sorted, and each with its lower end first.
+#[pyfunction]
+pub fn distinct_edges<'py>(
+    py: Python<'py>,
+    nodes: usize,
+    pairs: PyReadonlyArray2<i64>,
+) -> PyResult<Bound<'py, PyArray2<i64>>> {
+    let pairs = pairs.as_array();
+    let graph = py.detach(|| EdgeGraph::with_edges(nodes, Aging::Winner, pairs)).map_err(raise)?;
+    Ok(to_pairs(py, graph.edges().into_iter().map(|(ends, _)| ends)))
+}
+
+pub fn to_pairs(
+    py: Python<'_>,
+    pairs: impl Iterator<Item = [usize; 2]>,
+) -> Bound<'_, PyArray2<i64>> {
+    Array2::from(Vec::from_iter(pairs.map(|pair| pair.map(|end| end as i64)))).into_pyarray(py)
 }

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod batch;
+mod clustering;
 mod dissimilarity;
 mod edges;
 mod errors;
@@ -18,8 +19,9 @@ mod _core {
 
     #[pymodule_export]
     use crate::{
-        batch::BatchTrainer, batch::k_means_plus_plus, edges::are_linked, lattice::Lattice,
-        model::Model, model::check, recursive::Forest, recursive::RecursiveModel,
+        batch::BatchTrainer, batch::k_means_plus_plus, clustering::Landscape, edges::are_linked,
+        edges::distinct_edges, lattice::Lattice, model::Model, model::check_scale, model::survey,
+        recursive::Forest, recursive::RecursiveModel,
     };
 
     #[pymodule_export]

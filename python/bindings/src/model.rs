@@ -10,7 +10,7 @@ use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arrays::{AnyArray, Matrix, Table, answered, to_archive, to_dict};
+use crate::arrays::{AnyArray, AnyRows, Matrix, Table, answered, to_archive, to_dict};
 use crate::batch::Sums;
 use crate::errors::{interruptible, raise};
 use crate::precision::{Precision, either};
@@ -20,7 +20,7 @@ use crate::shared::Shared;
 /// Evaluates `$body` with the codebook in the finer of the model's and the table's precision.
 macro_rules! with_codebook {
     ($model:expr, $py:expr, $table:expr, $codebook:ident => $body:expr) => {
-        if let (Precision::Single(shared), Matrix::Double(_)) = (&$model.0, &$table.0) {
+        if let (Precision::Single(shared), false) = (&$model.0, $table.is_single()) {
             let $codebook = &shared.read($py).codebook().widened();
             $body
         } else {
@@ -100,9 +100,12 @@ impl Model {
         indices: bool,
         distances: bool,
     ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
-        let rows = table.rows()?;
+        let rows = table.any_rows()?;
         with_codebook!(self, py, table, codebook => answered(py, (rows.count(), count), (indices, distances), |answers| {
-            interruptible(py, table.threads(), |runner| queries::nearest(codebook, &rows, answers, runner))
+            interruptible(py, table.threads(), |runner| match rows {
+                AnyRows::Dense(rows) => queries::nearest(codebook, &rows, answers, runner),
+                AnyRows::Sparse(rows) => queries::sparse(codebook, &rows, true, answers, runner),
+            })
         }))
     }
 
@@ -118,25 +121,36 @@ impl Model {
     }
 
     fn distances<'py>(&self, py: Python<'py>, table: Table) -> PyResult<Bound<'py, PyAny>> {
-        let rows = table.rows()?;
+        let rows = table.any_rows()?;
         let arrays = with_codebook!(self, py, table, codebook => answered(py, (rows.count(), codebook.count()), (false, true), |answers| {
-            interruptible(py, table.threads(), |runner| queries::distances(codebook, &rows, answers.distances, runner))
+            interruptible(py, table.threads(), |runner| match rows {
+                AnyRows::Dense(rows) => queries::distances(codebook, &rows, answers.distances, runner),
+                AnyRows::Sparse(rows) => queries::sparse(codebook, &rows, false, answers, runner),
+            })
         }));
         Ok(arrays?.1)
     }
 }
 
-/// Checks the rows that a model is to start from, in their own precision.
+/// Refuses any bad value among the rows, in the given precision, and returns the largest magnitude.
 #[pyfunction]
-pub fn check(py: Python, settings: Settings, table: Table) -> PyResult<()> {
-    let (space, rows, is_single) =
-        (settings.space()?, table.rows()?, matches!(table.0, Matrix::Single(_)));
+pub fn survey(py: Python, settings: Settings, table: Table, is_single: bool) -> PyResult<f64> {
+    let (space, rows) = (settings.space()?, table.any_rows()?);
     let forest = table.4.as_ref().map(|layout| layout.forest.get());
+    let survey = if is_single { AnyRows::survey::<f32> } else { AnyRows::survey::<f64> };
     interruptible(py, table.threads(), |runner| {
-        let outcome = match is_single {
-            true => data::check(&Codebook::<f32>::empty(space)?, &rows, runner),
-            false => data::check(&Codebook::<f64>::empty(space)?, &rows, runner),
-        };
-        outcome.map_err(|error| forest.map_or(error.clone(), |forest| forest.0.locate(error)))
+        survey(&rows, &space, runner)
+            .map_err(|error| forest.map_or(error.clone(), |forest| forest.0.locate(error)))
     })
+}
+
+/// Refuses to start a model from rows whose largest magnitude is this small.
+#[pyfunction]
+pub fn check_scale(settings: Settings, largest: f64, is_single: bool) -> PyResult<()> {
+    let space = settings.space()?;
+    match is_single {
+        true => Codebook::<f32>::empty(space).and_then(|empty| data::check_scale(&empty, largest)),
+        false => Codebook::<f64>::empty(space).and_then(|empty| data::check_scale(&empty, largest)),
+    }
+    .map_err(raise)
 }

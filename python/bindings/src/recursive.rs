@@ -78,8 +78,8 @@ impl RecursiveModel {
         wanted: (bool, bool),
     ) -> PyResult<Arrays<'py>> {
         let py = table.layout()?.forest.py();
-        let (arrays, recollection) = match (&self.0, &table.0) {
-            (Precision::Single(shared), Matrix::Double(_)) => {
+        let (arrays, recollection) = match (&self.0, table.is_single()) {
+            (Precision::Single(shared), false) => {
                 answer(&shared.read(py).widened().map_err(raise)?, table, count, wanted)?
             }
             _ => either!(&self.0, shared => answer(&shared.read(py), table, count, wanted)?),

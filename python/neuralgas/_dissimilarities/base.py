@@ -20,6 +20,7 @@ from neuralgas._dissimilarities.sources import (
 )
 from neuralgas._fitting import FittableModel
 from neuralgas._input import PRECISIONS, as_rows, weights_or_ones
+from neuralgas._large.input import check_first_rows
 from neuralgas._types import Floats, Indices, Settings, State, Table
 
 VALUES_PER_CHUNK = 2**22
@@ -118,7 +119,7 @@ class DissimilarityQueries(FittableModel):
             items = self._items(X, metric, reset=True)
             settings["metric_options"] = options_for(metric, items)
             source = Measured(block_of, items, metric, settings["metric_options"])
-        elif _is_condensed(X):
+        elif is_condensed(X):
             vector = check_array(X, dtype=PRECISIONS, ensure_2d=False, ensure_all_finite=False)
             source = Precomputed(block_of, np.require(vector, requirements=["C", "ALIGNED"]))
             self.n_features_in_ = len(source)
@@ -133,7 +134,7 @@ class DissimilarityQueries(FittableModel):
         if not callable(metric):
             rows = as_rows(self, X, reset=reset)
             space = {"n_features": rows.shape[1], "metric": "euclidean"}
-            _core.check(space | self._search, Table(rows, n_threads=self._threads()))
+            check_first_rows(space | self._search, Table(rows, n_threads=self._threads()))
             return rows
         items = X.to_numpy() if hasattr(X, "columns") else X
         if not (isinstance(items, np.ndarray) and items.dtype != object):
@@ -159,7 +160,7 @@ def checked(block: Block) -> Block:
     return block
 
 
-def _is_condensed(X: Any) -> bool:
+def is_condensed(X: Any) -> bool:
     """A list's first entry tells, so a nested one is not converted twice."""
     if isinstance(X, list | tuple):
         return np.ndim(X[:1]) == 1

@@ -245,10 +245,7 @@ class DissimilarityModel(DissimilarityQueries):
         pairs = np.concatenate([nearest(squares, min(2, len(model))) for squares in parts])
         self.labels_ = pairs[:, 0].copy()
         if len(model) > 1:
-            lower, upper = np.sort(pairs[weights > 0]).T
-            model.edges = np.column_stack(
-                np.divmod(np.unique(lower * len(model) + upper), len(model))
-            )
+            model.edges = _core.distinct_edges(len(model), pairs[weights > 0])
 
 
 def _has_ended(epochs: list[tuple[int, float]], tol: float) -> bool:

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.distance import cdist
 from sklearn.utils import Tags
 
@@ -137,6 +137,9 @@ class SequenceModel(TrainableModel):
     def _by_row(self, X: Any, sample_weight: ArrayLike | None) -> ArrayLike | None:
         return None if sample_weight is None else self._table(X, sample_weight).weights
 
+    def _like_input(self, X: Any, by_row: NDArray[Any]) -> Any:
+        return self._table(X).layout.nested(by_row)
+
     def _row_values(self, X: Any, values: Any) -> ArrayLike:
         """From values that are nested like X, or from one for each sequence."""
         layout = self._table(X).layout
@@ -196,10 +199,6 @@ class SequenceModel(TrainableModel):
         """About what the squared distance between a frame and a prototype is multiplied by."""
         return 1.0
 
-    def _points(self) -> Floats:
-        """The units, as points between which distances are Euclidean."""
-        return self.prototypes_
-
     def _distances_from(self, prototypes: Indices) -> Floats:
         points = self._points()
         distances: Floats = cdist(points[prototypes], points).astype(points.dtype)
@@ -232,5 +231,5 @@ class SequenceModel(TrainableModel):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = True
+        tags.input_tags.three_d_array, tags.input_tags.sparse = True, False
         return tags

@@ -1,6 +1,8 @@
 """What every model of vectors can do once it has prototypes."""
 
-from typing import Any, ClassVar
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,8 +10,14 @@ from sklearn.utils import Tags
 
 from neuralgas import _core, _graph
 from neuralgas._fitting import FittableModel
-from neuralgas._input import as_rows, as_weights, lengths
+from neuralgas._input import as_weights, pick_rows
+from neuralgas._large import chunks
+from neuralgas._large.input import as_any_rows
+from neuralgas._large.sparse import SparseRows
 from neuralgas._types import Floats, Indices, Settings, State, Table
+from neuralgas._vectors import jobs
+
+Question: TypeAlias = Callable[[_core.Model, Table], Any]
 
 
 class VectorModel(FittableModel):
@@ -29,7 +37,8 @@ class VectorModel(FittableModel):
     def transform(self, X: ArrayLike) -> Floats:
         """The distance from each row to every prototype, of shape (n_rows, n_prototypes)."""
         self._fitted()
-        return self._model.distances(self._table(X))
+        distances: Floats = self._by_chunk(self._table(X), jobs.distances, len(self._model), None)
+        return distances
 
     def impute(self, X: ArrayLike) -> Floats:
         """A copy of the rows in which each NaN has the value of the row's nearest prototype."""
@@ -37,13 +46,10 @@ class VectorModel(FittableModel):
         return self._imputed(self._table(X))
 
     def _imputed(self, table: Table) -> Floats:
-        rows, winners = table.rows, self._winners(table._replace(allows_missing=True))
-        gap_rows, gap_columns = np.nonzero(np.isnan(rows))
-        fillings = self.prototypes_[winners[gap_rows], gap_columns]
-        if self._settings["metric"] == "cosine":
-            fillings = fillings * lengths(rows)[gap_rows]
-        filled = rows.copy()
-        filled[gap_rows, gap_columns] = fillings
+        if isinstance(table.rows, SparseRows):
+            raise ValueError("Sparse rows have no gaps to fill.")
+        question = partial(jobs.imputed, self._settings["metric"] == "cosine")
+        filled: Floats = self._by_chunk(table, question, self.n_features_in_, table.rows.dtype)
         return filled
 
     def prototype_distances(self) -> Floats:
@@ -62,15 +68,31 @@ class VectorModel(FittableModel):
     def _table(
         self, X: ArrayLike, sample_weight: ArrayLike | None = None, *, reset: bool = False
     ) -> Table:
-        rows = as_rows(self, X, reset=reset)
+        rows = as_any_rows(self, X, reset=reset)
         weights = None if sample_weight is None else as_weights(sample_weight, len(rows))
         return self._table_of(rows, weights)
 
-    def _table_of(self, rows: Floats, weights: Any, layout: Any = None) -> Table:
-        return Table(rows, weights, self.missing == "ignore", self._threads(), layout)
+    def _table_of(self, rows: Any, weights: Any, layout: Any = None) -> Table:
+        allows_missing = self.missing == "ignore" and not isinstance(rows, SparseRows)
+        return Table(rows, weights, allows_missing, self._threads(), layout)
+
+    def _sample(
+        self, X: Any, weights: Any, size: int, random: np.random.Generator
+    ) -> tuple[Any, Any]:
+        table = self._table(X)
+        if table.layout is not None:
+            return table, weights
+        picked = pick_rows(table._replace(weights=weights), size, random)
+        return table._replace(
+            rows=chunks.take(table, picked)
+        ), None if weights is None else weights[picked]
+
+    def _points(self) -> Floats:
+        """The prototypes, as points between which the model's distances hold."""
+        return self.prototypes_
 
     def _winners(self, table: Table) -> Indices:
-        winners: Indices = self._model.nearest(table, 1, True, False)[0].ravel()
+        winners: Indices = self._nearest(table, 1, True, False)[0][:, 0]
         return winners
 
     def _restore(self, settings: Settings, state: State) -> None:
@@ -78,7 +100,40 @@ class VectorModel(FittableModel):
         self._settings = settings
 
     def _nearest(self, X: Any, count: int, indices: bool, distances: bool) -> tuple[Any, Any]:
-        return self._model.nearest(self._table(X), count, indices, distances)
+        table = X if isinstance(X, Table) else self._table(X)
+        if not isinstance(table.rows, chunks.Chunked):
+            return self._model.nearest(table, count, indices, distances)
+        return (
+            self._by_chunk(table, partial(jobs.nearest, count, 0), count, np.int64)
+            if indices
+            else None,
+            self._by_chunk(table, partial(jobs.nearest, count, 1), count, None)
+            if distances
+            else None,
+        )
+
+    def _total(
+        self,
+        X: Any,
+        sample_weight: ArrayLike | None,
+        asked: tuple[int, bool, bool],
+        summarize: Callable[..., Any],
+    ) -> Any:
+        table = self._table(X, sample_weight)
+        return chunks.total(table, self._job(table, partial(jobs.summary, asked, summarize)))
+
+    def _by_chunk(self, table: Table, question: Question, width: int, dtype: Any) -> Any:
+        """One answer for each row. No ``dtype`` stands for that of distances."""
+        if not isinstance(table.rows, chunks.Chunked):
+            return question(self._model, table)
+        dtype = dtype or np.result_type(self.prototypes_, table.rows.dtype)
+        return table.rows.by_row(table, self._job(table, question), width, dtype)
+
+    def _job(self, table: Table, question: Question) -> chunks.Job:
+        if not isinstance(table.rows, chunks.Chunked):
+            return lambda chunk, _: question(self._model, chunk)
+        snapshot = jobs.Snapshot(self._settings | self._search, self._model.state())
+        return partial(snapshot.ask, question)
 
     def _distances_from(self, prototypes: Indices) -> Floats:
         return self._model.distances(Table(self.prototypes_[prototypes], n_threads=self._threads()))
@@ -92,4 +147,5 @@ class VectorModel(FittableModel):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self.missing == "ignore"
+        tags.input_tags.sparse = True
         return tags

@@ -1,5 +1,6 @@
 """Batch training, which models of vectors have beside online training."""
 
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -7,7 +8,9 @@ from numpy.typing import ArrayLike
 
 from neuralgas import _core
 from neuralgas._fitting import Progress, Record
+from neuralgas._large import chunks
 from neuralgas._types import Floats, Settings, Sums, Table
+from neuralgas._vectors import jobs
 from neuralgas._vectors.annealing import AnnealedModel
 
 
@@ -27,8 +30,10 @@ class BatchModel(AnnealedModel):
         """
         settings, radius = self._cost_rule(radius)
         prototypes, table = self.prototypes_, self._table(X, sample_weight)
-        prototypes = prototypes.astype(np.result_type(prototypes, table.rows))
-        return _core.BatchTrainer(settings, prototypes).cost(table, radius)
+        prototypes = prototypes.astype(np.result_type(prototypes, table.rows.dtype))
+        return float(
+            chunks.total(table, partial(jobs.statistics, settings, prototypes, radius))[-1]
+        )
 
     def _train(
         self,
@@ -50,7 +55,7 @@ class BatchModel(AnnealedModel):
 
         def epoch(progress: Progress) -> tuple[Sums, Record, bool]:
             radius = _core.scheduled((start, end, 0, n_epochs - 1), self.n_epochs_)
-            sums, cost, squared_move = trainer.epoch(table, radius)
+            sums, cost, squared_move = self._epoch(trainer, table, radius)
             progress(len(table.rows))
             if self.callback is not None:
                 self._start(self._settings, trainer.prototypes())
@@ -59,3 +64,16 @@ class BatchModel(AnnealedModel):
 
         self._run_epochs(len(table.rows), n_epochs, epoch)
         self._start(self._settings, trainer.prototypes())
+
+    def _epoch(
+        self, trainer: _core.BatchTrainer, table: Table, radius: float
+    ) -> tuple[Sums, float, float]:
+        if not isinstance(table.rows, chunks.Chunked):
+            return trainer.epoch(table, radius)
+        job: chunks.Job = partial(trainer.accumulate, radius=radius)
+        if chunks.is_lazy(table.rows.array):
+            job = partial(
+                jobs.statistics, self._settings | self._search, trainer.prototypes(), radius
+            )
+        statistics = chunks.total(table, job)
+        return trainer.update(statistics, table.allows_missing, radius, table.n_threads)

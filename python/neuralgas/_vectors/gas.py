@@ -1,6 +1,7 @@
 """Neural Gas, and vector quantization, which is Neural Gas at radius 0."""
 
 from collections.abc import Callable
+from functools import partial
 from operator import attrgetter
 from typing import Any, ClassVar
 
@@ -8,8 +9,10 @@ from numpy.typing import ArrayLike
 
 from neuralgas._core import MAX_EDGE_AGE
 from neuralgas._fitting import STREAM_SIZE, size_for
+from neuralgas._large import chunks
 from neuralgas._parameters import NONE, Rule, annealed, integer
 from neuralgas._types import Annealed, Indices, Seed, Settings, Table
+from neuralgas._vectors import jobs
 from neuralgas._vectors.annealing import AnnealedModel
 from neuralgas._vectors.batch import BatchModel
 
@@ -46,6 +49,11 @@ class Gas(AnnealedModel):
     def _finish(self, table: Table) -> Indices:
         """Unless online steps have learned edges, link each row's two nearest prototypes."""
         if (self.mode == "online" and self.n_epochs_ > 0) or len(self._model) < 2:
+            return self._winners(table)
+        if isinstance(table.rows, chunks.Chunked):
+            joined = partial(jobs.joined_edges, len(self._model))
+            edges = chunks.total(table, self._job(table, jobs.edges), joined)
+            self._start(self._settings, self.prototypes_, edges)
             return self._winners(table)
         pairs: Indices = self._model.nearest(table, 2, True, False)[0]
         weights = table.weights

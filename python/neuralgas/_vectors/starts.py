@@ -1,7 +1,7 @@
 """Where training starts. Each method looks at a random sample of the rows, if there are many."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,8 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from threadpoolctl import ThreadpoolController
 
 from neuralgas import _core
-from neuralgas._input import lengths
+from neuralgas._input import lengths, moments, pick_rows
+from neuralgas._large.chunks import take
 from neuralgas._types import Floats, Settings, Table
 
 _LARGEST_DENSE_EIGENPROBLEM = 200
@@ -23,14 +24,9 @@ class Sample(NamedTuple):
 
 
 def _draw(table: Table, size: int, settings: Settings, random: np.random.Generator) -> Sample:
-    all_rows, all_weights = table.rows, table.weights
-    pool: Any = len(all_rows) if all_weights is None else np.flatnonzero(all_weights)
-    if size < (pool if all_weights is None else len(pool)):
-        picked = np.sort(random.choice(pool, size, replace=False, shuffle=False))
-    else:
-        picked = np.arange(pool) if all_weights is None else pool
-    rows = all_rows.take(picked, axis=0) if all_rows.flags.c_contiguous else all_rows[picked]
-    weights = np.ones(len(picked)) if all_weights is None else all_weights[picked]
+    picked = pick_rows(table, size, random)
+    rows = take(table, picked)
+    weights = np.ones(len(picked)) if table.weights is None else table.weights[picked]
     if settings["metric"] == "cosine":
         # Dividing by the largest value first keeps the squares of a tiny row from vanishing.
         rows /= np.nanmax(np.abs(rows), axis=1, keepdims=True)
@@ -40,7 +36,7 @@ def _draw(table: Table, size: int, settings: Settings, random: np.random.Generat
             column = rows[:, feature]
             gaps = np.isnan(column)
             if gaps.all():
-                column[:] = np.nanmean(all_rows[:, feature])
+                column[:] = moments(table)[0][feature]
             else:
                 column[gaps] = np.average(column[~gaps], weights=weights[~gaps])
     return Sample(rows, weights)

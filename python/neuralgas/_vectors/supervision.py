@@ -7,26 +7,40 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from neuralgas._graph import Graph
 from neuralgas._input import lengths, moments
-from neuralgas._types import Floats, State, Supervision, Table
+from neuralgas._large.chunks import Chunked, take
+from neuralgas._types import Floats, Indices, State, Supervision, Table
+
+_MOST_SEARCHED = 2**24
 
 
 class LabeledRows:
+    """An array that makes its rows when they are sliced."""
+
     def __init__(self, table: Table, metric: str, supervision: Supervision) -> None:
-        rows = table.rows
-        supervision.check_length(len(rows))
-        self.n_features, self.is_cosine = rows.shape[1], metric == "cosine"
-        if self.is_cosine:
-            rows = (rows / lengths(rows)[:, None]).astype(rows.dtype)
+        self.table, self.classes, self.is_cosine = table, supervision.classes, metric == "cosine"
+        (n_rows, self.n_features), self.dtype = table.rows.shape, table.rows.dtype
+        supervision.check_length(n_rows)
+        self.shape = (n_rows, self.n_features + int(self.classes.max()) + 1)
+        self.height = 0.0
         # The mean squared distance between rows is twice the total variance.
-        mean_square = 2 * moments(table._replace(rows=rows))[1].sum()
+        mean_square = 2 * moments(table._replace(rows=Chunked(self)))[1].sum()
         self.height = np.sqrt(supervision.odds * mean_square) or 1.0
-        n_classes = supervision.classes.max() + 1
-        self.rows = np.zeros((len(rows), self.n_features + n_classes), rows.dtype)
-        self.rows[:, : self.n_features] = rows
-        self.rows[np.arange(len(rows)), self.n_features + supervision.classes] = self.height
+
+    def __getitem__(self, span: slice) -> Floats:
+        return self._labeled(self.table.rows[span], self.classes[span])
+
+    def _labeled(self, rows: Floats, classes: Indices) -> Floats:
+        labeled = np.zeros((len(rows), self.shape[1]), self.dtype)
+        labeled[:, : self.n_features] = rows / lengths(rows)[:, None] if self.is_cosine else rows
+        labeled[np.arange(len(rows)), self.n_features + classes] = self.height
+        return labeled
+
+    def for_training(self) -> Any:
+        """Rows that are in memory are labeled once, not in each epoch."""
+        return self[:] if isinstance(self.table.rows, np.ndarray) else self
 
     def start(self, init: Any) -> Any:
-        """Given prototypes start with the label of their nearest row."""
+        """Given prototypes start with the label of their nearest row, out of a sample."""
         if init is None or isinstance(init, str):
             return init
         if isinstance(init, Graph):
@@ -34,7 +48,9 @@ class LabeledRows:
         prototypes = np.asarray(init, dtype=np.float64)
         if self.is_cosine:
             prototypes = prototypes / lengths(prototypes)[:, None]
-        features, labels = np.hsplit(self.rows, [self.n_features])
+        picked = np.arange(0, self.shape[0], 1 + self.shape[0] * self.shape[1] // _MOST_SEARCHED)
+        rows = self._labeled(take(self.table, picked), self.classes[picked])
+        features, labels = np.hsplit(rows, [self.n_features])
         nearest = pairwise_distances_argmin(prototypes, features, metric="nan_euclidean")
         return np.hstack([prototypes, labels[nearest]])
 

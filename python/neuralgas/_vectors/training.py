@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import check_array
 
-from neuralgas import _core
 from neuralgas._fitting import Progress, Record
 from neuralgas._graph import NO_EDGES
 from neuralgas._input import refuse_all_zero, refuse_empty_columns
+from neuralgas._large.chunks import dense_parts
+from neuralgas._large.input import check_first_rows, largest_value
 from neuralgas._parameters import as_generator, check_parameters
 from neuralgas._types import Floats, Indices, Settings, Sums, Supervision, Table
 from neuralgas._vectors.base import VectorModel
@@ -99,7 +100,10 @@ class TrainableModel(VectorModel):
         self._claim()
         try:
             table = self._piece(X, sample_weight, reset=False)
-            self._model.check(table)
+            if isinstance(table.rows, np.ndarray):
+                self._model.check(table)
+            else:
+                largest_value(self._space() | self._search, table, self.prototypes_.dtype)
             if self._stream_parameters(self) != self._stream_parameters_seen:
                 self._follow_parameters()
             self.__dict__.pop("labels_", None)
@@ -127,7 +131,7 @@ class TrainableModel(VectorModel):
             table = self._first_table(self._table(X, sample_weight, reset=True))
             labeled = LabeledRows(table, self.metric, supervision)
             twin = clone(self).set_params(init=labeled.start(self._flattened(self.init)))
-            twin.fit(labeled.rows, sample_weight=table.weights)
+            twin.fit(labeled.for_training(), sample_weight=table.weights)
             state, labels = labeled.split(twin._model.state())
             self._restore(twin._settings | self._space(), state)
             self.n_epochs_, self.history_ = twin.n_epochs_, twin.history_
@@ -143,7 +147,7 @@ class TrainableModel(VectorModel):
 
     def _first_table(self, table: Table) -> Table:
         refuse_all_zero(table.weights)
-        _core.check(self._space() | self._search, table)
+        check_first_rows(self._space() | self._search, table)
         return table
 
     def _space(self) -> Settings:
@@ -153,7 +157,7 @@ class TrainableModel(VectorModel):
         """The prototypes in ``init``, in the rows' precision. None stands for none."""
         rows = table.rows
         if init is None:
-            return rows[:0]
+            return np.empty((0, rows.shape[1]), rows.dtype)
         try:
             prototypes: Floats = check_array(init, dtype=rows.dtype, input_name="init")
         except (TypeError, ValueError) as error:
@@ -187,17 +191,28 @@ class TrainableModel(VectorModel):
     def _learn_once(self, table: Table) -> None:
         if self.verbose:
             with self._progress_bar(len(table.rows)) as bar:
-                self._model.learn(table, None, bar.update)
-        else:
+                self._learn(table, None, bar.update)
+        elif isinstance(table.rows, np.ndarray):
             self._model.learn(table)
+        else:
+            self._learn(table, None, None)
         if self.callback is not None:
             self.callback(self)
+
+    def _learn(
+        self, table: Table, random: np.random.Generator | None, progress: Progress | None
+    ) -> Sums:
+        sums = np.zeros(3)
+        for part in dense_parts(table, random):
+            seed = None if random is None else int(random.integers(2**63))
+            sums += self._model.learn(part, seed, progress)
+        weight, distance, squared = sums.tolist()
+        return weight, distance, squared
 
     def _run_online(
         self, table: Table, n_epochs: int, random: np.random.Generator, extras: Callable[[], Record]
     ) -> None:
         def epoch(progress: Progress) -> tuple[Sums, Record, bool]:
-            seed = int(random.integers(2**63)) if self.shuffle else None
-            return self._model.learn(table, seed, progress), extras(), False
+            return self._learn(table, random if self.shuffle else None, progress), extras(), False
 
         self._run_epochs(len(table.rows), n_epochs, epoch)

@@ -1,0 +1,1 @@
+"""Clusters from the prototypes of any model."""

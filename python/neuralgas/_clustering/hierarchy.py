@@ -1,0 +1,73 @@
+"""The default method: a hierarchy of the cells, and what in it is noise."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuralgas import _cells, _core, _embedding, _graph
+from neuralgas._types import Indices
+
+NEAREST_PROTOTYPES = 16
+MOST_ROWS_PER_CELL = 15
+"""Beyond this, rows count for less. Otherwise enough of them would make any ripple a border."""
+
+THIN = 6
+"""A cell is noise if it is this many times less dense than the median of its cluster."""
+
+SMALL = 0.05
+"""So is a cluster with less than this share of the rows, if it is that much thinner twice over."""
+
+FAR = 3
+"""A row is noise if it is this many times further from its winner than the cell's spacing."""
+
+
+class Hierarchy(NamedTuple):
+    masses: NDArray[np.float64]
+    spacings: NDArray[np.float64]
+    densities: NDArray[np.float64]
+    merges: Indices
+    """Pairs of cells, in the order in which they are joined."""
+
+    n_clusters: int
+    """How many have clear borders."""
+
+    @classmethod
+    def of(cls, model: Any, X: Any, weights: NDArray[np.float64] | None) -> "Hierarchy":
+        count = len(model._model)
+        nearest, distances = model._nearest(X, min(NEAREST_PROTOTYPES, count), True, True)
+        # For cosine, the distance is half a square already.
+        power = 1 if model._settings["metric"] == "cosine" else 2
+        squares = np.power(distances, power, dtype=np.float64)
+        weights = np.ones(len(squares)) if weights is None else weights
+        n_rows = min(np.count_nonzero(weights), MOST_ROWS_PER_CELL * count)
+        landscape = _core.Landscape(count, nearest, squares, weights / weights.sum() * n_rows)
+        masses, spacings, densities = landscape.cells()
+        bridges = _embedding.bridges(model, landscape.contacts(), masses > 0)
+        merges, n_clear = landscape.merges(bridges.tolist())
+        return cls(masses, spacings ** (1 / power), densities, merges, n_clear + 1)
+
+    def cut(self, n_clusters: int | None) -> Indices:
+        """Each cell's cluster. One that wins no row is alone."""
+        n_cells, wanted = len(self.merges) + 1, n_clusters or self.n_clusters
+        if wanted > n_cells:
+            raise ValueError(
+                f"n_clusters is {wanted}, but only {n_cells} prototypes win a row. There may be "
+                "too few distinct rows; otherwise pass a model with more prototypes."
+            )
+        return _graph.connected_components(len(self.masses), self.merges[: n_cells - wanted])
+
+    def is_noise(self, labels: Indices, *, spares_clusters: bool) -> NDArray[np.bool_]:
+        """Thin cells; and unless they are spared, whole clusters that are small and very thin."""
+
+        def medians(groups: Indices) -> NDArray[np.float64]:
+            by_group = _cells.summarize(groups, len(groups), self.densities, self.masses, "median")
+            return by_group[groups]
+
+        clusters = np.unique(labels, return_inverse=True)[1]
+        levels = medians(clusters)
+        is_noise: NDArray[np.bool_] = (self.densities < levels - np.log(THIN)) | (self.masses == 0)
+        if not spares_clusters:
+            is_small = np.bincount(clusters, self.masses)[clusters] < SMALL * self.masses.sum()
+            is_noise |= is_small & (levels < medians(0 * clusters) - 2 * np.log(THIN))
+        return is_noise

@@ -1,0 +1,69 @@
+"""What a model of vectors asks of one chunk of rows. All of it can be sent to a Dask worker."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from neuralgas import _core
+from neuralgas._input import lengths
+from neuralgas._types import Floats, Indices, Settings, State, Table
+
+
+@dataclass
+class Snapshot:
+    """A model as it was, so that a lazy answer does not depend on when it is computed."""
+
+    settings: Settings
+    state: State
+
+    @cached_property
+    def model(self) -> _core.Model:
+        return _core.Model.restore(self.settings, self.state)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Snapshot, (self.settings, self.state)
+
+    def ask(self, question: Callable[[_core.Model, Table], Any], chunk: Table, _: int) -> Any:
+        return question(self.model, chunk)
+
+
+def nearest(count: int, side: int, model: _core.Model, table: Table) -> Any:
+    """Side 0 is the indices, and side 1 the distances."""
+    return model.nearest(table, count, side == 0, side == 1)[side]
+
+
+def distances(model: _core.Model, table: Table) -> Floats:
+    return model.distances(table)
+
+
+def summary(
+    asked: tuple[int, bool, bool], summarize: Callable[..., Any], model: _core.Model, table: Table
+) -> Any:
+    return summarize(*model.nearest(table, *asked), table.weights)
+
+
+def edges(model: _core.Model, table: Table) -> Indices:
+    pairs = nearest(2, 0, model, table)
+    return _core.distinct_edges(
+        len(model), pairs if table.weights is None else pairs[table.weights > 0]
+    )
+
+
+def joined_edges(n_nodes: int, first: Indices, second: Indices) -> Indices:
+    return _core.distinct_edges(n_nodes, np.concatenate([first, second]))
+
+
+def imputed(is_cosine: bool, model: _core.Model, table: Table) -> Floats:
+    rows, winners = table.rows, nearest(1, 0, model, table._replace(allows_missing=True))[:, 0]
+    gap_rows, gap_columns = np.nonzero(np.isnan(rows))
+    fillings = model.state("prototypes")["prototypes"][winners[gap_rows], gap_columns]
+    filled: Floats = rows.copy()
+    filled[gap_rows, gap_columns] = fillings * lengths(rows)[gap_rows] if is_cosine else fillings
+    return filled
+
+
+def statistics(settings: Settings, prototypes: Floats, radius: float, chunk: Table, _: int) -> Any:
+    return _core.BatchTrainer(settings, prototypes).accumulate(chunk, 0, radius)

@@ -1,0 +1,162 @@
+"""Prototypes and their edges, over the data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from mpl_toolkits.mplot3d.art3d import Line3DCollection
+from numpy.typing import ArrayLike
+from scipy.spatial import Voronoi
+
+from neuralgas import _embedding
+from neuralgas._large.chunks import take
+from neuralgas._sequences.base import SequenceModel
+from neuralgas._types import Floats, Indices
+from neuralgas._vectors.base import VectorModel
+from neuralgas.plot._paint import (
+    AS_TEXT,
+    Paint,
+    axes_or_new,
+    feature_index,
+    feature_names,
+    inner,
+    paint,
+)
+
+MOST_ROWS = 20_000
+"""Of more, an even sample is drawn."""
+
+
+def graph(
+    model: Any,
+    X: Any = None,
+    *,
+    color: ArrayLike | None = None,
+    features: Sequence[int | str] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The prototypes and their edges in two or three features, over the rows X.
+
+    Parameters
+    ----------
+    model : a fitted model, or a wrapper of one
+        Without two or three features to show, this draws its ``embedding``.
+    X : optional
+        What ``predict`` takes. At most 20,000 rows are drawn.
+    color : array-like of shape (n_prototypes,), optional
+        Floats get a color scale, and anything else a color for each category.
+    features : two or three indices or names, optional
+    ax : matplotlib axes, optional
+        For three features they need ``projection="3d"``.
+    """
+    fitted = inner(model)
+    if features is None and not (
+        isinstance(fitted, VectorModel) and fitted.n_features_in_ in (2, 3)
+    ):
+        return embedding(model, X, color=color, ax=ax)
+    columns, colors = shown_features(fitted, features), paint(model, color)
+    ax = axes_for(fitted, columns, ax)
+    if X is not None:
+        draw_rows(ax, some_rows(fitted, X)[:, columns])
+    draw_net(ax, fitted.prototypes_[:, columns], fitted.edges_, colors)
+    if features is None:
+        ax.set_aspect("equal")
+    colors.explain(ax)
+    return ax  # type: ignore[no-any-return]
+
+
+def embedding(
+    model: Any, X: Any = None, *, color: ArrayLike | None = None, ax: Axes | None = None
+) -> Axes:
+    """The graph, unfolded as by the model's ``embedding``, over the rows X projected into it.
+
+    Dotted links join what the model's edges do not. The parameters are those of ``graph``.
+    """
+    fitted, colors = inner(model), paint(model, color)
+    points, edges = fitted.embedding(), fitted.edges_
+    axes: Axes = axes_or_new(ax)
+    if X is not None:
+        sample = fitted._sample(X, None, MOST_ROWS, np.random.default_rng(0))[0]
+        places = _embedding.projection(fitted, sample, points)
+        draw_rows(axes, places[:: 1 + (len(places) - 1) // MOST_ROWS])
+    links = points[_embedding.bridges(fitted, edges)]
+    axes.add_collection(LineCollection(links, colors="0.4", linewidths=0.8, linestyles="dotted"))
+    draw_net(axes, points, edges, colors)
+    axes.set(aspect="equal", xticks=[], yticks=[])
+    colors.explain(axes)
+    return axes
+
+
+def voronoi(
+    model: Any, X: Any = None, *, color: ArrayLike | None = None, ax: Axes | None = None
+) -> Axes:
+    """The region that each prototype wins, for a Euclidean model of two features.
+
+    The parameters are those of ``graph``.
+    """
+    fitted, colors = inner(model), paint(model, color)
+    is_plane = isinstance(fitted, VectorModel) and not isinstance(fitted, SequenceModel)
+    if not (is_plane and fitted.n_features_in_ == 2 and fitted._settings["metric"] == "euclidean"):
+        raise ValueError("Voronoi cells need a Euclidean model of vectors with two features.")
+    points = fitted.prototypes_.astype(np.float64)
+    rows = points if X is None else some_rows(fitted, X)
+    low, high = np.nanpercentile(np.vstack([points, rows]), [0, 100], axis=0)
+    center, size = (low + high) / 2, (high - low).max() or 1.0
+    # Four far points close every cell. Of twins, only the first wins anything.
+    sites, winners = np.unique((points - center) / size, axis=0, return_index=True)
+    diagram = Voronoi(np.vstack([sites, [[-9, -9], [-9, 9], [9, -9], [9, 9]]]))
+    regions = [diagram.regions[region] for region in diagram.point_region[: len(sites)]]
+    cells = [center + size * diagram.vertices[region] for region in regions]
+    faces = 0.6 + 0.4 * colors.colors[winners]
+    axes: Axes = axes_for(fitted, [0, 1], ax)
+    axes.add_collection(PolyCollection(cells, facecolors=faces, edgecolors="w", linewidths=0.6))
+    if X is not None:
+        draw_rows(axes, rows, "0.45")
+    draw_net(axes, points, fitted.edges_[:0], colors)
+    limits = np.column_stack([low - size / 20, high + size / 20])
+    axes.set(aspect="equal", xlim=limits[0], ylim=limits[1])
+    colors.explain(axes)
+    return axes
+
+
+def shown_features(model: Any, features: Sequence[int | str] | None) -> list[int]:
+    if not isinstance(model, VectorModel):
+        raise ValueError("This model's prototypes have no features. Draw its embedding.")
+    chosen = range(model.n_features_in_) if features is None else features
+    if len(chosen) not in (2, 3):
+        raise ValueError(f"features must name two or three to draw, not {len(chosen)}.")
+    return [feature_index(model, feature) for feature in chosen]
+
+
+def axes_for(model: Any, columns: list[int], ax: Any) -> Any:
+    """With the features' names on them."""
+    ax = axes_or_new(ax, "3d" if len(columns) == 3 else None)
+    if (len(columns) == 3) != (ax.name == "3d"):
+        raise ValueError('Three features need axes with projection="3d", and two need plain ones.')
+    if hasattr(model, "feature_names_in_") or len(columns) < model.n_features_in_:
+        for axis, column in zip("xyz", columns, strict=False):
+            getattr(ax, f"set_{axis}label")(feature_names(model)[column], **AS_TEXT)
+    return ax
+
+
+def some_rows(model: Any, X: Any) -> Floats:
+    table = model._table(X)
+    return take(table, np.arange(0, len(table.rows), 1 + (len(table.rows) - 1) // MOST_ROWS))
+
+
+def draw_rows(ax: Any, rows: Floats, color: str = "0.75") -> Any:
+    size = np.clip(150 / np.sqrt(len(rows)), 1.5, 6)
+    style = {"linestyle": "", "marker": ".", "markeredgewidth": 0, "rasterized": True}
+    return ax.plot(*rows.T, color=color, markersize=size, zorder=1, **style)[0]
+
+
+def draw_net(ax: Any, points: Floats, edges: Indices, colors: Paint) -> list[Any]:
+    """An edge between prototypes of two colors has their mixture."""
+    thickness = np.clip(18 / np.sqrt(len(points)), 0.25, 1.1)
+    kind = Line3DCollection if points.shape[1] == 3 else LineCollection
+    lines = kind(points[edges], colors=colors.colors[edges].mean(axis=1), linewidths=thickness)
+    ax.add_collection(lines, autolim=False)
+    dots = ax.scatter(*points.T, s=12 * thickness**2, c=colors.colors, linewidths=0, zorder=3)
+    return [lines, dots]

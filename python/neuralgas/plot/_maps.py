@@ -1,0 +1,147 @@
+"""Maps, drawn on their lattice with row 0 at the top."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.patches import Circle
+from numpy.typing import ArrayLike
+from sklearn.frozen import FrozenEstimator
+
+from neuralgas._classifier import PrototypeClassifier
+from neuralgas._lattices import HyperbolicLattice
+from neuralgas._maps import MapMixin
+from neuralgas.plot._cells import Cells, cells
+from neuralgas.plot._paint import (
+    AS_TEXT,
+    NOTHING,
+    Paint,
+    axes_or_new,
+    feature_index,
+    feature_names,
+    inner,
+    one_for_each,
+    paint,
+)
+
+_MOST_PLANES = 64
+
+
+def units(model: Any, color: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:
+    """Each unit's cell, in a color for its value. NaN is gray.
+
+    Floats get a color scale, and anything else a color for each category.
+    """
+    return _fill(model, paint(model, color), ax)
+
+
+def u_matrix(model: Any, *, ax: Axes | None = None) -> Axes:
+    """Each unit's mean distance to its neighbors. Bright ridges part the clusters."""
+    return _fill(model, paint(model, _map(model).u_matrix()), ax, "Distance to neighbors")
+
+
+def hits(
+    model: Any, X: Any, sample_weight: ArrayLike | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """How many rows each unit wins. One that wins none is gray."""
+    counts = _map(model).hit_counts(X, sample_weight)
+    return _fill(model, paint(model, np.where(counts > 0, counts, np.nan)), ax, "Hits")
+
+
+def component_plane(model: Any, feature: int | str, *, ax: Axes | None = None) -> Axes:
+    """The prototypes' values of one feature, which is given by its index or its name."""
+    som = _map(model)
+    if not hasattr(som, "prototypes_"):
+        raise ValueError("This map's prototypes have no features. Use prototype_statistic.")
+    column = feature_index(som, feature)
+    ax = _fill(model, paint(model, som.prototypes_[:, column]), ax)
+    ax.set_title(feature_names(som)[column], **AS_TEXT)
+    return ax
+
+
+def component_planes(
+    model: Any, features: Sequence[int | str] | None = None, *, ax: Any = None
+) -> Any:
+    """A ``component_plane`` for each feature, or for at most 64 chosen ones, on an array of axes."""
+    chosen = range(_map(model).n_features_in_) if features is None else features
+    if not 1 <= len(chosen) <= _MOST_PLANES:
+        raise ValueError(f"features must name from 1 to {_MOST_PLANES}, not {len(chosen)}.")
+    if ax is None:
+        n_columns = math.ceil(math.sqrt(len(chosen)))
+        n_rows = math.ceil(len(chosen) / n_columns)
+        figure = plt.figure(figsize=(3 * n_columns, 2.3 * n_rows), layout="constrained")
+        ax = np.array([figure.add_subplot(n_rows, n_columns, i + 1) for i in range(len(chosen))])
+    if np.size(ax) < len(chosen):
+        raise ValueError(f"There are {np.size(ax)} axes for {len(chosen)} features.")
+    for feature, axes in zip(chosen, np.ravel(ax), strict=False):
+        component_plane(model, feature, ax=axes)
+    return ax
+
+
+def class_map(
+    model: Any, X: Any = None, y: ArrayLike | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Each unit's likeliest class, from a ``PrototypeClassifier``, or from a map with X and y.
+
+    A unit is the paler the more its classes are mixed. With X, one that wins nothing is gray.
+    """
+    som = _map(model)
+    if y is not None:
+        model = PrototypeClassifier(FrozenEstimator(som)).fit(X, y)
+    if not isinstance(model, PrototypeClassifier):
+        raise ValueError("class_map needs a PrototypeClassifier, or X and y.")
+    colors, purity = paint(model, None), model.prototype_probabilities_.max(axis=1)
+    colors.colors = 1 - purity[:, None] * (1 - colors.colors)
+    if X is not None:
+        colors.colors[som.hit_counts(X) == 0] = NOTHING
+    return _fill(model, colors, ax)
+
+
+def outlines(model: Any, labels: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:
+    """Lines between units with different labels, such as a clustering's, over another picture."""
+    lattice, flat = _map(model).lattice_, one_for_each(model, labels)
+    if flat is None:
+        raise ValueError("outlines needs a PrototypeClustering, or labels.")
+    tiling = cells(lattice)
+    across = tiling.neighbors(lattice.positions)
+    unit, side = np.nonzero(
+        (across > np.arange(len(flat))[:, None]) & (flat[across] != flat[:, None])
+    )
+    segments = np.stack([tiling.corners[unit, side - 1], tiling.corners[unit, side]], axis=1)
+    axes, width = _framed(lattice, tiling, ax), np.clip(30 / np.sqrt(len(flat)), 0.7, 1.6)
+    style: dict[str, Any] = {"capstyle": "round", "zorder": 3}
+    axes.add_collection(LineCollection(segments, colors="w", linewidths=2 * width, **style))
+    axes.add_collection(LineCollection(segments, colors="k", linewidths=width, **style))
+    return axes
+
+
+def _map(model: Any) -> Any:
+    if not isinstance(som := inner(model), MapMixin):
+        raise ValueError(f"A {type(som).__name__} has no lattice. Draw its graph or embedding.")
+    return som
+
+
+def _fill(model: Any, colors: Paint, ax: Axes | None, title: str | None = None) -> Axes:
+    lattice = _map(model).lattice_
+    tiling = cells(lattice)
+    axes = _framed(lattice, tiling, ax)
+    # A thin edge of the face's color closes the seams that antialiasing leaves.
+    style: dict[str, Any] = {"edgecolors": "face", "linewidths": 0.3}
+    axes.add_collection(PolyCollection(tiling.corners, facecolors=colors.colors, **style), False)
+    colors.explain(axes, title)
+    return axes
+
+
+def _framed(lattice: Any, tiling: Cells, ax: Axes | None) -> Axes:
+    axes: Axes = axes_or_new(ax)
+    low, high = tiling.corners.min(axis=(0, 1)), tiling.corners.max(axis=(0, 1))
+    if isinstance(lattice, HyperbolicLattice):
+        axes.add_patch(Circle((0, 0), 1, fill=False, color="0.5", linewidth=0.6))
+        low, high = np.full(2, -1.01), np.full(2, 1.01)
+    axes.set(aspect="equal", xlim=(low[0], high[0]), ylim=(high[1], low[1]))
+    axes.set_axis_off()
+    return axes

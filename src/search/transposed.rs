@@ -1,0 +1,90 @@
+//! Prototypes feature by feature, so that a sparse row reads only the features that it has.
+//!
+//! Its canonical sum starts from the distance between a prototype and the origin, and corrects that
+//! for each stored value in turn. Unlike the dense sum, it loses digits far from the origin.
+
+use fearless_simd::prelude::*;
+
+use super::simd::{Aligned, dispatch, load, splat};
+use super::{Codebook, Metric, Space};
+use crate::parallel::Runner;
+use crate::{Float, Result};
+
+/// The vectors of prototypes that stay in registers while a row goes by.
+const GROUP: usize = 4;
+
+/// Groups of prototypes, in each of which a feature's values are adjacent.
+#[derive(Default)]
+pub struct Transposed<T> {
+    values: Aligned<T>,
+    /// Each prototype's sum with the origin. Padding has infinity.
+    bases: Aligned<T>,
+    padded_count: usize,
+}
+
+impl<T: Float> Transposed<T> {
+    const SIZE: usize = GROUP * T::LANES;
+
+    /// Reuses the memory that it has.
+    pub fn fill(&mut self, codebook: &Codebook<T>, runner: Runner) -> Result<()> {
+        let (Space { width, metric, .. }, count) = (*codebook.space(), codebook.count());
+        let padded = count.next_multiple_of(Self::SIZE);
+        self.padded_count = codebook.padded_count();
+        self.values.resize(padded * width, T::zero());
+        self.bases.resize(padded, T::infinity());
+        let groups =
+            self.values.chunks_mut(Self::SIZE * width).zip(self.bases.chunks_mut(Self::SIZE));
+        runner.for_each(groups.enumerate(), |_: &mut (), (group, (values, bases))| {
+            let members = group * Self::SIZE..count.min((group + 1) * Self::SIZE);
+            let prototypes: Vec<_> = members.map(|index| codebook.prototype(index)).collect();
+            let mut sums = vec![0.0; prototypes.len()];
+            for (feature, values) in values.chunks_exact_mut(Self::SIZE).enumerate() {
+                for ((value, sum), prototype) in values.iter_mut().zip(&mut sums).zip(&prototypes) {
+                    *value = prototype[feature];
+                    *sum += if metric == Metric::Manhattan {
+                        value.double().abs()
+                    } else {
+                        value.double().powi(2)
+                    };
+                }
+            }
+            bases.iter_mut().zip(sums).for_each(|(base, sum)| *base = T::of(sum));
+            Ok(())
+        })
+    }
+
+    /// The sums of a row with every prototype, padded with infinity to whole vectors.
+    pub fn sums<'a>(
+        &self,
+        space: &Space,
+        row: &[(usize, T)],
+        scratch: &'a mut Aligned<T>,
+    ) -> &'a [T] {
+        scratch.resize(self.bases.len(), T::zero());
+        let (is_manhattan, target) = (space.metric == Metric::Manhattan, &mut scratch[..]);
+        let own: T =
+            if is_manhattan { T::zero() } else { row.iter().map(|entry| entry.1 * entry.1).sum() };
+        let groups = self
+            .values
+            .chunks_exact(Self::SIZE * space.width)
+            .zip(self.bases.chunks_exact(Self::SIZE));
+        dispatch!(space.level, simd => for ((values, bases), target) in groups.zip(target.chunks_exact_mut(Self::SIZE)) {
+            let mut sums = [splat(simd, T::zero()); GROUP];
+            for &(column, value) in row {
+                let values = &values[column * Self::SIZE..][..Self::SIZE];
+                for (line, sum) in sums.iter_mut().enumerate() {
+                    let prototypes = load(simd, &values[line * T::LANES..]);
+                    *sum = match is_manhattan {
+                        true => *sum + ((splat(simd, value) - prototypes).abs() - prototypes.abs()),
+                        false => prototypes.mul_add(splat(simd, T::of(-2.0) * value), *sum),
+                    };
+                }
+            }
+            for (line, sum) in sums.into_iter().enumerate() {
+                let total = load(simd, &bases[line * T::LANES..]) + splat(simd, own) + sum;
+                total.max(splat(simd, T::zero())).store_slice(&mut target[line * T::LANES..][..T::LANES]);
+            }
+        });
+        &scratch[..self.padded_count]
+    }
+}

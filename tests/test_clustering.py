@@ -1,0 +1,209 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+from reference import clustering as reference
+from scipy.sparse.csgraph import shortest_path
+from scipy.spatial.distance import cdist, pdist, squareform
+from sklearn import cluster
+from sklearn.datasets import make_blobs, make_circles, make_moons
+from sklearn.frozen import FrozenEstimator
+from sklearn.metrics import adjusted_rand_score
+from sklearn.mixture import GaussianMixture
+from support import blobs, seeds
+
+import neuralgas as ng
+
+THREE = make_blobs(450, centers=[(0, 0), (12, 0), (0, 12)], random_state=0)
+
+
+def parts(*parts):
+    return np.vstack(parts), np.repeat(range(len(parts)), [len(part) for part in parts])
+
+
+def hard_sets():
+    random = np.random.default_rng(1)
+
+    def blob(count, center, spread=1.0):
+        return random.normal(center, spread, (count, len(center)))
+
+    return {
+        "200 rows": make_moons(200, noise=0.04, random_state=1),
+        "300,000 rows": make_moons(300_000, noise=0.07, random_state=1),
+        "rings": make_circles(2000, noise=0.04, factor=0.5, random_state=1),
+        "touching": parts(blob(900, (0, 0)), blob(900, (5, 0)), blob(900, (2.5, 4.4))),
+        "densities": parts(blob(500, (0, 0), 0.2), blob(500, (2, 0), 0.2), blob(500, (14, 0), 2.5)),
+        "nested": parts(blob(1000, (0, 0), 0.1), random.uniform(-4, 4, (1000, 2))),
+        "30 features": make_blobs(3000, 30, centers=12, random_state=1),
+        "one blob": parts(blob(2000, (0, 0, 0))),
+        "one square": parts(random.random((5000, 2))),
+    }
+
+
+@pytest.mark.parametrize("name", hard_sets())
+def test_the_default_finds_the_clusters_with_and_without_their_number(name):
+    X, y = hard_sets()[name]
+    clustering = ng.PrototypeClustering(random_state=0).fit(X)
+    assert adjusted_rand_score(y, clustering.labels_) > 0.9
+    assert adjusted_rand_score(y, clustering.recut(y.max() + 1).labels_) > 0.9
+
+
+@settings(max_examples=40)
+@given(seeds, st.integers(2, 22), st.sampled_from([1, 2, 5]), st.sampled_from([60, 500]))
+def test_the_hierarchy_matches_its_reference(seed, size, width, n_rows):
+    random = np.random.default_rng(seed)
+    X, weights = blobs(n_rows, width, seed), random.uniform(0.2, 2, n_rows)
+    weights[::7] = 0
+    model = ng.VectorQuantizer.from_prototypes(X[:size] + random.normal(0, 0.1, (size, width)))
+    clustering = ng.PrototypeClustering(FrozenEstimator(model)).fit(X, sample_weight=weights)
+    masses, densities, contacts = reference.landscape(cdist(X, model.prototypes_) ** 2, weights)
+    cuts, n_clear = reference.partitions(masses, densities, contacts)
+    assert_allclose(clustering._hierarchy.densities[masses > 0], densities[masses > 0], atol=1e-9)
+    assert clustering.n_clusters_ == n_clear
+    for n_clusters, cut in enumerate(reversed(cuts), start=1):
+        labels = clustering.recut(n_clusters).prototype_labels_
+        assert adjusted_rand_score(labels[masses > 0], cut[masses > 0]) == 1
+
+
+def test_cuts_are_nested_exact_and_sorted_by_size():
+    X = blobs(2000)
+    clustering, coarser = ng.PrototypeClustering(random_state=0).fit(X), np.zeros(len(X), int)
+    for n_clusters in (1, 2, 5, 40):
+        labels = clustering.recut(n_clusters).labels_
+        sizes = np.bincount(labels)
+        assert len(sizes) == clustering.n_clusters_ == n_clusters
+        assert (np.diff(sizes) <= 0).all()
+        assert len(set(zip(labels, coarser, strict=True))) == n_clusters
+        assert_array_equal(clustering.predict(X), labels)
+        coarser = labels
+    refitted = ng.PrototypeClustering(n_clusters=40, random_state=0).fit_predict(X)
+    assert_array_equal(refitted, labels)
+
+
+@pytest.mark.parametrize("n_rows", [1, 2, 3, 7, 30])
+def test_few_rows_can_each_be_a_cluster(n_rows):
+    X = blobs(n_rows)
+    assert len(ng.PrototypeClustering().fit_predict(X)) == n_rows
+    assert len(set(ng.PrototypeClustering(n_clusters=n_rows).fit_predict(X))) == n_rows
+
+
+def test_repeated_rows():
+    assert ng.PrototypeClustering().fit(np.ones((100, 2))).n_clusters_ == 1
+    X = np.repeat([[0.0, 0], [1, 0], [0, 1]], 100, axis=0)
+    clustering = ng.PrototypeClustering(random_state=0).fit(X)
+    assert adjusted_rand_score(clustering.labels_, np.repeat(range(3), 100)) == 1
+    with pytest.raises(ValueError, match="only 3 prototypes"):
+        clustering.recut(4)
+    assert (clustering.n_clusters, clustering.n_clusters_) == (None, 3)
+
+
+@pytest.mark.parametrize("scale", [2.0**-30, 2.0**30])
+def test_units_of_rows_and_weights_do_not_matter(scale):
+    X = blobs(dtype="f4")
+    plain = ng.PrototypeClustering(random_state=0).fit(X, sample_weight=np.ones(600))
+    scaled = ng.PrototypeClustering(random_state=0).fit(X * scale, sample_weight=scale)
+    assert_array_equal(plain.labels_, scaled.labels_)
+
+
+def test_outliers_take_no_cluster_and_can_be_marked():
+    X, y = THREE
+    strays = np.random.default_rng(0).uniform(30, 90, (8, 2))
+    X, options = np.vstack([X, strays]), {"n_clusters": 3, "random_state": 0}
+    assert adjusted_rand_score(y, ng.PrototypeClustering(**options).fit_predict(X)[:450]) == 1
+    marking = ng.PrototypeClustering(mark_noise=True, **options).fit(X)
+    assert (marking.labels_[450:] == -1).all()
+    assert np.mean(marking.labels_[:450] == -1) < 0.15
+    assert_array_equal(marking.predict(X), marking.labels_)
+    assert (marking.predict([[-40, 5], [12, 0]]) == -1).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("model", "form"),
+    [
+        (ng.SelfOrganizingMap((10, 10)), pd.DataFrame),
+        (ng.SelfOrganizingMap(ng.HyperbolicLattice(3)), np.asarray),
+        (ng.NeuralGas(metric="manhattan"), np.asarray),
+        (ng.VectorQuantizer(metric="cosine"), lambda X: np.column_stack([X, np.full(450, 20)])),
+        (ng.RelationalNeuralGas(), lambda X: squareform(pdist(X))),
+        (ng.RelationalSOM((5, 5)), pdist),
+        (ng.MedianNeuralGas(metric="cityblock"), np.asarray),
+        (ng.MergeNeuralGas(input_weight=0.99), lambda X: np.split(X, [100, 130])),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+@pytest.mark.parametrize("clusterer", [None, cluster.KMeans(), cluster.AgglomerativeClustering()])
+def test_it_wraps_every_kind_of_model(model, form, clusterer, tmp_path):
+    X, y = form(THREE[0]), THREE[1]
+    clustering = ng.PrototypeClustering(model, n_clusters=3, clusterer=clusterer, random_state=0)
+    labels = clustering.fit_predict(X)
+    assert adjusted_rand_score(y, np.hstack(labels)) == 1
+    assert not hasattr(model, "labels_")
+    clustering.save(tmp_path / "model")
+    loaded = ng.load(tmp_path / "model")
+    assert_equal(loaded.labels_, labels)
+    assert_equal(loaded.predict(squareform(X) if form is pdist else X), labels)
+    if clusterer is None:
+        assert_equal(loaded.recut(5).labels_, clustering.recut(5).labels_)
+    else:
+        with pytest.raises(ValueError, match="fit again"):
+            loaded.recut(5)
+
+
+def seen_by(kind, model, **options):
+    """What a clusterer is given."""
+    seen = {}
+
+    class Spy(kind):
+        def fit_predict(self, table, **weights):
+            seen.update(table=table, **weights, **self.get_params())
+            return super().fit_predict(table, **weights)
+
+    clustering = ng.PrototypeClustering(model, clusterer=Spy(**options), random_state=0)
+    return seen, clustering.fit(THREE[0])
+
+
+def test_dbscan_gets_hit_counts_and_its_noise_stays():
+    seen, clustering = seen_by(cluster.DBSCAN, ng.VectorQuantizer(90), eps=1.2, min_samples=15)
+    assert_array_equal(seen["sample_weight"], clustering.model_.hit_counts(THREE[0]))
+    assert (clustering.n_clusters_, clustering.labels_.min()) == (3, -1)
+    with pytest.raises(ValueError, match="cannot be told how many"):
+        clustering.recut(2)
+
+
+def test_dbscan_measures_as_the_model_does():
+    seen, clustering = seen_by(cluster.DBSCAN, ng.MedianNeuralGas(30, metric="cityblock"), eps=3)
+    assert_array_equal(seen["table"], clustering.model_.prototype_distances())
+    assert clustering.n_clusters_ == 3
+
+
+def test_affinity_propagation_gets_distances_along_the_graph():
+    seen, clustering = seen_by(cluster.AffinityPropagation, ng.SelfOrganizingMap((3, 3)))
+    som, used = clustering.model_, np.unique(clustering.model_.labels_)
+    paths = shortest_path(som.adjacency_matrix().toarray() * som.prototype_distances())
+    assert_allclose(seen["table"], -(paths[np.ix_(used, used)] ** 2))
+
+
+def test_agglomerative_clustering_gets_the_edges_and_the_fewest_bridges():
+    seen, clustering = seen_by(cluster.AgglomerativeClustering, ng.NeuralGas(30))
+    extra = (seen["connectivity"] - clustering.model_.adjacency_matrix()).toarray()
+    assert (extra.min(), extra.sum()) == (0, 2 * clustering.model_.connected_components().max())
+
+
+@pytest.mark.parametrize(
+    "options", [{"clusterer": "components"}, {"clusterer": GaussianMixture(), "n_clusters": 3}]
+)
+def test_other_clusterers(options):
+    clustering = ng.PrototypeClustering(ng.NeuralGas(20), random_state=0, **options)
+    assert adjusted_rand_score(THREE[1], clustering.fit_predict(THREE[0])) == 1
+
+
+def test_a_refused_fit_changes_nothing():
+    clustering = ng.PrototypeClustering(random_state=0).fit(THREE[0])
+    before = pickle.dumps(clustering)
+    with pytest.raises(ValueError, match="row 1, column 0"):
+        clustering.fit([[0.0], [np.nan]])
+    assert pickle.dumps(clustering) == before
