@@ -22,11 +22,11 @@ PAUSE = 0.15  # seconds for the spinning threads of OpenMP and OpenBLAS to go to
 
 
 def workloads(job, options):
-    if options.real:
+    if options.real and not job.generate:
         for name, X in datasets.real(options.real):
             yield f"{name} / {job.real_size}", X, job.real_size
     else:
-        generate = datasets.noise if options.noise else datasets.mixture
+        generate = job.generate or (datasets.noise if options.noise else datasets.mixture)
         for n_rows, n_features, size in job.workloads:
             yield f"{n_rows} x {n_features} / {size}", generate(n_rows, n_features), size
 

@@ -24,6 +24,8 @@ class Job:
     contest: Callable
     workloads: list
     real_size: object
+    generate: Callable | None = None
+    """Makes the job's own kind of data, if it has one."""
 
 
 def quantization_error(X, prototypes):

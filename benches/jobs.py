@@ -3,6 +3,7 @@
 from contextlib import redirect_stdout
 from functools import partial
 
+import datasets
 import faiss
 import genieclust
 import kmedoids
@@ -13,8 +14,9 @@ from minisom import MiniSom
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_moons
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin_min
 from sklearn.neighbors import NearestNeighbors
+from sparse_som import BSom
 
 import neuralgas as ng
 
@@ -213,15 +215,32 @@ def median_gas(X, size):
     )
 
 
+def moons(n_rows, _):
+    return make_moons(n_rows, noise=0.05, random_state=0)[0]
+
+
 def clustering(X, n_clusters):
-    """On as many rows of two moons."""
-    moons, y = make_moons(len(X), noise=0.05, random_state=0)
-    moons = moons.astype(X.dtype)
+    y = make_moons(len(X), noise=0.05, random_state=0)[1]
     return Contest(
-        partial(ng.PrototypeClustering(random_state=0).fit_predict, moons),
-        {"genieclust": partial(genieclust.Genie(n_clusters).fit_predict, moons)},
+        partial(ng.PrototypeClustering(random_state=0).fit_predict, X),
+        {"genieclust": partial(genieclust.Genie(n_clusters).fit_predict, X)},
         1,
         lambda labels: f"{adjusted_rand_score(y, labels):.3f}",
+    )
+
+
+def sparse_som(X, lattice):
+    def peer():
+        som = BSom(*lattice, X.shape[1])
+        som.train(X, epochs=10)
+        return np.array(som.codebook).reshape(-1, X.shape[1])
+
+    model = ng.SelfOrganizingMap(lattice, n_epochs=10, tol=0, random_state=0)
+    return Contest(
+        lambda: model.fit(X).prototypes_,
+        {"sparse-som": peer},
+        1,
+        lambda prototypes: f"{pairwise_distances_argmin_min(X[::10], prototypes)[1].mean():.4f}",
     )
 
 
@@ -302,7 +321,17 @@ JOBS = {
     "median": Job(
         "Median Neural Gas, a whole fit", "s", median_gas, [(5000, 32, 50), (10_000, 32, 100)], 50
     ),
-    "clustering": Job("Clustering two moons, a whole fit", "s", clustering, [(1_000_000, 2, 2)], 2),
+    "clustering": Job(
+        "Clustering two moons, a whole fit", "s", clustering, [(1_000_000, 2, 2)], None, moons
+    ),
+    "sparse": Job(
+        "Batch SOM on sparse text, 10 epochs",
+        "s",
+        sparse_som,
+        [(50_000, 20_000, (20, 20))],
+        None,
+        datasets.texts,
+    ),
     "row": Job(
         "One row at a time",
         "µs",

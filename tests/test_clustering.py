@@ -69,6 +69,13 @@ def test_the_hierarchy_matches_its_reference(seed, size, width, n_rows):
         assert adjusted_rand_score(labels[masses > 0], cut[masses > 0]) == 1
 
 
+def test_a_small_net_on_many_rows_does_not_cut_smooth_shapes():
+    X, y = make_moons(30_000, noise=0.06, random_state=0)
+    for model in (ng.GrowingNeuralGas(300), ng.SelfOrganizingMap((20, 20))):
+        labels = ng.PrototypeClustering(model, random_state=0).fit_predict(X)
+        assert adjusted_rand_score(y, labels) > 0.99
+
+
 def test_cuts_are_nested_exact_and_sorted_by_size():
     X = blobs(2000)
     clustering, coarser = ng.PrototypeClustering(random_state=0).fit(X), np.zeros(len(X), int)

@@ -306,5 +306,5 @@ def test_a_bad_sparse_value_is_named(value):
 
 @linux_only
 def test_sparse_rows_are_never_made_dense():
-    rows = "__import__('scipy.sparse').sparse.random_array((200_000, 5000), density=1e-3, format='csr')"
+    rows = "__import__('scipy').sparse.random_array((200_000, 5000), density=1e-3).tocsr()"
     assert extra_megabytes(MODELS["som"](), rows, "model.fit(X).predict(X)") < 150

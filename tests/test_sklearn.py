@@ -41,11 +41,12 @@ def expected_failures(estimator):
         return ONE_STREAM
     if isinstance(estimator, ng.SelfOrganizingMap) and estimator.mode == "batch":
         return {}
+    reason = (
+        "The check shuffles the rows, which changes a random start and the order of online steps. "
+        "KMeans fails it for the same reason."
+    )
     return {
-        "check_sample_weight_equivalence_on_dense_data": (
-            "The check shuffles the rows, which changes a random start and the order of online "
-            "steps. KMeans fails it for the same reason."
-        )
+        f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")
     }
 
 

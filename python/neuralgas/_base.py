@@ -15,6 +15,7 @@ from sklearn.utils import Tags
 
 from neuralgas import _cells, _core, _embedding, _graph, _storage
 from neuralgas._input import as_values, as_weights, refuse_all_zero
+from neuralgas._large.chunks import aligned
 from neuralgas._parameters import NOT_NEGATIVE, RULES, Rule, check_parameters, integer, one_of
 from neuralgas._types import Floats, Indices, Settings, State
 
@@ -154,7 +155,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return _embedding.embedding(self)
 
     def project(self, X: ArrayLike) -> Any:
-        """Each row's place in ``embedding``, between its winner and that one's nearest neighbors."""
+        """Each row's place in ``embedding``, between its winner and the neighbors of that."""
         return self._like_input(X, _embedding.projection(self, X, self.embedding()))
 
     def adjacency_matrix(self) -> sparse.csr_array:
@@ -278,7 +279,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def __setstate__(self, contents: dict[str, Any]) -> None:
         super().__setstate__(contents)
         if "_model" in contents:
-            self._restore(self._settings, contents["_model"])
+            self._restore(self._settings, {n: aligned(a) for n, a in contents["_model"].items()})
 
     @property
     def _n_features_out(self) -> int:
@@ -304,7 +305,7 @@ def _distance_sums(_: None, distances: Floats, weights: Floats | None) -> Floats
 
 
 def _unlinked_sums(count: int, edges: Indices, pairs: Indices, _: None, weights: Any) -> Floats:
-    return _sums(~_core.are_linked(count, edges, pairs), weights)
+    return _sums(~_core.are_linked(count, aligned(edges), pairs), weights)
 
 
 def _hits(count: int, winners: Indices, _: None, weights: Floats | None) -> NDArray[Any]:

@@ -35,7 +35,8 @@ def bridges(model: Any, edges: Indices, is_included: Any = True) -> Indices:
     count = len(model._fitted())
     components, is_open = _graph.connected_components(count, edges), np.ones(count, bool)
     is_open &= is_included
-    gaps, partners, links = np.full(count, np.inf), np.zeros(count, np.int64), []
+    gaps, partners = np.full(count, np.inf), np.zeros(count, np.int64)
+    links: list[tuple[Any, Any]] = []
     node = is_open.argmax()
     while True:
         members = np.flatnonzero(components == components[node])

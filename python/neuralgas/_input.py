@@ -173,7 +173,7 @@ def moments(table: Table) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
             terms[gaps] = 0
             sums += np.einsum("i,ij->j", shares, terms)
             masses += np.einsum("i,ij->j", shares, ~gaps) if gaps.any() else shares.sum()
-        return np.divide(sums, masses, out=sums, where=masses > 0)
+        return np.asarray(np.divide(sums, masses, out=sums, where=masses > 0))
 
     center = means(0.0, 1)
     return center, means(center, 2)

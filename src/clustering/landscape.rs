@@ -8,7 +8,7 @@ use crate::error::require;
 /// A cell's bandwidth is this share of the mean gap, in squared distance, between its rows' winner
 /// and their prototype of this rank. That gap grows fast on a curve and slowly in many dimensions,
 /// so a row is shared among a few prototypes in either case.
-const BANDWIDTH: f64 = 0.1;
+const BANDWIDTH: f64 = 0.11;
 const BANDWIDTH_RANK: usize = 10;
 /// A row's spacing is its mean squared distance to so many prototypes.
 const SPACING_RANKS: usize = 3;

@@ -10,18 +10,21 @@ use std::collections::{BTreeMap, BinaryHeap};
 use super::Landscape;
 
 /// What the dip in density, and the difference in density, add to a height.
-const DIP: f64 = 1.5;
-const CONTRAST: f64 = 0.45;
+const DIP: f64 = 1.6;
+const CONTRAST: f64 = 0.5;
 /// The rows that are taken to cross the border of one cell in any case, so that stray cells join
 /// their neighbors early. Larger groups get fewer.
-const BENEFIT_OF_DOUBT: f64 = 0.7;
+const BENEFIT_OF_DOUBT: f64 = 0.4;
 /// The evidence of so few rows counts half, or in a small set that of this share of them.
-const FEW_ROWS: f64 = 24.0;
+const FEW_ROWS: f64 = 26.0;
 const FEW_OF_ALL: f64 = 0.1;
 /// What makes a border clear, and how much it takes.
-const RISE_OF_LARGER: f64 = 0.55;
-const SURE_CONTRAST: f64 = 0.8;
-const CLEAR: f64 = 2.55;
+const RISE_OF_LARGER: f64 = 0.75;
+const SURE_CONTRAST: f64 = 0.95;
+const CLEAR: f64 = 2.7;
+/// Sides of unequal size wait a little. A group that grew a cell at a time would never meet a high
+/// border within, and so the first that it met would seem clear.
+const PATIENCE: f64 = 0.15;
 
 pub struct Merge {
     /// A cell of each side.
@@ -56,6 +59,7 @@ struct Scale {
 #[derive(PartialEq, PartialOrd)]
 struct Candidate {
     is_clear: bool,
+    turn: f64,
     height: f64,
     /// The larger side first.
     ends: [usize; 2],
@@ -84,7 +88,13 @@ fn judge(groups: &[Group], [a, b]: [usize; 2], border: Border, scale: Scale) -> 
     let evidence = (height - small.height).max(0.0)
         + RISE_OF_LARGER * (height - large.height).max(0.0)
         + SURE_CONTRAST * contrast;
-    Candidate { is_clear: trust * evidence > CLEAR, height, ends, masses: [large.mass, small.mass] }
+    Candidate {
+        is_clear: trust * evidence > CLEAR,
+        turn: height + PATIENCE * (large.mass / small.mass).ln(),
+        height,
+        ends,
+        masses: [large.mass, small.mass],
+    }
 }
 
 /// All merges, in the order in which a coarser and coarser clustering takes them.
@@ -111,7 +121,7 @@ pub fn merges(landscape: &Landscape, bridges: &[[usize; 2]]) -> Vec<Merge> {
     }
 
     let (mut merges, mut ranks) = (Vec::new(), vec![(false, f64::MIN); groups.len()]);
-    while let Some(Reverse(Candidate { is_clear, height, ends: [kept, gone], masses })) =
+    while let Some(Reverse(Candidate { is_clear, height, ends: [kept, gone], masses, .. })) =
         queue.pop()
     {
         if masses != [groups[kept].mass, groups[gone].mass] || borders[kept].remove(&gone).is_none()

@@ -15,7 +15,7 @@ def landscape(squares, weights):
     masses = wins.sum(axis=0)
     means = wins / np.where(masses > 0, masses, 1)
     spacings = ranked[:, :3].mean(axis=1) @ means + 1e-200
-    bandwidths = 0.1 * (ranked[:, min(10, n_cells - 1)] - ranked[:, 0]) @ means + 1e-200
+    bandwidths = 0.11 * (ranked[:, min(10, n_cells - 1)] - ranked[:, 0]) @ means + 1e-200
     shares = np.zeros_like(squares)
     kernel = np.exp((ranked[:, :1] - ranked) / bandwidths[order[:, :1]]).clip(1e-30)
     np.put_along_axis(shares, order, kernel / kernel.sum(axis=1, keepdims=True), axis=1)
@@ -35,19 +35,20 @@ def partitions(masses, densities, contacts):
         small, large = sorted(pair, key=lambda group: masses[list(group)].sum())
         across, mass = np.ix_(small, large), masses[list(small)].sum()
         if (rows := contacts[across].sum()) == 0:
-            return True, np.inf
+            return True, np.inf, np.inf
         sides = [np.average(densities[list(g)], weights=masses[list(g)]) for g in pair]
         dip = min(sides) - (contacts * levels)[across].sum() / rows
-        contrast, trust = abs(sides[0] - sides[1]), mass / (mass + min(24, masses.sum() / 10))
-        height = np.log(mass / (rows + np.sqrt(rows) + 0.7 * cell_mass / mass))
-        height += trust * (1.5 * dip + 0.45 * contrast)
-        rises = max(height - groups[small], 0) + 0.55 * max(height - groups[large], 0)
-        return trust * (rises + 0.8 * contrast) > 2.55, height
+        contrast, trust = abs(sides[0] - sides[1]), mass / (mass + min(26, masses.sum() / 10))
+        height = np.log(mass / (rows + np.sqrt(rows) + 0.4 * cell_mass / mass))
+        height += trust * (1.6 * dip + 0.5 * contrast)
+        rises = max(height - groups[small], 0) + 0.75 * max(height - groups[large], 0)
+        turn = height + 0.15 * np.log(masses[list(large)].sum() / mass)
+        return trust * (rises + 0.95 * contrast) > 2.7, turn, height
 
     ranks, merges = dict.fromkeys(groups, (False, -np.inf)), []
     while len(groups) > 1:
         first, second = min(combinations(groups, 2), key=judge)
-        verdict = judge((first, second))
+        verdict = judge((first, second))[::2]
         groups[first + second] = max(groups.pop(first), groups.pop(second), verdict[1])
         ranks[first + second] = max(ranks[first], ranks[second], verdict)
         merges.append((ranks[first + second], first + second))

@@ -17,6 +17,11 @@ Job: TypeAlias = Callable[[Table, int], Any]
 """Takes a chunk and the number of its first row. For Dask it must survive pickling."""
 
 
+def aligned(array: Any) -> Any:
+    """The core needs it, and what has come over a network or from a file may not be."""
+    return None if array is None else np.require(array, requirements=["ALIGNED", "ENSUREARRAY"])
+
+
 def precision(dtype: np.dtype[Any]) -> np.dtype[Any]:
     if dtype.kind not in "biuf":
         raise ValueError(f"X has the dtype {dtype}, but it must hold real numbers.")
@@ -37,7 +42,7 @@ class Chunked:
         return int(self.array.shape[0])
 
     def __getitem__(self, span: slice) -> Floats:
-        return np.require(self.array[span], self.dtype, ["ALIGNED", "ENSUREARRAY"])
+        return np.asarray(aligned(self.array[span]), self.dtype)
 
     def gather(self, spans: list[slice]) -> Floats:
         return np.concatenate([self[span] for span in spans])

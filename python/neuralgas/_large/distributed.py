@@ -8,7 +8,7 @@ import dask
 import dask.array as da
 import numpy as np
 
-from neuralgas._large.chunks import Chunked, Job, precision, run
+from neuralgas._large.chunks import Chunked, Job, aligned, precision, run
 from neuralgas._types import Floats, Table
 
 _BRANCHES = 4
@@ -37,7 +37,7 @@ class Distributed(Chunked):
         return self.gather([span])
 
     def gather(self, spans: list[slice]) -> Floats:
-        return np.asarray(da.concatenate([self._known[span] for span in spans]))
+        return np.asarray(aligned(da.concatenate([self._known[span] for span in spans]).compute()))
 
     @cached_property
     def _known(self) -> Any:
@@ -82,9 +82,10 @@ class Distributed(Chunked):
         if table.weights is None:
             return [None] * len(self._chunks)
         if self._sent_weights[0] is not table.weights:
-            sent = da.from_array(table.weights, chunks=self._known.chunks[:1]).persist()
-            self._sent_weights = (table.weights, sent.to_delayed())
-        return self._sent_weights[1]
+            sent = da.from_array(table.weights, chunks=self._known.chunks[:1])
+            # The workers keep the chunks for as long as this array lives.
+            self._sent_weights = (table.weights, sent.persist())
+        return self._sent_weights[1].to_delayed()
 
 
 def _blank(table: Table) -> Table:
@@ -94,5 +95,4 @@ def _blank(table: Table) -> Table:
 
 def _run(shared: list[Any], rows: Any, weights: Any, first_row: int) -> Any:
     job, blank = shared
-    rows = np.require(rows, requirements=["ALIGNED", "ENSUREARRAY"])
-    return run(job, blank._replace(rows=rows, weights=weights), first_row)
+    return run(job, blank._replace(rows=aligned(rows), weights=aligned(weights)), first_row)

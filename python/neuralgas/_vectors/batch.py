@@ -75,5 +75,5 @@ class BatchModel(AnnealedModel):
             job = partial(
                 jobs.statistics, self._settings | self._search, trainer.prototypes(), radius
             )
-        statistics = chunks.total(table, job)
+        statistics = chunks.aligned(chunks.total(table, job))
         return trainer.update(statistics, table.allows_missing, radius, table.n_threads)

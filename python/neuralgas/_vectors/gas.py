@@ -53,7 +53,7 @@ class Gas(AnnealedModel):
         if isinstance(table.rows, chunks.Chunked):
             joined = partial(jobs.joined_edges, len(self._model))
             edges = chunks.total(table, self._job(table, jobs.edges), joined)
-            self._start(self._settings, self.prototypes_, edges)
+            self._start(self._settings, self.prototypes_, chunks.aligned(edges))
             return self._winners(table)
         pairs: Indices = self._model.nearest(table, 2, True, False)[0]
         weights = table.weights

@@ -9,6 +9,7 @@ import numpy as np
 
 from neuralgas import _core
 from neuralgas._input import lengths
+from neuralgas._large.chunks import aligned
 from neuralgas._types import Floats, Indices, Settings, State, Table
 
 
@@ -21,7 +22,7 @@ class Snapshot:
 
     @cached_property
     def model(self) -> _core.Model:
-        return _core.Model.restore(self.settings, self.state)
+        return _core.Model.restore(self.settings, {n: aligned(a) for n, a in self.state.items()})
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Snapshot, (self.settings, self.state)
@@ -66,4 +67,4 @@ def imputed(is_cosine: bool, model: _core.Model, table: Table) -> Floats:
 
 
 def statistics(settings: Settings, prototypes: Floats, radius: float, chunk: Table, _: int) -> Any:
-    return _core.BatchTrainer(settings, prototypes).accumulate(chunk, 0, radius)
+    return _core.BatchTrainer(settings, aligned(prototypes)).accumulate(chunk, 0, radius)

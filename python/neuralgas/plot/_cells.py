@@ -1,4 +1,4 @@
-"""The cell around each unit of a lattice: a square, a hexagon, or a polygon of the Poincare disc."""
+"""The cell around each unit: a square, a hexagon, or a polygon of the Poincare disc."""
 
 from typing import Any, NamedTuple
 

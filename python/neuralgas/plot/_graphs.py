@@ -155,7 +155,7 @@ def draw_rows(ax: Any, rows: Floats, color: str = "0.75") -> Any:
 def draw_net(ax: Any, points: Floats, edges: Indices, colors: Paint) -> list[Any]:
     """An edge between prototypes of two colors has their mixture."""
     thickness = np.clip(18 / np.sqrt(len(points)), 0.25, 1.1)
-    kind = Line3DCollection if points.shape[1] == 3 else LineCollection
+    kind: Any = Line3DCollection if points.shape[1] == 3 else LineCollection
     lines = kind(points[edges], colors=colors.colors[edges].mean(axis=1), linewidths=thickness)
     ax.add_collection(lines, autolim=False)
     dots = ax.scatter(*points.T, s=12 * thickness**2, c=colors.colors, linewidths=0, zorder=3)

@@ -66,7 +66,7 @@ def component_plane(model: Any, feature: int | str, *, ax: Axes | None = None) -
 def component_planes(
     model: Any, features: Sequence[int | str] | None = None, *, ax: Any = None
 ) -> Any:
-    """A ``component_plane`` for each feature, or for at most 64 chosen ones, on an array of axes."""
+    """A ``component_plane`` for each feature or chosen one, at most 64, on an array of axes."""
     chosen = range(_map(model).n_features_in_) if features is None else features
     if not 1 <= len(chosen) <= _MOST_PLANES:
         raise ValueError(f"features must name from 1 to {_MOST_PLANES}, not {len(chosen)}.")
@@ -111,7 +111,7 @@ def outlines(model: Any, labels: ArrayLike | None = None, *, ax: Axes | None = N
     unit, side = np.nonzero(
         (across > np.arange(len(flat))[:, None]) & (flat[across] != flat[:, None])
     )
-    segments = np.stack([tiling.corners[unit, side - 1], tiling.corners[unit, side]], axis=1)
+    segments: Any = np.stack([tiling.corners[unit, side - 1], tiling.corners[unit, side]], axis=1)
     axes, width = _framed(lattice, tiling, ax), np.clip(30 / np.sqrt(len(flat)), 0.7, 1.6)
     style: dict[str, Any] = {"capstyle": "round", "zorder": 3}
     axes.add_collection(LineCollection(segments, colors="w", linewidths=2 * width, **style))
@@ -131,7 +131,8 @@ def _fill(model: Any, colors: Paint, ax: Axes | None, title: str | None = None) 
     axes = _framed(lattice, tiling, ax)
     # A thin edge of the face's color closes the seams that antialiasing leaves.
     style: dict[str, Any] = {"edgecolors": "face", "linewidths": 0.3}
-    axes.add_collection(PolyCollection(tiling.corners, facecolors=colors.colors, **style), False)
+    corners: Any = tiling.corners
+    axes.add_collection(PolyCollection(corners, facecolors=colors.colors, **style), False)
     colors.explain(axes, title)
     return axes
 
