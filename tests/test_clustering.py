@@ -33,7 +33,7 @@ def hard_sets():
 
     return {
         "200 rows": make_moons(200, noise=0.04, random_state=1),
-        "300,000 rows": make_moons(300_000, noise=0.07, random_state=1),
+        "500,000 rows": make_moons(500_000, noise=0.07, random_state=1),
         "rings": make_circles(2000, noise=0.04, factor=0.5, random_state=1),
         "touching": parts(blob(900, (0, 0)), blob(900, (5, 0)), blob(900, (2.5, 4.4))),
         "densities": parts(blob(500, (0, 0), 0.2), blob(500, (2, 0), 0.2), blob(500, (14, 0), 2.5)),

@@ -24,6 +24,8 @@ from neuralgas._vectors.gas import VectorQuantizer
 from neuralgas._vectors.growing import GrowingNeuralGas
 from neuralgas._wrapper import MODEL, Wrapper, unfrozen
 
+_FEWEST_ROWS_PER_NODE = 2.5
+_MOST_ROWS_PER_NODE = 200
 _SAMPLED_ROWS_PER_CELL = 25
 _LEAST_SAMPLED_ROWS = 30_000
 
@@ -39,6 +41,7 @@ class PrototypeClustering(ClusterMixin, Wrapper):
     model : a neuralgas model, optional
         A clone of it is fitted. In scikit-learn's ``FrozenEstimator``, it is used as it is. By
         default a ``GrowingNeuralGas`` with up to 2,000 nodes, as suits the number of rows.
+        It learns from at most 200 rows a node.
     n_clusters : int, optional
         By default as many as have clear borders, which may be one.
     clusterer : scikit-learn clusterer or "components", optional
@@ -64,7 +67,7 @@ class PrototypeClustering(ClusterMixin, Wrapper):
     --------
     >>> import neuralgas as ng
     >>> from sklearn.datasets import make_moons
-    >>> X, _ = make_moons(2000, noise=0.06, random_state=0)
+    >>> X, _ = make_moons(10_000, noise=0.06, random_state=0)
     >>> clustering = ng.PrototypeClustering(random_state=0).fit(X)
     >>> clustering.n_clusters_, clustering.recut(5).n_clusters_
     (2, 5)
@@ -148,7 +151,9 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         if isinstance(self.model, FrozenEstimator):
             self.model.estimator._fitted()
             return self.model
-        model = self._default_model(X, sample_weight) if self.model is None else clone(self.model)
+        if self.model is None:
+            return self._default_model(X, sample_weight)
+        model = clone(self.model)
         if model.random_state is None:
             model.set_params(random_state=self._seed)
         return model.fit(X, sample_weight=sample_weight)
@@ -158,12 +163,18 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         n_rows = shape[0] if shape else 0
         if (weights := as_weights(sample_weight, n_rows)) is not None:
             n_rows = int(np.count_nonzero(weights))
-        size = int(min(n_rows / 2.5, 15 * math.sqrt(n_rows), 2000))
-        least = max(5 * (self.n_clusters or 0), 10)
-        if size >= least:
-            return GrowingNeuralGas(size)
-        # With few rows to a cell, only a start that spreads out makes sure that each wins some.
-        return VectorQuantizer(max(min(least, n_rows, _core.MAX_PROTOTYPES), 1))
+        least = min(max(5 * (self.n_clusters or 0), 10), _core.MAX_PROTOTYPES)
+        size = max(int(min(15 * math.sqrt(n_rows), 2000)), least)
+        if least > n_rows / _FEWEST_ROWS_PER_NODE:
+            # With so few rows to a cell, only a start that spreads out lets each win some.
+            model = VectorQuantizer(max(min(least, n_rows), 1), random_state=self._seed)
+            return model.fit(X, sample_weight=weights)
+        net = GrowingNeuralGas(
+            min(size, int(n_rows / _FEWEST_ROWS_PER_NODE)), random_state=self._seed
+        )
+        if n_rows <= _MOST_ROWS_PER_NODE * size:
+            return net.fit(X, sample_weight=weights)
+        return net.set_params(n_epochs=1)._fit_sample(X, weights, _MOST_ROWS_PER_NODE * size)
 
     def _cut(self, model: Any, n_clusters: int | None) -> tuple[Indices, NDArray[np.bool_]]:
         """A label for each prototype, and which of those mean something."""

@@ -79,7 +79,7 @@ class VectorModel(FittableModel):
     def _sample(
         self, X: Any, weights: Any, size: int, random: np.random.Generator
     ) -> tuple[Any, Any]:
-        table = self._table(X)
+        table = X if isinstance(X, Table) else self._table(X)
         if table.layout is not None:
             return table, weights
         picked = pick_rows(table._replace(weights=weights), size, random)

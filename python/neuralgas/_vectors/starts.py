@@ -13,7 +13,7 @@ from neuralgas._input import lengths, moments, pick_rows
 from neuralgas._large.chunks import take
 from neuralgas._types import Floats, Settings, Table
 
-_LARGEST_DENSE_EIGENPROBLEM = 200
+_LARGEST_DENSE_EIGENPROBLEM = 512
 
 
 class Sample(NamedTuple):

@@ -118,6 +118,17 @@ class TrainableModel(VectorModel):
         self._survey(table, is_stream=False)
         self.labels_ = self._fit(table, as_generator(self.random_state))
 
+    def _fit_sample(self, X: Any, sample_weight: ArrayLike | None, size: int) -> Self:
+        """Like ``fit``, but it learns only so many of the rows. All are checked and labeled."""
+        with self._starting_over():
+            table = self._first_table(self._table(X, sample_weight, reset=True))
+            sample, weights = self._sample(
+                table, table.weights, size, as_generator(self.random_state)
+            )
+            self._fit_table(sample._replace(weights=weights))
+            self.labels_ = self._winners(table)
+        return self
+
     def _survey(self, table: Table, *, is_stream: bool) -> None:
         """Note what ``_completed`` needs to know about the first rows."""
 
