@@ -4,7 +4,7 @@ BIN := .venv/bin
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 
-.PHONY: build demo test lint format bench
+.PHONY: build demo test lint format bench dist api
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -33,6 +33,19 @@ format: .venv/ready
 	cargo fmt --all
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
+
+# zig links against an old glibc, so the wheel suits any Linux since 2014.
+dist: .venv/ready
+	$(BIN)/python -m pip install --quiet --group dist
+	rm -rf dist
+	$(BIN)/maturin sdist --out dist
+	$(BIN)/maturin build --release --locked --strip --out dist \
+		$(if $(filter Linux,$(shell uname)),--zig --compatibility manylinux2014)
+
+api: build
+	$(BIN)/python -m pip install --quiet --group api
+	$(BIN)/pdoc neuralgas neuralgas.sequences neuralgas.plot --docformat numpy \
+		--no-show-source --output-directory build/api
 
 # The peers are large, so they get an environment of their own.
 .venv-peers/ready: pyproject.toml

@@ -1,7 +1,7 @@
 """What every model with a lattice has."""
 
 import math
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -44,6 +44,12 @@ class MapMixin(PrototypeModel):
     def u_matrix(self) -> NDArray[np.float64]:
         """Each unit's mean distance to its neighbors, in data units and the lattice's shape."""
         return super().u_matrix().reshape(self.lattice_.shape)
+
+    @classmethod
+    def _from_contents(cls, parameters: Settings, **fitted: Any) -> Self:
+        if fitted and not isinstance(fitted["settings"]["lattice"], Lattice):
+            raise ValueError("The map has no lattice.")
+        return super()._from_contents(parameters, **fitted)
 
     def _adjacent_pairs(self) -> Indices:
         """On a rectangular lattice, diagonal neighbors count too."""

@@ -21,6 +21,7 @@ from neuralgas._dissimilarities.sources import (
 from neuralgas._fitting import FittableModel
 from neuralgas._input import PRECISIONS, as_rows, weights_or_ones
 from neuralgas._large.input import check_first_rows
+from neuralgas._parameters import FLAG
 from neuralgas._types import Floats, Indices, Settings, State, Table
 
 VALUES_PER_CHUNK = 2**22
@@ -146,6 +147,16 @@ class DissimilarityQueries(FittableModel):
     def _restore(self, settings: Settings, state: State) -> None:
         model = Prototypes(**state)
         model.check(settings["n_items"])
+        FLAG.check("is_plain", settings["is_plain"])
+        if settings["metric"] != "precomputed" and not (
+            len(settings["items"]) == len(model.support) > 0
+            and isinstance(settings["metric_options"], dict)
+        ):
+            raise ValueError("The model's items do not match its prototypes.")
+        # The cost of one item reads all the settings of the neighborhood.
+        _core.sharing_cost(
+            settings | self._search, model.between[:1], np.ones(1), settings["radius"][1]
+        )
         self._model, self._settings = model, settings
 
     def __sklearn_tags__(self) -> Tags:

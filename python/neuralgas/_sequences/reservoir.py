@@ -9,12 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils import Tags, assert_all_finite, check_consistent_length
+from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from neuralgas import _storage
+from neuralgas._base import PrototypeModel
 from neuralgas._classes import READOUT, accuracy, encode
 from neuralgas._input import as_weights, refuse_all_zero
+from neuralgas._large.input import check_first_rows, largest_value
 from neuralgas._parameters import POSITIVE, Rule, as_generator, check_parameters, integer
 from neuralgas._sequences.input import Layout, as_frames
 from neuralgas._sequences.preprocessing import standardization
@@ -131,7 +133,12 @@ class ReservoirClassifier(ClassifierMixin, BaseEstimator):
     def _frames(self, X: Any, *, reset: bool) -> tuple[Floats, Layout]:
         frames, layout = as_frames(self, X, reset=reset)
         layout.refuse_trees("ReservoirClassifier")
-        assert_all_finite(frames, input_name="X")
+        space = PrototypeModel._search | {"n_features": frames.shape[1], "metric": "euclidean"}
+        table = Table(frames, layout=layout)
+        if reset:
+            check_first_rows(space, table)
+        else:
+            largest_value(space, table, frames.dtype)
         return frames, layout
 
     def _draw_weights(self) -> None:
@@ -175,9 +182,17 @@ class ReservoirClassifier(ClassifierMixin, BaseEstimator):
         classifier = cls(**parameters)
         check_parameters(classifier)
         classifier.__dict__.update(_storage.fitted_attributes(attributes))
-        shape = (len(classifier.classes_), len(classifier.context_weights_))
-        if classifier.coef_.shape != shape:
-            raise ValueError("The classifier's read-out does not match its network.")
+        width, size = classifier.input_weights_.shape
+        [n_classes] = classifier.classes_.shape
+        shapes = {"mean_": (width,), "scale_": (width,), "context_weights_": (size, size)}
+        shapes |= {"biases_": (size,), "coef_": (n_classes, size), "intercept_": (n_classes,)}
+        if not (
+            (classifier.n_features_in_, n_classes > 1) == (width, True)
+            and all(attributes[name].shape == shape for name, shape in shapes.items())
+            and all(np.isfinite(attributes[name]).all() for name in (*shapes, "input_weights_"))
+            and (classifier.scale_ > 0).all()
+        ):
+            raise ValueError("The classifier's weights are damaged.")
         return classifier
 
     def __sklearn_tags__(self) -> Tags:

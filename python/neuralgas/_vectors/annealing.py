@@ -12,9 +12,6 @@ from neuralgas._types import Annealed, Floats, Indices, Settings, Table
 from neuralgas._vectors import starts
 from neuralgas._vectors.training import TrainableModel
 
-MOST_VALUES = 2**27
-"""In all prototypes together. Training holds several float64 tables of this size."""
-
 
 class AnnealedModel(TrainableModel):
     """A model whose neighborhood shrinks on a schedule."""
@@ -95,14 +92,6 @@ class AnnealedModel(TrainableModel):
         one_of(*self._start_methods).check("init, if it is a name,", init)
         shape = self._checked(self._shape(None, n_rows))
         return shape, starts.METHODS[init](table, shape | self._space() | self._search, random)
-
-    def _checked(self, shape: Settings) -> Settings:
-        if shape["n_prototypes"] * self.n_features_in_ > MOST_VALUES:
-            raise ValueError(
-                f"{shape['n_prototypes']:,} prototypes of {self.n_features_in_:,} features are "
-                f"more than the limit of {MOST_VALUES:,} values. Take fewer of either."
-            )
-        return shape
 
     def _scheduled(self, shape: Settings, n_steps: int, start: str | None) -> Settings:
         rate = self._default_rate if self.learning_rate is None else self.learning_rate

@@ -20,6 +20,9 @@ from neuralgas._types import Floats, Indices, Settings, Sums, Supervision, Table
 from neuralgas._vectors.base import VectorModel
 from neuralgas._vectors.supervision import LabeledRows
 
+MOST_VALUES = 2**27
+"""In all prototypes together. Training holds several float64 tables of this size."""
+
 
 class TrainableModel(VectorModel):
     """A subclass says how to start and how to fit."""
@@ -134,7 +137,7 @@ class TrainableModel(VectorModel):
 
     def _completed(self, settings: Settings) -> Settings:
         """The settings of training, with those that say how to measure."""
-        return settings | self._space()
+        return self._checked(settings) | self._space()
 
     def _fit_supervised(self, X: Any, sample_weight: Any, supervision: Supervision) -> Floats:
         """Train on rows with their scaled one-hot labels as more features, then split those off."""
@@ -176,6 +179,15 @@ class TrainableModel(VectorModel):
         if prototypes.shape[1] != rows.shape[1]:
             raise ValueError(f"init has {prototypes.shape[1]} features, but X has {rows.shape[1]}.")
         return np.require(prototypes, requirements=["ALIGNED"])
+
+    def _checked(self, shape: Settings) -> Settings:
+        count = shape.get("n_prototypes") or shape["max_nodes"]
+        if count * self.n_features_in_ > MOST_VALUES:
+            raise ValueError(
+                f"{count:,} prototypes of {self.n_features_in_:,} features are more than the "
+                f"limit of {MOST_VALUES:,} values. Take fewer of either."
+            )
+        return shape
 
     def _start(self, settings: Settings, prototypes: Floats, edges: Indices = NO_EDGES) -> None:
         settings = self._completed(settings)
