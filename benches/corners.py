@@ -62,8 +62,9 @@ def vectors(X):
             fit = partial(model.fit, rows, None, weights if choice == "weights" else None)
             fit()
             distances = partial(plain.distances, rows, model.prototypes_, model.metric)
+            n_spread = SIZE if size == SIZE and model.init is None else 0
             if kind is not ng.GrowingNeuralGas:
-                yield f"{label}.fit", fit, partial(plain.batch_fit, distances, X, EPOCHS)
+                yield f"{label}.fit", fit, partial(plain.batch_fit, distances, X, EPOCHS, n_spread)
                 yield (
                     f"{label}.cost",
                     partial(model.cost, rows),
@@ -85,7 +86,7 @@ def vectors(X):
         yield (
             f"PrototypeClassifier({weight}).fit",
             partial(classifier.fit, X, y),
-            partial(plain.batch_fit, distances, X, EPOCHS),
+            partial(plain.batch_fit, distances, X, EPOCHS, SIZE),
         )
     clustering = ng.PrototypeClustering(FrozenEstimator(gas), mark_noise=True).fit(X)
     for call in (classifier.fit(X, y).predict, classifier.predict_proba, clustering.predict):
@@ -112,7 +113,7 @@ def dissimilarities(X):
             partial(plain.batch_fit, distances, X, EPOCHS),
         )
         if hasattr(model, "medoid_indices_"):
-            distances = partial(D.take, model.medoid_indices_, axis=1)
+            distances = partial(plain.medoid_distances, D, model.medoid_indices_)
         yield from ((f"{kind.__name__}.{n}", *pair) for n, *pair in queries(model, D, distances))
 
 

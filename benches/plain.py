@@ -15,13 +15,31 @@ def distances(X, W, metric):
     return np.sqrt(np.abs((X * X).sum(axis=1)[:, None] - 2 * X @ W.T + (W * W).sum(axis=1)))
 
 
+def checked(D):
+    if not 0 <= D.min() <= D.max() < np.inf:
+        raise ValueError("These are no distances.")
+    return D
+
+
+def medoid_distances(D, medoids):
+    return checked(D).take(medoids, axis=1)
+
+
+def k_means_plus_plus(X, count):
+    random, squares = np.random.default_rng(0), np.full(len(X), 1e30)
+    for _ in range(count):
+        center = X[np.searchsorted(np.cumsum(squares), random.random() * squares.sum() * 0.999)]
+        squares = np.minimum(squares, ((X - center) ** 2).sum(axis=1))
+
+
 def relational_distances(D, A):
-    products = (D * D) @ A.T
+    products = np.square(checked(D)) @ A.T
     return np.sqrt(np.abs(products - (products * A.T).sum(axis=0) / 2))
 
 
-def batch_fit(table_of_distances, X, n_epochs):
+def batch_fit(table_of_distances, X, n_epochs, n_spread=0):
     """k-means, which does the least of the batch models, and a pass for the labels."""
+    k_means_plus_plus(X, n_spread)
     for _ in range(n_epochs):
         table = table_of_distances()
         means = np.eye(table.shape[1], dtype=X.dtype)[table.argmin(axis=1)].T @ X

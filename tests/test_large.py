@@ -306,5 +306,6 @@ def test_a_bad_sparse_value_is_named(value):
 
 @linux_only
 def test_sparse_rows_are_never_made_dense():
-    rows = "__import__('scipy').sparse.random_array((200_000, 5000), density=1e-3).tocsr()"
+    rows = """__import__("scipy").sparse.csr_array((random.random(10**6),
+        np.arange(10**6) * 997 % 5000, np.arange(0, 10**6 + 1, 5)), shape=(200_000, 5000))"""
     assert extra_megabytes(MODELS["som"](), rows, "model.fit(X).predict(X)") < 150

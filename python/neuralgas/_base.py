@@ -36,6 +36,9 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     _own_rules: ClassVar[dict[str, Rule]] = {}
 
+    _noted: ClassVar[tuple[str, ...]] = ()
+    """The settings that only Python reads, so that the core would not miss them in a file."""
+
     @abstractmethod
     def _nearest(self, X: Any, count: int, indices: bool, distances: bool) -> tuple[Any, Any]:
         """The indices and distances of the nearest prototypes, as far as they are asked for."""
@@ -259,6 +262,8 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         if not fitted:
             return model
         attributes, settings = fitted["attributes"], fitted["settings"]
+        if absent := {*cls._noted} - settings.keys():
+            raise ValueError(f"The model's {min(absent)} is missing.")
         model._restore(settings, fitted["state"])
         model.__dict__.update(_storage.fitted_attributes(attributes))
         labels = attributes.get("labels_", np.zeros(1, np.int64))

@@ -41,7 +41,9 @@ class DissimilarityQueries(FittableModel):
     def transform(self, X: ArrayLike) -> Floats:
         """The distance from each item to every prototype, of shape (n_items, n_prototypes)."""
         self._fitted()
-        return np.concatenate([plain(part).astype(dtype) for part, dtype in self._squares(X)])
+        return np.concatenate(
+            [plain(part).astype(dtype, copy=False) for part, dtype in self._squares(X)]
+        )
 
     def cost(
         self, X: ArrayLike, sample_weight: ArrayLike | None = None, radius: float | None = None
@@ -97,7 +99,9 @@ class DissimilarityQueries(FittableModel):
             and self._model.landmark_coefficients is None
         ):
             return iter([self._block(self._settings, matrix)])
-        parts = (matrix[np.ix_(rows, support)] for rows in self._chunks(len(matrix)))
+        parts = (
+            _columns(matrix[rows[0] : rows[-1] + 1], support) for rows in self._chunks(len(matrix))
+        )
         return (self._block(self._settings, part) for part in parts)
 
     def _chunks(self, n_items: int) -> list[Indices]:
@@ -164,6 +168,11 @@ class DissimilarityQueries(FittableModel):
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         tags.input_tags.string = callable(self.metric)
         return tags
+
+
+def _columns(matrix: Floats, columns: Indices) -> Floats:
+    # take is the faster, but would first copy a matrix that is not row-major.
+    return matrix.take(columns, axis=1) if matrix.flags.c_contiguous else matrix[:, columns]
 
 
 def checked(block: Block) -> Block:

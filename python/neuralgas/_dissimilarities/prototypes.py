@@ -9,6 +9,8 @@ from neuralgas._dissimilarities.sources import Block
 from neuralgas._graph import NO_EDGES
 from neuralgas._types import Floats, Indices, State
 
+_MOST_PICKED_IN_TURN = 32
+
 
 @dataclass
 class Prototypes:
@@ -79,18 +81,17 @@ class Prototypes:
 
 def nearest(squares: Floats, count: int) -> Indices:
     """The columns of each row's lowest values, the first among equals."""
-    if count > 2:
+    if count > _MOST_PICKED_IN_TURN:
         return np.argsort(squares, axis=1, kind="stable")[:, :count]
-    rows = np.arange(len(squares))
-    first: Indices = squares.argmin(axis=1)
-    if count == 1:
-        return first[:, None]
-    lowest, squares[rows, first] = squares[rows, first], np.inf
-    second = squares.argmin(axis=1)
-    squares[rows, first] = lowest
-    return np.column_stack([first, second])
+    rows, order = np.arange(len(squares)), [squares.argmin(axis=1)]
+    left = squares.copy() if count > 1 else squares
+    while len(order) < count:
+        left[rows, order[-1]] = np.inf
+        order.append(left.argmin(axis=1))
+    return np.column_stack(order)
 
 
 def plain(squares: Floats) -> Floats:
     """Data that is not Euclidean can have negative squares. They count as no distance."""
-    return np.sqrt(np.maximum(squares, 0))
+    lengths: Floats = np.maximum(squares, 0)
+    return np.sqrt(lengths, out=lengths)

@@ -47,7 +47,7 @@ class Distributed(Chunked):
 
     @cached_property
     def _chunks(self) -> list[Any]:
-        return list(self._known.to_delayed().ravel())
+        return _delayed_chunks(self._known)
 
     def total(self, table: Table, job: Job, combine: Callable[[Any, Any], Any]) -> Any:
         """The results meet in a tree that depends on the chunks alone, and so do the bits."""
@@ -85,7 +85,12 @@ class Distributed(Chunked):
             sent = da.from_array(table.weights, chunks=self._known.chunks[:1])
             # The workers keep the chunks for as long as this array lives.
             self._sent_weights = (table.weights, sent.persist())
-        return self._sent_weights[1].to_delayed()
+        return _delayed_chunks(self._sent_weights[1])
+
+
+def _delayed_chunks(array: Any) -> list[Any]:
+    # Optimizing would part persisted chunks from their futures.
+    return list(array.to_delayed(optimize_graph=False).ravel())
 
 
 def _blank(table: Table) -> Table:

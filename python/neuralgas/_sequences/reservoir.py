@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from neuralgas import _storage
 from neuralgas._base import PrototypeModel
 from neuralgas._classes import READOUT, accuracy, encode
-from neuralgas._input import as_weights, refuse_all_zero
+from neuralgas._input import as_weights, refuse_all_zero, weights_or_ones
 from neuralgas._large.input import check_first_rows, largest_value
 from neuralgas._parameters import POSITIVE, Rule, as_generator, check_parameters, integer
 from neuralgas._sequences.input import Layout, as_frames
@@ -42,8 +42,8 @@ class ReservoirClassifier(ClassifierMixin, BaseEstimator):
         Of the context weights, times the sigmoid's steepest slope. Near 1 the memory is longest.
     readout : "vote" or int
         What the regression sees: the mean state over all frames, or the state at one position.
-    C : float
-        The inverse strength of the regression's penalty.
+    alpha : float
+        The strength of the regression's penalty.
     random_state : int or NumPy generator, optional
 
     Attributes
@@ -64,7 +64,7 @@ class ReservoirClassifier(ClassifierMixin, BaseEstimator):
         "input_scale": POSITIVE,
         "spectral_radius": POSITIVE,
         "readout": READOUT,
-        "C": POSITIVE,
+        "alpha": POSITIVE,
     }
 
     def __init__(
@@ -74,14 +74,14 @@ class ReservoirClassifier(ClassifierMixin, BaseEstimator):
         input_scale: float = 2.0,
         spectral_radius: float = 0.9,
         readout: str | int = "vote",
-        C: float = 1.0,
+        alpha: float = 1.0,
         random_state: Seed = None,
     ) -> None:
         self.n_units = n_units
         self.input_scale = input_scale
         self.spectral_radius = spectral_radius
         self.readout = readout
-        self.C = C
+        self.alpha = alpha
         self.random_state = random_state
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -97,8 +97,10 @@ class ReservoirClassifier(ClassifierMixin, BaseEstimator):
         draft._draw_weights()
         states = draft._states(frames, layout)
         mean, scale = standardization(Table(states, weights))
-        regression = LogisticRegression(C=self.C, max_iter=10_000)
-        regression.fit((states - mean) / scale, classes, sample_weight=weights)
+        # scikit-learn is renaming its penalty's parameter. Lighter sequences have the same effect.
+        lightened = weights_or_ones(weights, len(layout)) / self.alpha
+        regression = LogisticRegression(max_iter=10_000)
+        regression.fit((states - mean) / scale, classes, sample_weight=lightened)
         # With two classes, scikit-learn leaves out the first one's score of 0.
         missing = len(draft.classes_) - len(regression.coef_)
         draft.coef_ = np.pad(regression.coef_ / scale, [(missing, 0), (0, 0)])

@@ -25,6 +25,7 @@ class AnnealedModel(TrainableModel):
     _start_methods: ClassVar[tuple[str, ...]]
     """The names that ``init`` accepts. The first is the default of ``fit``."""
 
+    _noted: ClassVar[tuple[str, ...]] = ("schedule_rows",)
     _steps_per_prototype: ClassVar[int] = 200
     _default_rate: ClassVar[Annealed] = (0.5, 0.005)
 
