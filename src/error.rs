@@ -5,8 +5,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
     #[error(
-        "NaN at row {row}, column {column}. Drop or fill it, or pass missing=\"ignore\" to \
-         treat it as a missing value."
+        "NaN at row {row}, column {column}. Drop or fill it, or use a model with \
+         missing=\"ignore\", which treats it as a missing value."
     )]
     Missing { row: usize, column: usize },
 

@@ -69,6 +69,11 @@ def test_the_hierarchy_matches_its_reference(seed, size, width, n_rows):
         assert adjusted_rand_score(labels[masses > 0], cut[masses > 0]) == 1
 
 
+def test_thin_moons_are_rarely_cut_at_chance_gaps():
+    sets = (make_moons(1000, noise=0.05, random_state=seed)[0] for seed in range(20))
+    assert sum(ng.PrototypeClustering(random_state=0).fit(X).n_clusters_ != 2 for X in sets) <= 1
+
+
 def test_a_small_net_on_many_rows_does_not_cut_smooth_shapes():
     X, y = make_moons(30_000, noise=0.06, random_state=0)
     for model in (ng.GrowingNeuralGas(300), ng.SelfOrganizingMap((20, 20))):

@@ -25,6 +25,10 @@ const CLEAR: f64 = 2.7;
 /// Sides of unequal size wait a little. A group that grew a cell at a time would never meet a high
 /// border within, and so the first that it met would seem clear.
 const PATIENCE: f64 = 0.15;
+/// A border of this height is a real gap. Where there is one, a border that only about one row
+/// crosses is more likely a thin cluster's chance gap, and takes up to this much more to be clear.
+const GAP: f64 = 11.0;
+const SUSPICION: f64 = 1.0;
 
 pub struct Merge {
     /// A cell of each side.
@@ -53,6 +57,7 @@ struct Border {
 struct Scale {
     cell_mass: f64,
     few_rows: f64,
+    suspicion: f64,
 }
 
 /// A border as it was when its sides had these masses.
@@ -88,8 +93,9 @@ fn judge(groups: &[Group], [a, b]: [usize; 2], border: Border, scale: Scale) -> 
     let evidence = (height - small.height).max(0.0)
         + RISE_OF_LARGER * (height - large.height).max(0.0)
         + SURE_CONTRAST * contrast;
+    let scantness = border.rows / (border.rows + 0.1) / (border.rows / 2.0 + 1.0);
     Candidate {
-        is_clear: trust * evidence > CLEAR,
+        is_clear: trust * evidence > CLEAR + scale.suspicion * scantness,
         turn: height + PATIENCE * (large.mass / small.mass).ln(),
         height,
         ends,
@@ -101,11 +107,18 @@ fn judge(groups: &[Group], [a, b]: [usize; 2], border: Border, scale: Scale) -> 
 ///
 /// `bridges` join what has no contact. Their ends must win rows.
 pub fn merges(landscape: &Landscape, bridges: &[[usize; 2]]) -> Vec<Merge> {
+    let trusting = merge_all(landscape, bridges, 0.0);
+    let has_gap = trusting.iter().any(|merge| merge.height > GAP);
+    if has_gap { merge_all(landscape, bridges, SUSPICION) } else { trusting }
+}
+
+fn merge_all(landscape: &Landscape, bridges: &[[usize; 2]], suspicion: f64) -> Vec<Merge> {
     let Landscape { masses, densities, contacts, .. } = landscape;
     let (total, cells) = (masses.iter().sum::<f64>(), masses.iter().filter(|&&mass| mass > 0.0));
     let scale = Scale {
         cell_mass: total / cells.count() as f64,
         few_rows: FEW_ROWS.min(FEW_OF_ALL * total),
+        suspicion,
     };
     let mut groups: Vec<_> = (masses.iter().zip(densities))
         .map(|(&mass, density)| Group { mass, density: mass * density, height: -1.0 })

@@ -25,7 +25,7 @@ def landscape(squares, weights):
     return masses, densities, given + given.T
 
 
-def partitions(masses, densities, contacts):
+def partitions(masses, densities, contacts, suspicion=0):
     """The clusterings from one cell each to one cluster, and how many clusters are clear."""
     groups = {(cell,): -1.0 for cell in np.flatnonzero(masses)}
     cell_mass = masses.sum() / len(groups)
@@ -42,8 +42,9 @@ def partitions(masses, densities, contacts):
         height = np.log(mass / (rows + np.sqrt(rows) + 0.4 * cell_mass / mass))
         height += trust * (1.6 * dip + 0.5 * contrast)
         rises = max(height - groups[small], 0) + 0.75 * max(height - groups[large], 0)
+        needed = 2.7 + suspicion * rows / (rows + 0.1) / (rows / 2 + 1)
         turn = height + 0.15 * np.log(masses[list(large)].sum() / mass)
-        return trust * (rises + 0.95 * contrast) > 2.7, turn, height
+        return trust * (rises + 0.95 * contrast) > needed, turn, height
 
     ranks, merges = dict.fromkeys(groups, (False, -np.inf)), []
     while len(groups) > 1:
@@ -52,6 +53,8 @@ def partitions(masses, densities, contacts):
         groups[first + second] = max(groups.pop(first), groups.pop(second), verdict[1])
         ranks[first + second] = max(ranks[first], ranks[second], verdict)
         merges.append((ranks[first + second], first + second))
+    if not suspicion and any(height > 11 for (_, height), _ in merges):
+        return partitions(masses, densities, contacts, suspicion=1)
     merges.sort(key=lambda merge: merge[0])
     cuts = [np.arange(len(masses))]
     for _, members in merges:

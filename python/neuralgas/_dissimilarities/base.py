@@ -158,9 +158,8 @@ class DissimilarityQueries(FittableModel):
         ):
             raise ValueError("The model's items do not match its prototypes.")
         # The cost of one item reads all the settings of the neighborhood.
-        _core.sharing_cost(
-            settings | self._search, model.between[:1], np.ones(1), settings["radius"][1]
-        )
+        item = np.zeros((1, len(model)))
+        _core.sharing_cost(settings | self._search, item, np.ones(1), settings["radius"][1])
         self._model, self._settings = model, settings
 
     def __sklearn_tags__(self) -> Tags:

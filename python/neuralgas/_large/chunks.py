@@ -125,7 +125,8 @@ def _picked_from(picked: Indices, chunk: Table, first_row: int) -> list[Floats]:
 
 
 def is_lazy(array: Any) -> bool:
-    return hasattr(array, "__dask_graph__")
+    """An xarray has the method too, but no graph unless it wraps a Dask array."""
+    return hasattr(array, "__dask_graph__") and array.__dask_graph__() is not None
 
 
 def looked_up(values: Any, indices: Any) -> Any:

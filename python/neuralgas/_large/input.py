@@ -16,10 +16,8 @@ from neuralgas._types import Settings, Table
 
 
 def as_any_rows(estimator: BaseEstimator, X: Any, *, reset: bool) -> Any:
-    """A float array, or else ``SparseRows`` or ``Chunked`` rows, of which nothing is read yet."""
+    """``SparseRows``, ``Chunked`` rows of which nothing is read yet, or else a float array."""
     rows: Any
-    if type(X) is np.ndarray:
-        return as_rows(estimator, X, reset=reset)
     if sparse.issparse(X):
         rows = SparseRows(X)
     elif chunks.is_lazy(X):

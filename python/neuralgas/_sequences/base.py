@@ -32,7 +32,7 @@ class SequenceModel(TrainableModel):
 
     _model: _core.RecursiveModel
     _model_type = _core.RecursiveModel
-    _noted = ("schedule_rows", "center", "variance")
+    _noted: ClassVar[tuple[str, ...]] = ("schedule_rows", "center", "variance")
     _takes_trees: ClassVar[bool] = False
 
     def __init_subclass__(cls, **options: Any) -> None:

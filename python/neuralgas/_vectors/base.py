@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 
 from neuralgas import _core, _graph
 from neuralgas._fitting import FittableModel
-from neuralgas._input import as_weights, pick_rows
+from neuralgas._input import as_rows, as_weights, pick_rows
 from neuralgas._large import chunks
 from neuralgas._large.input import as_any_rows
 from neuralgas._large.sparse import SparseRows
@@ -68,7 +68,7 @@ class VectorModel(FittableModel):
     def _table(
         self, X: ArrayLike, sample_weight: ArrayLike | None = None, *, reset: bool = False
     ) -> Table:
-        rows = as_any_rows(self, X, reset=reset)
+        rows = (as_rows if type(X) is np.ndarray else as_any_rows)(self, X, reset=reset)
         weights = None if sample_weight is None else as_weights(sample_weight, len(rows))
         return self._table_of(rows, weights)
 
