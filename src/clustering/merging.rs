@@ -25,10 +25,12 @@ const CLEAR: f64 = 2.7;
 /// Sides of unequal size wait a little. A group that grew a cell at a time would never meet a high
 /// border within, and so the first that it met would seem clear.
 const PATIENCE: f64 = 0.15;
-/// A border of this height is a real gap. Where there is one, a border that only about one row
-/// crosses is more likely a thin cluster's chance gap, and takes up to this much more to be clear.
+/// A border of this height is a real gap. Where there is one, a border that any rows cross and
+/// that has a thin side is more likely a chance gap, and takes up to this much more to be clear.
 const GAP: f64 = 11.0;
-const SUSPICION: f64 = 1.0;
+const SUSPICION: f64 = 3.0;
+/// A side is thin if about so few rows cross the borders within it.
+const THIN: f64 = 6.0;
 
 pub struct Merge {
     /// A cell of each side.
@@ -93,9 +95,10 @@ fn judge(groups: &[Group], [a, b]: [usize; 2], border: Border, scale: Scale) -> 
     let evidence = (height - small.height).max(0.0)
         + RISE_OF_LARGER * (height - large.height).max(0.0)
         + SURE_CONTRAST * contrast;
-    let scantness = border.rows / (border.rows + 0.1) / (border.rows / 2.0 + 1.0);
+    let thinness = 1.0 / (1.0 + (small.mass * (-small.height).exp() / THIN).powi(2));
+    let doubt = scale.suspicion * thinness * border.rows / (border.rows + 0.01);
     Candidate {
-        is_clear: trust * evidence > CLEAR + scale.suspicion * scantness,
+        is_clear: trust * evidence > CLEAR + doubt,
         turn: height + PATIENCE * (large.mass / small.mass).ln(),
         height,
         ends,

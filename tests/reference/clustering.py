@@ -42,7 +42,8 @@ def partitions(masses, densities, contacts, suspicion=0):
         height = np.log(mass / (rows + np.sqrt(rows) + 0.4 * cell_mass / mass))
         height += trust * (1.6 * dip + 0.5 * contrast)
         rises = max(height - groups[small], 0) + 0.75 * max(height - groups[large], 0)
-        needed = 2.7 + suspicion * rows / (rows + 0.1) / (rows / 2 + 1)
+        rows_within = mass / np.exp(groups[small])
+        needed = 2.7 + suspicion * rows / (rows + 0.01) / (1 + (rows_within / 6) ** 2)
         turn = height + 0.15 * np.log(masses[list(large)].sum() / mass)
         return trust * (rises + 0.95 * contrast) > needed, turn, height
 
@@ -54,7 +55,7 @@ def partitions(masses, densities, contacts, suspicion=0):
         ranks[first + second] = max(ranks[first], ranks[second], verdict)
         merges.append((ranks[first + second], first + second))
     if not suspicion and any(height > 11 for (_, height), _ in merges):
-        return partitions(masses, densities, contacts, suspicion=1)
+        return partitions(masses, densities, contacts, suspicion=3)
     merges.sort(key=lambda merge: merge[0])
     cuts = [np.arange(len(masses))]
     for _, members in merges:
