@@ -44,8 +44,9 @@ dist: .venv/ready
 
 api: build
 	$(BIN)/python -m pip install --quiet --group api
-	$(BIN)/pdoc neuralgas neuralgas.sequences neuralgas.plot --docformat numpy \
-		--no-show-source --output-directory build/api
+	$(BIN)/sphinx-build --quiet --isolated -D extensions=sphinx.ext.autodoc,sphinx.ext.napoleon \
+		-D autodoc_typehints=none -D napoleon_use_ivar=1 -D suppress_warnings=ref.python \
+		-D project=neuralgas docs/api build/api
 
 # The peers are large, so they get an environment of their own.
 .venv-peers/ready: pyproject.toml

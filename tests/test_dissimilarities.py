@@ -216,3 +216,8 @@ def test_too_many_items_for_a_whole_matrix_are_refused():
 def test_a_matrix_of_144_megabytes_is_not_copied(build, form):
     matrix = "np.abs(M := np.subtract.outer(*[random.random(6000, 'f4')] * 2), out=M)" + form
     assert extra_megabytes(build(), matrix, "model.fit(X)") < 30
+
+
+def test_a_condensed_matrix_can_be_fitted_and_transformed_at_once():
+    condensed, model = pdist(blobs(60)), ng.RelationalNeuralGas(4, random_state=0)
+    assert_array_equal(model.fit_transform(condensed), model.transform(squareform(condensed)))

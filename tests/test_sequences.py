@@ -66,6 +66,11 @@ def test_summaries_count_frames_and_weigh_sequences(make):
     assert_allclose(model._edge_lengths(model.edges_), units[tuple(model.edges_.T)])
 
 
+def test_the_cells_of_winners_are_nested_too():
+    som = SEQUENCE_MODELS["MergeSOM"]().fit(X := ragged())
+    assert_equal([cells @ (5, 1) for cells in som.winner_cells(X)], som.labels_)
+
+
 def test_frames_keep_their_column_names(make):
     X = [pd.DataFrame(part, columns=list("abcd")) for part in ragged()]
     model = make().fit(X)

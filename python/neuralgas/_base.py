@@ -214,6 +214,10 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         """At least so many rows, in a form that queries take, and their weights."""
         return X, weights
 
+    def _as_queries(self, X: Any) -> Any:
+        """What ``fit`` was given, in a form that queries take."""
+        return X
+
     def _like_input(self, X: Any, by_row: NDArray[Any]) -> Any:
         return by_row
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neuralgas._base import PrototypeModel
+from neuralgas._large.chunks import looked_up
 from neuralgas._lattices import LATTICE, Lattice, RectangularLattice
 from neuralgas._parameters import NONE, Rule
 from neuralgas._types import Indices, Settings
@@ -32,14 +33,15 @@ class MapMixin(PrototypeModel):
         """The lattice's pairs of neighbors, of shape (n_edges, 2)."""
         return self.lattice_.edges
 
-    def winner_cells(self, X: ArrayLike) -> Indices:
+    def winner_cells(self, X: ArrayLike) -> Any:
         """The (row, col) of each row's winner, of shape (n_rows, 2).
 
         A hyperbolic lattice has no rows: use ``lattice_.positions[predict(X)]``.
         """
         if len(self.lattice_.shape) != 2:
             raise ValueError("This lattice has no rows. Use lattice_.positions[predict(X)].")
-        return np.column_stack(np.divmod(self.predict(X), self.lattice_.shape[1]))
+        cells = np.argwhere(np.ones(self.lattice_.shape, bool))
+        return looked_up(cells, self.predict(X))
 
     def u_matrix(self) -> NDArray[np.float64]:
         """Each unit's mean distance to its neighbors, in data units and the lattice's shape."""

@@ -6,14 +6,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.distance import squareform
 from sklearn.base import ClusterMixin, clone
 from sklearn.frozen import FrozenEstimator
 
 from neuralgas import _core, _storage
 from neuralgas._clustering import foreign
 from neuralgas._clustering.hierarchy import FAR, Hierarchy
-from neuralgas._dissimilarities.base import is_condensed
 from neuralgas._embedding import nearest_among
 from neuralgas._input import as_weights, refuse_all_zero
 from neuralgas._large.chunks import is_lazy, looked_up
@@ -111,8 +109,7 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         draft._seed, draft._has_lost_clusterer = int(random.integers(2**31)), False
         draft.model_ = draft._fitted_model(X, sample_weight)
         model = unfrozen(draft.model_)
-        if self.__sklearn_tags__().input_tags.pairwise:
-            X = squareform(X, checks=False) if is_condensed(X) else X
+        X = model._as_queries(X)
         winners = model.predict(X) if isinstance(self.model, FrozenEstimator) else model.labels_
         flat = np.concatenate(winners) if isinstance(winners, list) else winners.ravel()
         weights = as_weights(model._by_row(X, sample_weight), len(flat))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import squareform
 from sklearn.utils import Tags, check_array
 
 from neuralgas import _core
@@ -44,6 +45,19 @@ class DissimilarityQueries(FittableModel):
         return np.concatenate(
             [plain(part).astype(dtype, copy=False) for part, dtype in self._squares(X)]
         )
+
+    def fit_transform(
+        self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None
+    ) -> Floats:
+        """Fit, and transform the same items."""
+        self.fit(X, sample_weight=sample_weight)
+        return self.transform(self._as_queries(X))
+
+    def _as_queries(self, X: Any) -> Any:
+        """Queries take no condensed matrix."""
+        if self._settings["metric"] == "precomputed" and _is_condensed(X):
+            return squareform(X, checks=False)
+        return X
 
     def cost(
         self, X: ArrayLike, sample_weight: ArrayLike | None = None, radius: float | None = None
@@ -124,7 +138,7 @@ class DissimilarityQueries(FittableModel):
             items = self._items(X, metric, reset=True)
             settings["metric_options"] = options_for(metric, items)
             source = Measured(block_of, items, metric, settings["metric_options"])
-        elif is_condensed(X):
+        elif _is_condensed(X):
             vector = check_array(X, dtype=PRECISIONS, ensure_2d=False, ensure_all_finite=False)
             source = Precomputed(block_of, np.require(vector, requirements=["C", "ALIGNED"]))
             self.n_features_in_ = len(source)
@@ -179,7 +193,7 @@ def checked(block: Block) -> Block:
     return block
 
 
-def is_condensed(X: Any) -> bool:
+def _is_condensed(X: Any) -> bool:
     """A list's first entry tells, so a nested one is not converted twice."""
     if isinstance(X, list | tuple):
         return np.ndim(X[:1]) == 1
