@@ -27,7 +27,7 @@ lint: build
 
 test: lint
 	cargo test --locked
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 format: .venv/ready
 	cargo fmt --all
