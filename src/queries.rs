@@ -24,6 +24,15 @@ pub struct Answers<'a, T> {
 }
 
 impl<T: Float> Answers<'_, T> {
+    pub(crate) fn check(&self, held: usize) -> Result<()> {
+        let asked = self.count;
+        require!(
+            (1..=held).contains(&asked),
+            "Cannot find {asked} nearest prototypes among {held}."
+        );
+        Ok(())
+    }
+
     /// Splits off the answers for the next rows.
     pub(crate) fn take(&mut self, rows: usize) -> Self {
         fn front<'a, E>(slice: &mut &'a mut [E], len: usize) -> &'a mut [E] {
@@ -55,9 +64,8 @@ pub fn nearest<T: Float>(
     answers: Answers<T>,
     runner: Runner,
 ) -> Result<()> {
-    let (asked, held) = (answers.count, codebook.count());
-    require!((1..=held).contains(&asked), "Cannot find {asked} nearest prototypes among {held}.");
-    match asked {
+    answers.check(codebook.count())?;
+    match answers.count {
         1 => leading::<T, 1>(&arranged(codebook, rows, Usage::Queries), rows, answers, runner),
         2 => leading::<T, 2>(&arranged(codebook, rows, Usage::Queries), rows, answers, runner),
         _ => ranked(&arranged(codebook, rows, Usage::Dense), rows, answers, runner),
@@ -151,7 +159,7 @@ pub fn sparse<T: Float>(
 ) -> Result<()> {
     type Scratch<T> = (Vec<(usize, T)>, Aligned<T>, Ranker, Vec<Match<T>>);
     let (space, asked, held) = (codebook.space(), answers.count, codebook.count());
-    require!((1..=held).contains(&asked), "Cannot find {asked} nearest prototypes among {held}.");
+    answers.check(held)?;
     let mut transposed = Transposed::default();
     transposed.fill(codebook, runner)?;
     let (count, length) = (rows.count(), rows.rows_for(VALUES_PER_JOB, held));

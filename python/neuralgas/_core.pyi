@@ -8,6 +8,7 @@ from neuralgas._dissimilarities.sources import Block
 from neuralgas._types import Floats, Indices, Settings, State, Sums, Table
 
 MAX_PROTOTYPES: int
+MAX_VALUES: int
 MAX_EDGE_AGE: int
 MAX_CHILDREN: int
 
@@ -81,8 +82,19 @@ class Lattice:
 def check_dissimilarities(block: Block, is_square: bool) -> tuple[float, bool]: ...
 def mixed_dissimilarities(block: Block, coefficients: Floats) -> Floats: ...
 def sharing_cost(
-    settings: Settings, distances: Floats, weights: Floats, radius: float
+    settings: Settings, distances: Floats, weights: Floats, radius: float, threads: int | None
 ) -> float: ...
+
+@final
+class Predictor:
+    def __new__(
+        cls, mixing: Floats, columns: list[int], offsets: Floats, needs_double: bool
+    ) -> Predictor: ...
+    def nearest(
+        self, block: Block, count: int, indices: bool, distances: bool
+    ) -> tuple[Any, Any]: ...
+    def distances(self, block: Block) -> Floats: ...
+    def squares(self, block: Block) -> Floats: ...
 
 @final
 class DissimilarityTrainer:

@@ -3,12 +3,10 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use ndarray::aview1;
-
 use super::Matrix;
 use crate::error::require;
 use crate::parallel::Runner;
-use crate::search::{survey, vectorized};
+use crate::search::{extent, survey, vectorized};
 use crate::{Error, Float, Result};
 
 /// Two entries that should be equal may differ by this share of their size.
@@ -36,20 +34,11 @@ impl Matrix<'_> {
                     let first = if self.is_condensed() { row } else { 0 };
                     line.resize(columns - first, T::zero());
                     source.read(&[row], first..columns, line, columns.max(1));
-                    let (largest, has_nan) = survey(self.level, line);
-                    let has_negative = vectorized(
-                        self.level,
-                        #[inline(always)]
-                        || line.iter().fold(false, |any, &value| any | (value < T::zero())),
-                    );
-                    if has_nan
-                        || largest > limit
-                        || (has_negative && line.iter().any(|&value| is_negative(value, largest)))
-                    {
+                    let [lowest, highest, total] = extent(self.level, line, self.is_plain);
+                    if total.is_nan() || highest > limit || is_negative(lowest, highest) {
                         return Err(Error::Damaged("matrix".into()));
                     }
-                    let line = aview1(line);
-                    *sum += if self.is_plain { line.dot(&line) } else { line.sum() }.double();
+                    *sum += total.double();
                 }
                 Ok(())
             });
@@ -148,7 +137,8 @@ impl Matrix<'_> {
                     source.read(&rows, columns.clone(), tile, columns.len());
                 }
                 let mut pairs = tiles[0].iter().zip(&tiles[1]).map(|(&a, &b)| differ(a, b));
-                if tiles[0].iter().zip(&tiles[1]).fold(true, |all, (a, b)| all & (a == b)) {
+                let cells = tiles[0].iter().zip(&tiles[1]);
+                if vectorized(self.level, #[inline(always)] || cells.fold(true, |all, (a, b)| all & (a == b))) {
                     continue;
                 }
                 is_exact.store(false, Ordering::Relaxed);

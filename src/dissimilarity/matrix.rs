@@ -6,7 +6,7 @@ use ndarray::{ArrayView2, Axis};
 
 use crate::Float;
 use crate::data::Values;
-use crate::search::{Level, prefetch, vectorized};
+use crate::search::{Level, Upcoming, copy_transposed, vectorized};
 
 #[derive(Clone, Copy)]
 pub struct Matrix<'a> {
@@ -98,71 +98,52 @@ impl<'a> Matrix<'a> {
         stride: usize,
         finish: impl Fn(T) -> T + Copy,
     ) {
-        let convert = move |value: U| finish(T::of(value.double()));
-        let first = columns.start;
-        if let Some(items) = self.condensed {
-            let flat = view.to_slice().expect("a condensed matrix is contiguous");
-            // The pairs of `lower` with the items after it.
-            let pairs_of =
-                |lower: usize| &flat[lower * (2 * items - lower - 1) / 2..][..items - lower - 1];
-            let before_all = rows.iter().min().map_or(first, |&row| row.clamp(first, columns.end));
-            copy_across(
-                |column| (pairs_of(column), column + 1),
-                rows,
-                first..before_all,
-                target,
-                stride,
+        let (convert, first) = (move |value: U| finish(T::of(value.double())), columns.start);
+        let storage = Storage { view, condensed: self.condensed };
+        let (across, rest) = storage.split(rows, columns);
+        if is_run(rows) {
+            let column = |place: usize| storage.down(first + place, rows[0]);
+            copy_transposed(
+                self.level,
+                column,
+                (rows.len(), across.len()),
+                (target, stride),
                 convert,
             );
-            let run = |row: usize| {
-                let beyond = (row + 1).clamp(first, columns.end);
-                pairs_of(row)
-                    .get(beyond.wrapping_sub(row + 1)..columns.end.wrapping_sub(row + 1))
-                    .unwrap_or_default()
-            };
-            for (place, (&row, target)) in rows.iter().zip(target.chunks_mut(stride)).enumerate() {
-                let beyond = columns.end - run(row).len();
-                for column in before_all..beyond {
-                    target[column - first] = if column == row {
-                        T::zero()
-                    } else {
-                        convert(pairs_of(column)[row - column - 1])
-                    };
-                }
-                copy_run(
-                    self.level,
-                    run(row),
-                    run(upcoming(rows, place, items)),
-                    &mut target[beyond - first..],
-                    convert,
-                );
-            }
-        } else if view.strides()[1] == 1 {
-            let run = |row: usize| {
-                &view.index_axis_move(Axis(0), row).to_slice().expect("unit stride")
-                    [columns.clone()]
-            };
-            for (place, (&row, target)) in rows.iter().zip(target.chunks_mut(stride)).enumerate() {
-                copy_run(
-                    self.level,
-                    run(row),
-                    run(upcoming(rows, place, view.nrows())),
-                    target,
-                    convert,
-                );
-            }
-        } else if view.strides()[0] == 1 {
-            let column = |column| {
-                (view.index_axis_move(Axis(1), column).to_slice().expect("unit stride"), 0)
-            };
-            copy_across(column, rows, columns, target, stride, convert);
         } else {
-            for (&row, target) in rows.iter().zip(target.chunks_mut(stride)) {
-                target
-                    .iter_mut()
-                    .zip(columns.clone())
-                    .for_each(|(target, column)| *target = convert(view[(row, column)]));
+            let top = rows.iter().copied().min().unwrap_or(0);
+            for column in across {
+                let (values, target) = (storage.down(column, top), &mut target[column - first..]);
+                for (line, &row) in rows.iter().enumerate() {
+                    target[line * stride] = convert(values[row - top]);
+                }
             }
+        }
+        if rest.is_empty() {
+            return;
+        }
+        for (&row, target) in rows.iter().zip(target.chunks_mut(stride)) {
+            let run = storage.along(row, rest.clone());
+            for column in rest.start..rest.end - run.len() {
+                target[column - first] = convert(storage.get(row, column));
+            }
+            let target = &mut target[rest.end - run.len() - first..][..run.len()];
+            vectorized(
+                self.level,
+                #[inline(always)]
+                move || {
+                    target.iter_mut().zip(run).for_each(|(cell, &value)| *cell = convert(value))
+                },
+            );
+        }
+    }
+
+    /// Notes the memory that [`Matrix::read`] will need for these rows and columns.
+    pub(super) fn announce(&self, rows: &[usize], columns: Range<usize>, upcoming: &mut Upcoming) {
+        let condensed = self.condensed;
+        match self.values {
+            Values::Single(view) => Storage { view, condensed }.announce(rows, columns, upcoming),
+            Values::Double(view) => Storage { view, condensed }.announce(rows, columns, upcoming),
         }
     }
 
@@ -172,66 +153,77 @@ impl<'a> Matrix<'a> {
     }
 }
 
-/// The row to fetch while the one at `place` is read. Past the list's end, rows mostly go on in order.
-fn upcoming(rows: &[usize], place: usize, count: usize) -> usize {
-    const AHEAD: usize = 3;
-    let ahead = AHEAD.min(rows.len());
-    rows.get(place + ahead).copied().unwrap_or((rows[place] + ahead).min(count - 1))
+fn is_run(rows: &[usize]) -> bool {
+    !rows.is_empty() && rows.windows(2).all(|pair| pair[0] + 1 == pair[1])
 }
 
-fn copy_run<U: Float, T: Float>(
-    level: Level,
-    source: &[U],
-    upcoming: &[U],
-    target: &mut [T],
-    convert: impl Fn(U) -> T + Copy,
-) {
-    let ((lines, rest), (targets, rest_target)) =
-        (source.as_chunks::<16>(), target[..source.len()].as_chunks_mut::<16>());
-    vectorized(
-        level,
-        #[inline(always)]
-        move || {
-            for (line, (target, &values)) in targets.iter_mut().zip(lines).enumerate() {
-                (0..16).step_by(U::LANES).for_each(|lane| prefetch(upcoming, 16 * line + lane));
-                *target = std::array::from_fn(
-                    #[inline(always)]
-                    |lane| convert(values[lane]),
-                );
-            }
-        },
-    );
-    rest_target.iter_mut().zip(rest).for_each(|(target, &value)| *target = convert(value));
+/// Which entries of the matrix are next to each other in memory.
+struct Storage<'a, U> {
+    view: ArrayView2<'a, U>,
+    condensed: Option<usize>,
 }
 
-/// Reads where columns lie along the memory. `column` gives one, and the row that it starts at.
-fn copy_across<'a, U: Float, T: Float>(
-    column: impl Fn(usize) -> (&'a [U], usize),
-    rows: &[usize],
-    columns: Range<usize>,
-    target: &mut [T],
-    stride: usize,
-    convert: impl Fn(U) -> T,
-) {
-    // A few columns at a time, so that the reads and the writes both use whole cache lines.
-    const TOGETHER: usize = 8;
-    for first in columns.clone().step_by(TOGETHER) {
-        let group = |first: usize| -> [_; TOGETHER] {
-            std::array::from_fn(|next| column((first + next).min(columns.end - 1)))
-        };
-        for (values, start) in group(first + 2 * TOGETHER) {
-            rows.iter()
-                .step_by(U::LANES)
-                .chain(rows.last())
-                .for_each(|row| prefetch(values, row - start));
+impl<'a, U: Float> Storage<'a, U> {
+    /// The columns in which these rows lie along the memory, and the rest, which follow them.
+    fn split(&self, rows: &[usize], columns: Range<usize>) -> (Range<usize>, Range<usize>) {
+        let middle = match (self.condensed, self.view.strides()) {
+            (Some(_), _) => rows.iter().min().map_or(0, |&row| row),
+            (None, &[1, step]) if step != 1 => columns.end,
+            _ => 0,
         }
-        let (sources, count) = (group(first), TOGETHER.min(columns.end - first));
-        for (&row, target) in rows.iter().zip(target.chunks_mut(stride)) {
-            let values = sources.map(|(values, start)| convert(values[row - start]));
-            match target[first - columns.start..].first_chunk_mut() {
-                Some(target) if count == TOGETHER => *target = values,
-                _ => target[first - columns.start..][..count].copy_from_slice(&values[..count]),
+        .clamp(columns.start, columns.end);
+        (columns.start..middle, middle..columns.end)
+    }
+
+    /// One of the first kind of columns, from a row on.
+    #[inline]
+    fn down(&self, column: usize, top: usize) -> &'a [U] {
+        match self.condensed {
+            Some(items) => &self.pairs_of(column, items)[top - column - 1..],
+            None => {
+                &self.view.index_axis_move(Axis(1), column).to_slice().expect("unit stride")[top..]
             }
+        }
+    }
+
+    /// As many of the last of these columns as lie along the memory in this row.
+    #[inline]
+    fn along(&self, row: usize, columns: Range<usize>) -> &'a [U] {
+        match self.condensed {
+            Some(items) => {
+                let [start, end] =
+                    [columns.start, columns.end].map(|at| at.saturating_sub(row + 1));
+                &self.pairs_of(row, items)[start..end]
+            }
+            None => {
+                self.view.index_axis_move(Axis(0), row).to_slice().map_or(&[], |row| &row[columns])
+            }
+        }
+    }
+
+    #[inline]
+    fn get(&self, row: usize, column: usize) -> U {
+        match self.condensed {
+            Some(_) if row == column => U::zero(),
+            Some(items) => self.pairs_of(row.min(column), items)[row.abs_diff(column) - 1],
+            None => self.view[(row, column)],
+        }
+    }
+
+    /// In a condensed matrix, the pairs of `lower` with the items after it.
+    #[inline]
+    fn pairs_of(&self, lower: usize, items: usize) -> &'a [U] {
+        let flat = self.view.to_slice().expect("a condensed matrix is contiguous");
+        &flat[lower * (2 * items - lower - 1) / 2..][..items - lower - 1]
+    }
+
+    fn announce(&self, rows: &[usize], columns: Range<usize>, upcoming: &mut Upcoming) {
+        let (across, rest) = self.split(rows, columns);
+        if is_run(rows) {
+            across.for_each(|column| upcoming.push(&self.down(column, rows[0])[..rows.len()]));
+        }
+        if !rest.is_empty() {
+            rows.iter().for_each(|&row| upcoming.push(self.along(row, rest.clone())));
         }
     }
 }

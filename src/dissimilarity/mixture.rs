@@ -1,19 +1,21 @@
 //! Prototypes as weighted sums of items, and their products with a dissimilarity matrix.
 
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, aview1};
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 
 use super::Matrix;
 use crate::parallel::Runner;
-use crate::search::{Aligned, Combinations, Dense, STRIP, Tile, add_combinations};
+use crate::search::{
+    Aligned, Combinations, STRIP, Tile, Upcoming, add_combinations, copy_transposed,
+};
 use crate::{Float, Result};
 
 /// Items whose terms are summed in the matrix's precision, before that sum goes on in float64.
 pub(super) const ITEMS_PER_BLOCK: usize = 64;
 const COLUMNS_PER_JOB: usize = 4 * STRIP;
-/// With a stride that is no power of two, a strip's lines do not crowd into a few cache sets.
-const TILE_STRIDE: usize = COLUMNS_PER_JOB + STRIP;
-
-type Scratch<T> = (Aligned<T>, Aligned<f64>, Dense<T>);
+/// Columns whose products are turned into rows together.
+const TURNED: usize = 32;
 
 /// A sparse table of weights, items by prototypes.
 pub struct Mixture {
@@ -22,7 +24,7 @@ pub struct Mixture {
 }
 
 /// The weights of up to [`ITEMS_PER_BLOCK`] items.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Block {
     items: Vec<usize>,
     terms: Combinations,
@@ -31,29 +33,23 @@ pub(super) struct Block {
 impl Block {
     /// From `(position in items, prototype, weight)`.
     pub fn new(prototypes: usize, items: Vec<usize>, terms: &[(u8, u32, f64)]) -> Self {
-        let mut ends = vec![0_u32; prototypes + 2];
-        terms.iter().for_each(|&(_, prototype, _)| ends[prototype as usize + 2] += 1);
-        (2..ends.len()).for_each(|next| ends[next] += ends[next - 1]);
-        let (mut lines, mut weights) = (vec![0; terms.len()], vec![0.0; terms.len()]);
-        for &(line, prototype, weight) in terms {
-            let end = &mut ends[prototype as usize + 1];
-            (lines[*end as usize], weights[*end as usize]) = (line, weight);
-            *end += 1;
-        }
-        ends.pop();
-        Self { items, terms: Combinations { starts: ends, lines, weights } }
+        Self { terms: Combinations::new(prototypes, items.len(), terms), items }
     }
 
-    /// The `(item, weight)` pairs of one prototype.
+    /// Calls `visit` with each `(item, weight)` of one prototype.
     #[inline]
-    pub fn column(&self, prototype: usize) -> impl Iterator<Item = (usize, f64)> {
-        let Combinations { starts, lines, weights } = &self.terms;
-        let span = starts[prototype] as usize..starts[prototype + 1] as usize;
-        lines[span.clone()]
-            .iter()
-            .map(|&line| self.items[usize::from(line)])
-            .zip(weights[span].iter().copied())
+    pub fn for_each_term(&self, prototype: usize, mut visit: impl FnMut(usize, f64)) {
+        self.terms.for_each_term(prototype, |line, weight| visit(self.items[line], weight));
     }
+}
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    single: (Aligned<f32>, Vec<f32>),
+    double: (Aligned<f64>, Vec<f64>),
+    totals: Aligned<f64>,
+    turned: Vec<f64>,
+    upcoming: Upcoming,
 }
 
 impl Mixture {
@@ -75,17 +71,25 @@ impl Mixture {
                 terms.clear();
             }
         }
-        blocks.push(Block::new(prototypes, items, &terms));
+        blocks.extend((!items.is_empty()).then(|| Block::new(prototypes, items, &terms)));
         Self { prototypes, blocks }
     }
 
     /// From a table of prototypes by items.
     pub fn from_coefficients(coefficients: ArrayView2<f64>) -> Self {
+        Self::from_coefficients_of(0.., coefficients)
+    }
+
+    /// The same, where the table's columns stand for these items.
+    pub(super) fn from_coefficients_of(
+        items: impl Iterator<Item = usize>,
+        coefficients: ArrayView2<f64>,
+    ) -> Self {
         let by_item = coefficients
             .columns()
             .into_iter()
             .map(|weights| weights.into_iter().copied().enumerate());
-        Self::new(coefficients.nrows(), by_item.enumerate())
+        Self::new(coefficients.nrows(), items.zip(by_item))
     }
 
     /// One item for each prototype.
@@ -96,19 +100,8 @@ impl Mixture {
         )
     }
 
-    pub(super) fn column(&self, prototype: usize) -> impl Iterator<Item = (usize, f64)> {
-        self.blocks.iter().flat_map(move |block| block.column(prototype))
-    }
-
-    /// Each prototype's total weight.
-    pub(super) fn masses(&self) -> Array1<f64> {
-        let mut masses = Array1::zeros(self.prototypes);
-        for Block { terms, .. } in &self.blocks {
-            for (mass, span) in masses.iter_mut().zip(terms.spans()) {
-                *mass += aview1(&terms.weights[span]).sum();
-            }
-        }
-        masses
+    pub(super) fn for_each_term(&self, prototype: usize, mut visit: impl FnMut(usize, f64)) {
+        self.blocks.iter().for_each(|block| block.for_each_term(prototype, &mut visit));
     }
 
     /// For each column of the matrix and each prototype, the weighted sum over the matrix's rows.
@@ -123,50 +116,77 @@ impl Mixture {
         &self,
         matrix: &Matrix,
         is_single: bool,
-        products: ArrayViewMut2<f64>,
-        runner: Runner,
-    ) -> Result<()> {
-        match is_single {
-            true => self.add_times_as::<f32>(matrix, products, runner),
-            false => self.add_times_as::<f64>(matrix, products, runner),
-        }
-    }
-
-    fn add_times_as<T: Float>(
-        &self,
-        matrix: &Matrix,
         mut products: ArrayViewMut2<f64>,
         runner: Runner,
     ) -> Result<()> {
-        // Jobs of one size, and an even number of them.
-        let jobs = products.nrows().div_ceil(COLUMNS_PER_JOB).next_multiple_of(2);
-        let job_size = products.nrows().div_ceil(jobs.max(1)).max(1).next_multiple_of(STRIP);
-        let jobs = products.axis_chunks_iter_mut(Axis(0), job_size).enumerate();
-        runner.for_each(jobs, |(tile, totals, dense): &mut Scratch<T>, (job, mut products)| {
-            let columns = job * job_size..job * job_size + products.nrows();
-            let width = columns.len().next_multiple_of(STRIP);
-            tile.resize(ITEMS_PER_BLOCK * TILE_STRIDE, T::zero());
-            totals.resize(self.prototypes * width, 0.0);
-            totals.fill(0.0);
-            for block in &self.blocks {
-                matrix.read(&block.items, columns.clone(), tile, TILE_STRIDE);
-
-                let tile =
-                    Tile { values: tile, stride: TILE_STRIDE, lines: block.items.len(), width };
-                add_combinations(matrix.level, &tile, &block.terms, totals, dense);
-            }
-            // Eight columns at a time, so that each cache line of the totals is used whole.
-            for (group, mut products) in products.axis_chunks_iter_mut(Axis(0), 8).enumerate() {
-                for (mut products, totals) in
-                    products.columns_mut().into_iter().zip(totals.chunks_exact(width))
-                {
-                    products
-                        .iter_mut()
-                        .zip(&totals[8 * group..])
-                        .for_each(|(product, total)| *product += total);
-                }
-            }
+        let size = self.job_size(products.nrows());
+        let jobs = products.axis_chunks_iter_mut(Axis(0), size).enumerate();
+        runner.for_each(jobs, |scratch: &mut Scratch, (job, products)| {
+            let columns = job * size..job * size + products.nrows();
+            let mut targets =
+                products.into_slice().expect("row-major").chunks_exact_mut(self.prototypes);
+            self.for_each_product(matrix, is_single, columns, scratch, |totals| {
+                let products = targets.next().expect("one for each column");
+                products.iter_mut().zip(totals).for_each(|(product, total)| *product += *total);
+            });
             Ok(())
         })
+    }
+
+    /// Cuts so many columns into an even number of jobs of one size.
+    pub(super) fn job_size(&self, columns: usize) -> usize {
+        let jobs = columns.div_ceil(COLUMNS_PER_JOB).next_multiple_of(2);
+        columns.div_ceil(jobs.max(1)).max(1).next_multiple_of(STRIP)
+    }
+
+    /// Calls `visit` with each of these columns' rows of [`Mixture::times`], in order.
+    pub(super) fn for_each_product(
+        &self,
+        matrix: &Matrix,
+        is_single: bool,
+        columns: Range<usize>,
+        scratch: &mut Scratch,
+        mut visit: impl FnMut(&mut [f64]),
+    ) {
+        let Scratch { single, double, totals, turned, upcoming } = scratch;
+        let (count, width) = (self.prototypes, columns.len().next_multiple_of(STRIP));
+        totals.resize(0, 0.0);
+        totals.resize(count * width, 0.0);
+        match is_single {
+            true => self.add_totals(matrix, columns.clone(), single, totals, upcoming),
+            false => self.add_totals(matrix, columns.clone(), double, totals, upcoming),
+        }
+        turned.resize(TURNED * count, 0.0);
+        for first in (0..columns.len()).step_by(TURNED) {
+            let of_prototype = |prototype: usize| &totals[prototype * width + first..];
+            copy_transposed(matrix.level, of_prototype, (TURNED, count), (turned, count), |sum| {
+                sum
+            });
+            turned.chunks_exact_mut(count).take(columns.len() - first).for_each(&mut visit);
+        }
+    }
+
+    /// Each prototype has a line of the totals.
+    fn add_totals<T: Float>(
+        &self,
+        matrix: &Matrix,
+        columns: Range<usize>,
+        (values, weights): &mut (Aligned<T>, Vec<T>),
+        totals: &mut [f64],
+        upcoming: &mut Upcoming,
+    ) {
+        let width = columns.len().next_multiple_of(STRIP);
+        // With a stride that is no power of two, a strip's lines do not crowd into a few cache sets.
+        let stride = width + 4 * T::LANES;
+        values.resize(ITEMS_PER_BLOCK * stride, T::zero());
+        for (number, block) in self.blocks.iter().enumerate() {
+            matrix.read(&block.items, columns.clone(), values, stride);
+            upcoming.clear();
+            if let Some(next) = self.blocks.get(number + 1) {
+                matrix.announce(&next.items, columns.clone(), upcoming);
+            }
+            let tile = Tile { values, stride, width, upcoming };
+            add_combinations(matrix.level, &tile, &block.terms, totals, weights);
+        }
     }
 }

@@ -9,6 +9,8 @@ mod geometry;
 mod matrix;
 mod medoids;
 mod mixture;
+mod queries;
+mod ranking;
 mod sharing;
 mod swaps;
 
@@ -20,6 +22,7 @@ pub use self::geometry::Geometry;
 pub use self::matrix::Matrix;
 use self::medoids::choose_medoids;
 pub use self::mixture::Mixture;
+pub use self::queries::{Predictor, Question};
 pub use self::sharing::Sharing;
 use crate::Result;
 use crate::error::require;
@@ -76,7 +79,8 @@ impl Trainer {
         let largest = |row: ndarray::ArrayView1<f64>| {
             (1..n_items).fold(0, |best, item| if row[item] > row[best] { item } else { best })
         };
-        let sharing = Arc::new(Sharing::fixed(Mixture::from_coefficients(start)));
+        let sharing =
+            Arc::new(Sharing::fixed(Mixture::from_coefficients(start), start.sum_axis(Axis(1))));
         let mut trainer = Self {
             neighborhood,
             medoids: is_median.then(|| start.outer_iter().map(largest).collect()),
@@ -192,8 +196,8 @@ impl Trainer {
             let (old, new) = (&last.winners, &sharing.winners);
             let changed = (0..new.len()).filter(|&item| old[item] != new[item]);
             // What is left of a cell that loses most of its weight would drown in rounding.
-            let [before, after] = [&last, sharing].map(|sharing| sharing.mixture.masses());
-            let is_mild = before.iter().zip(after).all(|(before, after)| after >= before / 4.0);
+            let [before, after] = [&last, sharing].map(|sharing| &sharing.unsmoothed_masses);
+            let is_mild = before.iter().zip(after).all(|(before, after)| *after >= before / 4.0);
             if is_mild && changed.clone().count() < new.len() / 2 {
                 let weights = &self.items.weights;
                 let moves = changed

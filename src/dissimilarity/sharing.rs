@@ -3,12 +3,13 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip};
+use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
 
 use super::mixture::{Block, ITEMS_PER_BLOCK, Mixture};
+use super::ranking::Ranking;
 use crate::neighborhood::{Neighborhood, Winner, rank_weights};
 use crate::parallel::Runner;
-use crate::search::{Level, Metric, Ranker};
+use crate::search::{Level, Metric};
 use crate::{Result, Tally};
 
 /// Each item's share in each prototype: `mixture`, times `kernel` if there is one.
@@ -19,6 +20,8 @@ pub struct Sharing {
     /// Each item's first prototype, and whether that is its only one in the mixture.
     pub(super) winners: Vec<usize>,
     pub(super) is_exclusive: bool,
+    /// Each prototype's total weight in the mixture.
+    pub(super) unsmoothed_masses: Array1<f64>,
     pub tally: Tally,
     /// The sum that the sharing minimizes.
     pub cost: f64,
@@ -28,7 +31,8 @@ pub struct Sharing {
 
 #[derive(Default)]
 struct Part {
-    block: Block,
+    block: Option<Block>,
+    masses: Array1<f64>,
     winners: Vec<usize>,
     tally: Tally,
     cost: f64,
@@ -37,14 +41,15 @@ struct Part {
 
 #[derive(Default)]
 struct Scratch {
-    ranker: Ranker,
-    keys: Vec<f64>,
+    ranking: Ranking,
     terms: Vec<(u8, u32, f64)>,
 }
 
 impl Sharing {
-    pub(super) fn fixed(mixture: Mixture) -> Self {
+    /// For a mixture whose prototypes have these total weights.
+    pub(super) fn fixed(mixture: Mixture, unsmoothed_masses: Array1<f64>) -> Self {
         Self {
+            unsmoothed_masses,
             mixture,
             kernel: None,
             winners: Vec::new(),
@@ -81,25 +86,33 @@ impl Sharing {
             let smoothed =
                 kernel.as_ref().filter(|_| is_heskes).map(|kernel| distances.dot(&kernel.t()));
             scratch.terms.clear();
+            part.masses = Array1::zeros(count);
             for (line, &item) in items.iter().enumerate() {
-                let keys =
-                    smoothed.as_ref().map_or(distances.row(line), |smoothed| smoothed.row(line));
-                part.add((line, item), weights[item], keys, &shares, level, scratch);
-                part.tally.add(
-                    Metric::Euclidean,
+                let squares = distances.row(line).to_slice().expect("row-major");
+                let keys = smoothed.as_ref().map_or(Some(squares), |all| all.row(line).to_slice());
+                let mut nearest = part.add(
+                    (line, item),
                     weights[item],
-                    lowest(distances.row(line)).max(0.0),
+                    keys.expect("row-major"),
+                    &shares,
+                    level,
+                    scratch,
                 );
+                if is_heskes {
+                    nearest = scratch.ranking.leading(level, squares, 1)[0];
+                }
+                part.tally.add(Metric::Euclidean, weights[item], squares[nearest].max(0.0));
             }
-            part.block = Block::new(count, items, &scratch.terms);
+            part.block = Some(Block::new(count, items, &scratch.terms));
             Ok(())
         })?;
 
-        let mut sharing =
-            Self { kernel, ..Self::fixed(Mixture { prototypes: count, blocks: Vec::new() }) };
+        let nothing = Mixture { prototypes: count, blocks: Vec::new() };
+        let mut sharing = Self { kernel, ..Self::fixed(nothing, Array1::zeros(count)) };
         sharing.is_exclusive = shares.len() == 1;
         for part in parts {
-            sharing.mixture.blocks.push(part.block);
+            sharing.mixture.blocks.extend(part.block);
+            sharing.unsmoothed_masses += &part.masses;
             sharing.tally.merge(part.tally);
             sharing.cost += part.cost;
             sharing.fingerprint = sharing.fingerprint.wrapping_add(part.fingerprint);
@@ -110,7 +123,7 @@ impl Sharing {
 
     /// The sum of each prototype's shares.
     pub(super) fn masses(&self) -> Array1<f64> {
-        let masses = self.mixture.masses();
+        let masses = &self.unsmoothed_masses;
         self.kernel.as_ref().map_or_else(|| masses.clone(), |kernel| masses.dot(kernel))
     }
 
@@ -139,13 +152,15 @@ impl Sharing {
         let jobs = by_block.outer_iter_mut().zip(&self.mixture.blocks);
         runner.for_each(jobs, |_: &mut (), (mut totals, block)| {
             for source in 0..totals.len() {
-                let shares = block.column(source);
                 match &self.kernel {
                     None => {
-                        totals[source] =
-                            shares.map(|(item, share)| share * table[(item, source)]).sum()
+                        let mut total = 0.0;
+                        block.for_each_term(source, |item, share| {
+                            total += share * table[(item, source)]
+                        });
+                        totals[source] = total;
                     }
-                    Some(kernel) => shares.for_each(|(item, share)| {
+                    Some(kernel) => block.for_each_term(source, |item, share| {
                         Zip::from(&mut totals)
                             .and(kernel.row(source))
                             .and(table.row(item))
@@ -161,12 +176,10 @@ impl Sharing {
     /// Calls `visit` with each item's share in one prototype.
     pub(super) fn for_each_share(&self, prototype: usize, mut visit: impl FnMut(usize, f64)) {
         match &self.kernel {
-            None => self.mixture.column(prototype).for_each(|(item, share)| visit(item, share)),
+            None => self.mixture.for_each_term(prototype, visit),
             Some(kernel) => {
                 for (winner, weight) in kernel.column(prototype).iter().enumerate() {
-                    self.mixture
-                        .column(winner)
-                        .for_each(|(item, share)| visit(item, share * weight));
+                    self.mixture.for_each_term(winner, |item, share| visit(item, share * weight));
                 }
             }
         }
@@ -174,42 +187,31 @@ impl Sharing {
 }
 
 impl Part {
+    /// Returns the item's winner.
     fn add(
         &mut self,
         (line, item): (usize, usize),
         weight: f64,
-        keys: ArrayView1<f64>,
+        keys: &[f64],
         shares: &[f64],
         level: Level,
         scratch: &mut Scratch,
-    ) {
-        // The ranker takes nothing below zero.
-        let floor = lowest(keys).min(0.0);
-        scratch.keys.clear();
-        scratch
-            .keys
-            .extend(keys.to_slice().expect("row-major").iter().map(|key| (key - floor).abs()));
-        scratch.keys.resize(keys.len().next_multiple_of(8), 0.0);
-        let order = scratch.ranker.leading(level, &scratch.keys, keys.len(), shares.len());
-        self.winners.extend(order.clone().take(1));
+    ) -> usize {
+        let order = scratch.ranking.leading(level, keys, shares.len());
+        self.winners.push(order[0]);
         if weight > 0.0 {
-            let mut digest = 0_usize;
-            for (prototype, share) in order.zip(shares) {
-                scratch.terms.push((line as u8, prototype as u32, weight * share));
-                self.cost += weight * share * keys[prototype];
-                digest = digest.wrapping_mul(1_000_003).wrapping_add(prototype);
-            }
+            let masses = self.masses.as_slice_mut().expect("contiguous");
+            let (mut cost, mut digest) = (0.0, 0_u64);
+            scratch.terms.extend(order.iter().zip(shares).map(|(&prototype, share)| {
+                masses[prototype] += weight * share;
+                cost += share * keys[prototype];
+                digest = digest.wrapping_mul(1_000_003).wrapping_add(prototype as u64);
+                (line as u8, prototype as u32, weight * share)
+            }));
+            self.cost += weight * cost;
             let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((item, digest));
             self.fingerprint = self.fingerprint.wrapping_add(hash);
         }
+        order[0]
     }
-}
-
-fn lowest(values: ArrayView1<f64>) -> f64 {
-    let (lines, rest) = values.to_slice().expect("row-major").as_chunks::<4>();
-    let lower = |a: f64, b: f64| if b < a { b } else { a };
-    let lanes = lines.iter().fold([f64::INFINITY; 4], |lanes, line| {
-        std::array::from_fn(|lane| lower(lanes[lane], line[lane]))
-    });
-    lanes.iter().chain(rest).copied().fold(f64::INFINITY, lower)
 }

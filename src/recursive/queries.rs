@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::tour::Tour;
 use super::{Forest, RecursiveTrainer, Response};
 use crate::data::Rows;
-use crate::error::require;
 use crate::parallel::Runner;
 use crate::queries::{Answers, VALUES_PER_JOB};
 use crate::search::{Aligned, Ranker, first_lowest, vectorized};
@@ -49,11 +48,8 @@ impl<T: Float> RecursiveTrainer<T> {
         mut answers: Answers<T>,
         runner: Runner,
     ) -> Result<Option<Recollection>> {
-        let (asked, held) = (answers.count, self.inputs().count());
-        require!(
-            (1..=held).contains(&asked),
-            "Cannot find {asked} nearest prototypes among {held}."
-        );
+        let held = self.inputs().count();
+        answers.check(held)?;
         forest.check(rows.count(), self.settings.slots)?;
         let cost = (held * self.inputs().space().stride() + 256) * self.passes_per_row();
         let mut jobs: Vec<_> = (groups(forest, VALUES_PER_JOB.div_ceil(cost)))

@@ -1,10 +1,9 @@
 //! Kernels on stretches of a dissimilarity matrix.
 
-use std::ops::Range;
-
 use fearless_simd::{Level, prelude::*};
 
-use super::simd::{Vector, counting, dispatch, load, splat, vectorized};
+use super::Upcoming;
+use super::simd::{Vector, counting, dispatch, load, splat};
 use crate::Float;
 
 /// A tile's lines are whole numbers of this many values.
@@ -13,37 +12,68 @@ pub(crate) const STRIP: usize = 128;
 const GROUP: usize = 5;
 
 /// Weights on a few lines of a tile, for each prototype.
-#[derive(Clone, Default)]
-pub(crate) struct Combinations {
+#[derive(Clone)]
+pub(crate) enum Combinations {
     /// Prototype `i` has the terms from `starts[i]` up to `starts[i + 1]`.
-    pub starts: Vec<u32>,
-    pub lines: Vec<u8>,
-    pub weights: Vec<f64>,
+    Sparse { starts: Vec<u32>, lines: Vec<u8>, weights: Vec<f64> },
+    /// For each group of prototypes, each of so many lines' weights.
+    Dense { lines: usize, weights: Vec<[f64; GROUP]> },
 }
 
 impl Combinations {
-    /// Where each prototype's terms are.
-    #[inline(always)]
-    pub fn spans(&self) -> impl ExactSizeIterator<Item = Range<usize>> {
-        self.starts.windows(2).map(|ends| ends[0] as usize..ends[1] as usize)
+    /// From `(line, prototype, weight)`, in the order of the lines.
+    pub fn new(prototypes: usize, lines: usize, terms: &[(u8, u32, f64)]) -> Self {
+        // Groups of prototypes share each load and run twice as fast, but must do their zeros too.
+        if 2 * terms.len() > prototypes.next_multiple_of(GROUP) * lines {
+            let mut weights = vec![[0.0; GROUP]; prototypes.div_ceil(GROUP) * lines];
+            for &(line, prototype, weight) in terms {
+                let (group, member) = (prototype as usize / GROUP, prototype as usize % GROUP);
+                weights[group * lines + usize::from(line)][member] = weight;
+            }
+            return Self::Dense { lines, weights };
+        }
+        let mut ends = vec![0_u32; prototypes + 2];
+        terms.iter().for_each(|&(_, prototype, _)| ends[prototype as usize + 2] += 1);
+        (2..ends.len()).for_each(|next| ends[next] += ends[next - 1]);
+        let (mut lines, mut weights) = (vec![0; terms.len()], vec![0.0; terms.len()]);
+        for &(line, prototype, weight) in terms {
+            let end = &mut ends[prototype as usize + 1];
+            (lines[*end as usize], weights[*end as usize]) = (line, weight);
+            *end += 1;
+        }
+        ends.pop();
+        Self::Sparse { starts: ends, lines, weights }
     }
-}
 
-/// Combinations with their zeros, for the prototypes that have any terms.
-#[derive(Default)]
-pub(crate) struct Dense<T> {
-    prototypes: Vec<usize>,
-    /// For each group of prototypes, each line's [`GROUP`] weights.
-    weights: Vec<T>,
+    /// Calls `visit` with each `(line, weight)` of one prototype. Some weights may be 0.
+    #[inline]
+    pub fn for_each_term(&self, prototype: usize, mut visit: impl FnMut(usize, f64)) {
+        match self {
+            Self::Sparse { starts, lines, weights } => {
+                let span = starts[prototype] as usize..starts[prototype + 1] as usize;
+                for (&line, &weight) in lines[span.clone()].iter().zip(&weights[span]) {
+                    visit(line.into(), weight);
+                }
+            }
+            Self::Dense { lines, weights } => {
+                for (line, group) in
+                    weights[prototype / GROUP * lines..][..*lines].iter().enumerate()
+                {
+                    visit(line, group[prototype % GROUP]);
+                }
+            }
+        }
+    }
 }
 
 /// The same stretch of some lines of the matrix, `stride` apart.
 pub(crate) struct Tile<'a, T> {
     pub values: &'a [T],
     pub stride: usize,
-    pub lines: usize,
     /// A whole number of strips.
     pub width: usize,
+    /// Where the next tile comes from.
+    pub upcoming: &'a Upcoming,
 }
 
 /// Adds each prototype's combination of the tile's lines to its line of `totals`.
@@ -54,44 +84,26 @@ pub(crate) fn add_combinations<T: Float>(
     tile: &Tile<T>,
     terms: &Combinations,
     totals: &mut [f64],
-    dense: &mut Dense<T>,
+    scratch: &mut Vec<T>,
 ) {
-    let Dense { prototypes, weights } = &mut *dense;
-    prototypes.clear();
-    prototypes.extend(
-        terms
-            .spans()
-            .enumerate()
-            .filter(|(_, span)| !span.is_empty())
-            .map(|(prototype, _)| prototype),
-    );
-    // Groups of prototypes share each load and run twice as fast, but must do their zeros too.
-    let cells = prototypes.len().next_multiple_of(GROUP) * tile.lines;
-    let is_dense = 2 * terms.weights.len() > cells;
-    if is_dense {
-        weights.clear();
-        weights.resize(cells, T::zero());
-        vectorized(
-            level,
-            #[inline(always)]
-            || {
-                for (place, span) in terms.spans().filter(|span| !span.is_empty()).enumerate() {
-                    let weights =
-                        &mut weights[place / GROUP * GROUP * tile.lines + place % GROUP..];
-                    for (&line, &weight) in
-                        terms.lines[span.clone()].iter().zip(&terms.weights[span])
-                    {
-                        weights[usize::from(line) * GROUP] = T::of(weight);
-                    }
-                }
+    let given = match terms {
+        Combinations::Sparse { weights, .. } => weights,
+        Combinations::Dense { weights, .. } => weights.as_flattened(),
+    };
+    scratch.resize(given.len(), T::zero());
+    let weights = &mut scratch[..];
+    dispatch!(level, simd => {
+        weights.iter_mut().zip(given).for_each(|(weight, &given)| *weight = T::of(given));
+        match terms {
+            &Combinations::Dense { lines, .. } => match has_wide_registers(simd) {
+                true => add_dense::<T, _, 4>(simd, tile, lines, weights, totals),
+                false => add_dense::<T, _, 1>(simd, tile, lines, weights, totals),
             },
-        );
-    }
-    dispatch!(level, simd => match (is_dense, has_wide_registers(simd)) {
-        (true, true) => add_dense::<T, _, 4>(simd, tile, dense, totals),
-        (true, false) => add_dense::<T, _, 1>(simd, tile, dense, totals),
-        (false, true) => add_sparse::<T, _, 8>(simd, tile, terms, totals),
-        (false, false) => add_sparse::<T, _, 4>(simd, tile, terms, totals),
+            Combinations::Sparse { starts, lines, .. } => match has_wide_registers(simd) {
+                true => add_sparse::<T, _, 8>(simd, tile, (starts, lines), weights, totals),
+                false => add_sparse::<T, _, 4>(simd, tile, (starts, lines), weights, totals),
+            },
+        }
     });
 }
 
@@ -103,14 +115,17 @@ fn has_wide_registers<S: Simd>(_: S) -> bool {
 #[inline(always)]
 fn add_sparse<T: Float, S: Simd, const VECTORS: usize>(
     simd: S,
-    tile: &Tile<T>,
-    terms: &Combinations,
+    &Tile { values, stride, width, upcoming }: &Tile<T>,
+    (starts, lines): (&[u32], &[u8]),
+    weights: &[T],
     totals: &mut [f64],
 ) {
-    let (&Tile { values, stride, width, .. }, strip) = (tile, VECTORS * T::LANES);
-    let (lines, weights) = (&terms.lines[..], &terms.weights[..]);
+    let strip = VECTORS * T::LANES;
+    let mut fetch = upcoming.in_steps(width / strip * (starts.len() - 1));
     for first in (0..width).step_by(strip) {
-        for (prototype, span) in terms.spans().enumerate() {
+        for (prototype, ends) in starts.windows(2).enumerate() {
+            fetch();
+            let span = ends[0] as usize..ends[1] as usize;
             if span.is_empty() {
                 continue;
             }
@@ -118,8 +133,8 @@ fn add_sparse<T: Float, S: Simd, const VECTORS: usize>(
             for (&line, &weight) in lines[span.clone()].iter().zip(&weights[span]) {
                 let values = &values[usize::from(line) * stride + first..][..strip];
                 for (vector, sum) in sums.iter_mut().enumerate() {
-                    *sum = load(simd, &values[vector * T::LANES..])
-                        .mul_add(splat(simd, T::of(weight)), *sum);
+                    *sum =
+                        load(simd, &values[vector * T::LANES..]).mul_add(splat(simd, weight), *sum);
                 }
             }
             add_to_totals::<T, S, VECTORS>(sums, &mut totals[prototype * width + first..]);
@@ -130,14 +145,16 @@ fn add_sparse<T: Float, S: Simd, const VECTORS: usize>(
 #[inline(always)]
 fn add_dense<T: Float, S: Simd, const VECTORS: usize>(
     simd: S,
-    tile: &Tile<T>,
-    dense: &Dense<T>,
+    &Tile { values, stride, width, upcoming }: &Tile<T>,
+    lines: usize,
+    weights: &[T],
     totals: &mut [f64],
 ) {
-    let (&Tile { values, stride, width, lines }, strip) = (tile, VECTORS * T::LANES);
-    let groups = dense.weights.as_chunks::<GROUP>().0.chunks_exact(lines);
+    let (groups, strip) = (weights.as_chunks::<GROUP>().0.chunks_exact(lines), VECTORS * T::LANES);
+    let mut fetch = upcoming.in_steps(width / strip * groups.len());
     for first in (0..width).step_by(strip) {
-        for (weights, prototypes) in groups.clone().zip(dense.prototypes.chunks(GROUP)) {
+        for (weights, totals) in groups.clone().zip(totals.chunks_mut(GROUP * width)) {
+            fetch();
             let mut sums = [[splat(simd, T::zero()); VECTORS]; GROUP];
             for (line, weights) in weights.iter().enumerate() {
                 let values = &values[line * stride + first..][..strip];
@@ -149,8 +166,8 @@ fn add_dense<T: Float, S: Simd, const VECTORS: usize>(
                 }
             }
             for (member, sums) in sums.into_iter().enumerate() {
-                if let Some(prototype) = prototypes.get(member) {
-                    add_to_totals::<T, S, VECTORS>(sums, &mut totals[prototype * width + first..]);
+                if member * width < totals.len() {
+                    add_to_totals::<T, S, VECTORS>(sums, &mut totals[member * width + first..]);
                 }
             }
         }

@@ -152,6 +152,24 @@ pub(crate) fn survey<T: Float>(level: Level, values: &[T]) -> (T, bool) {
     })
 }
 
+/// The lowest and the highest among the values and 0, and the sum of the values or of their
+/// squares. A NaN makes the sum NaN, and leaves the rest without meaning.
+pub(crate) fn extent<T: Float>(level: Level, values: &[T], is_squared: bool) -> [T; 3] {
+    dispatch!(level, simd => {
+        let [mut lowest, mut highest, mut sums] = [splat(simd, T::zero()); 3];
+        let mut lines = values.chunks_exact(T::LANES);
+        for line in &mut lines {
+            let line = load(simd, line);
+            (lowest, highest) = (lowest.min(line), highest.max(line));
+            sums += if is_squared { line * line } else { line };
+        }
+        let so_far = [lowest.reduce_min(), highest.reduce_max(), sums.reduce_sum()];
+        lines.remainder().iter().fold(so_far, |[lowest, highest, sum], &value| {
+            [lowest.min(value), highest.max(value), sum + if is_squared { value * value } else { value }]
+        })
+    })
+}
+
 /// The first position at which `sign` times the value is largest.
 pub(crate) fn first_largest(level: Level, values: &[f64], sign: f64) -> usize {
     const CHUNK: usize = 64;

@@ -44,6 +44,10 @@ impl Matrix<'_> {
         }
     }
 
+    pub fn is_single(&self) -> bool {
+        matches!(self, Self::Single(_))
+    }
+
     pub fn rows(&self) -> Rows<'_> {
         match self {
             Self::Single(array) => array.as_array().into(),
@@ -133,7 +137,7 @@ impl Table<'_> {
 
     pub fn is_single(&self) -> bool {
         let (Input::Dense(values) | Input::Sparse(Csr { values, .. })) = &self.0;
-        matches!(values, Matrix::Single(_))
+        values.is_single()
     }
 
     pub fn threads(&self) -> Option<usize> {
@@ -178,14 +182,17 @@ fn empty<E: Element>(py: Python<'_>, shape: (usize, usize)) -> PyResult<Bound<'_
     Ok(EMPTY.import(py, "numpy", "empty")?.call1((shape, E::get_dtype(py)))?.cast_into()?)
 }
 
-/// Indices and distances of this shape, or `None` where they are not asked for. `fill` must write
+/// Indices and distances.
+pub type Arrays<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>);
+
+/// Arrays of this shape, or `None` where they are not asked for. `fill` must write
 /// every value.
 pub fn answered<'py, T: Element>(
     py: Python<'py>,
     shape: (usize, usize),
     (with_indices, with_distances): (bool, bool),
     fill: impl FnOnce(Answers<T>) -> PyResult<()>,
-) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
+) -> PyResult<Arrays<'py>> {
     let indices = with_indices.then(|| empty::<i64>(py, shape)).transpose()?;
     let distances = with_distances.then(|| empty::<T>(py, shape)).transpose()?;
     let mut guards =

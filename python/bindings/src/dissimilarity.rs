@@ -1,13 +1,16 @@
 //! Training and queries on dissimilarity matrices, which stay with Python between calls.
 
-use neuralgas::dissimilarity::{self, Geometry, Items, Mixture, Sharing, Trainer};
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, ToPyArray};
+use neuralgas::Float;
+use neuralgas::dissimilarity::{self, Geometry, Items, Mixture, Question, Sharing, Trainer};
+use numpy::{
+    Element, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, ToPyArray,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::Matrix;
+use crate::arrays::{Arrays, Matrix, answered};
 use crate::batch::{Sums, sums};
-use crate::errors::interruptible;
+use crate::errors::{interruptible, raise};
 use crate::settings::Settings;
 
 /// The Python side's `Block`.
@@ -78,12 +81,71 @@ pub fn sharing_cost(
     distances: PyReadonlyArray2<f64>,
     weights: PyReadonlyArray1<f64>,
     radius: f64,
+    threads: Option<usize>,
 ) -> PyResult<f64> {
     let (neighborhood, level) = (settings.neighborhood()?, settings.level()?);
     let (distances, weights) = (distances.as_array(), weights.as_slice()?);
-    interruptible(py, Some(1), |runner| {
+    interruptible(py, threads, |runner| {
         Ok(Sharing::new(distances, weights, (&neighborhood, radius), level, runner)?.cost)
     })
+}
+
+#[pyclass(frozen, module = "neuralgas._core")]
+pub struct Predictor(dissimilarity::Predictor);
+
+impl Predictor {
+    fn answer<'py, T: Float + Element>(
+        &self,
+        block: &Block<'py>,
+        question: Question,
+        count: usize,
+        wanted: (bool, bool),
+    ) -> PyResult<Arrays<'py>> {
+        let (py, matrix) = (block.search.py(), block.matrix()?);
+        answered(py, (matrix.shape().0, count), wanted, |answers| {
+            interruptible(py, block.n_threads, |runner| {
+                self.0.answer::<T>(question, &matrix, answers, runner)
+            })
+        })
+    }
+}
+
+#[pymethods]
+impl Predictor {
+    #[new]
+    fn new(
+        mixing: PyReadonlyArray2<f64>,
+        columns: Vec<usize>,
+        offsets: PyReadonlyArray1<f64>,
+        needs_double: bool,
+    ) -> PyResult<Self> {
+        let (py, mixing, offsets) = (mixing.py(), mixing.as_array(), offsets.as_array().to_vec());
+        let predictor =
+            py.detach(|| dissimilarity::Predictor::new(mixing, &columns, offsets, needs_double));
+        predictor.map(Self).map_err(raise)
+    }
+
+    fn nearest<'py>(
+        &self,
+        block: Block<'py>,
+        count: usize,
+        indices: bool,
+        distances: bool,
+    ) -> PyResult<Arrays<'py>> {
+        let answer =
+            if block.values.is_single() { Self::answer::<f32> } else { Self::answer::<f64> };
+        answer(self, &block, Question::Nearest, count, (indices, distances))
+    }
+
+    fn distances<'py>(&self, block: Block<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let answer =
+            if block.values.is_single() { Self::answer::<f32> } else { Self::answer::<f64> };
+        Ok(answer(self, &block, Question::Distances, self.0.count(), (false, true))?.1)
+    }
+
+    fn squares<'py>(&self, block: Block<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(self.answer::<f64>(&block, Question::Squares, self.0.count(), (false, true))?.1)
+    }
 }
 
 #[pyclass(module = "neuralgas._core")]

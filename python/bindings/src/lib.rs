@@ -26,11 +26,14 @@ mod _core {
 
     #[pymodule_export]
     use crate::dissimilarity::{
-        DissimilarityTrainer, check_dissimilarities, mixed_dissimilarities, sharing_cost,
+        DissimilarityTrainer, Predictor, check_dissimilarities, mixed_dissimilarities, sharing_cost,
     };
 
     #[pymodule_export]
     const MAX_PROTOTYPES: usize = neuralgas::search::MAX_PROTOTYPES;
+
+    #[pymodule_export]
+    const MAX_VALUES: usize = neuralgas::search::MAX_VALUES;
 
     #[pymodule_export]
     const MAX_EDGE_AGE: u32 = neuralgas::graph::MAX_AGE;

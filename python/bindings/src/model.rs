@@ -10,7 +10,7 @@ use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arrays::{AnyArray, AnyRows, Matrix, Table, answered, to_archive, to_dict};
+use crate::arrays::{AnyArray, AnyRows, Arrays, Matrix, Table, answered, to_archive, to_dict};
 use crate::batch::Sums;
 use crate::errors::{interruptible, raise};
 use crate::precision::{Precision, either};
@@ -51,9 +51,7 @@ impl Model {
 impl Model {
     #[new]
     fn new(settings: Settings, prototypes: Matrix, edges: PyReadonlyArray2<i64>) -> PyResult<Self> {
-        let source =
-            Source::Start { prototypes: prototypes.rows(), edges: edges.as_array().reborrow() };
-        Self::build(&settings, source)
+        Self::build(&settings, Source::start(&prototypes, &edges))
     }
 
     #[staticmethod]
@@ -99,7 +97,7 @@ impl Model {
         count: usize,
         indices: bool,
         distances: bool,
-    ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
+    ) -> PyResult<Arrays<'py>> {
         let rows = table.any_rows()?;
         with_codebook!(self, py, table, codebook => answered(py, (rows.count(), count), (indices, distances), |answers| {
             interruptible(py, table.threads(), |runner| match rows {

@@ -12,7 +12,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arrays::{AnyArray, Matrix, Table, answered, to_archive, to_dict};
+use crate::arrays::{AnyArray, Arrays, Matrix, Table, answered, to_archive, to_dict};
 use crate::batch::Sums;
 use crate::errors::{interruptible, raise};
 use crate::precision::{Precision, either};
@@ -56,8 +56,6 @@ impl<'py> Table<'py> {
         Ok((&self.layout()?.forest.get().0, self.rows()?))
     }
 }
-
-type Arrays<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>);
 
 #[pyclass(frozen, module = "neuralgas._core")]
 pub struct RecursiveModel(Precision<Shared<RecursiveTrainer<f32>>, Shared<RecursiveTrainer<f64>>>);
@@ -115,10 +113,7 @@ fn answer<'py, T: Float + Element>(
 impl RecursiveModel {
     #[new]
     fn new(settings: Settings, prototypes: Matrix, edges: PyReadonlyArray2<i64>) -> PyResult<Self> {
-        Self::build(
-            &settings,
-            Source::Start { prototypes: prototypes.rows(), edges: edges.as_array().reborrow() },
-        )
+        Self::build(&settings, Source::start(&prototypes, &edges))
     }
 
     #[staticmethod]

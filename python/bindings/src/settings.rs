@@ -9,10 +9,12 @@ use neuralgas::online::{self, OnlineTrainer};
 use neuralgas::recursive::{self, ContextRule, RecursiveTrainer, Training, Weighting};
 use neuralgas::search::{Codebook, Level, Metric, Space, Strategy, levels};
 use neuralgas::{Float, Learner, Schedule};
+use numpy::PyReadonlyArray2;
 use numpy::ndarray::ArrayView2;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::arrays::Matrix;
 use crate::errors::raise;
 use crate::lattice::Lattice;
 
@@ -22,7 +24,11 @@ pub enum Source<'a> {
     Saved(&'a Archive),
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    pub fn start(prototypes: &'a Matrix, edges: &'a PyReadonlyArray2<i64>) -> Self {
+        Self::Start { prototypes: prototypes.rows(), edges: edges.as_array() }
+    }
+
     pub fn is_single(&self) -> bool {
         match self {
             Self::Start { prototypes, .. } => prototypes.is_single(),
@@ -49,6 +55,10 @@ macro_rules! build {
 pub struct Settings<'py>(Bound<'py, PyAny>);
 
 impl<'py> Settings<'py> {
+    pub fn py(&self) -> Python<'py> {
+        self.0.py()
+    }
+
     pub fn get<V: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<V> {
         self.0.get_item(name)?.extract().map_err(Into::into)
     }

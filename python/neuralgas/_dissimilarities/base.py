@@ -1,6 +1,6 @@
 """What every dissimilarity model can do once it has prototypes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from scipy.spatial.distance import squareform
 from sklearn.utils import Tags, check_array
 
 from neuralgas import _core
-from neuralgas._dissimilarities.prototypes import Prototypes, nearest, plain
+from neuralgas._dissimilarities.prototypes import Prototypes, plain
 from neuralgas._dissimilarities.sources import (
     Block,
     Measured,
@@ -41,10 +41,9 @@ class DissimilarityQueries(FittableModel):
 
     def transform(self, X: ArrayLike) -> Floats:
         """The distance from each item to every prototype, of shape (n_items, n_prototypes)."""
-        self._fitted()
-        return np.concatenate(
-            [plain(part).astype(dtype, copy=False) for part, dtype in self._squares(X)]
-        )
+        predictor, blocks = self._blocks(X)
+        distances: Floats = _joined([predictor.distances(block) for block in blocks])
+        return distances
 
     def fit_transform(
         self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None
@@ -64,16 +63,16 @@ class DissimilarityQueries(FittableModel):
     ) -> float:
         """The cost that ``NeuralGas`` or ``SelfOrganizingMap`` has, from squared distances."""
         settings, radius = self._cost_rule(radius)
-        squares = np.concatenate([part for part, _ in self._squares(X)])
+        predictor, blocks = self._blocks(X)
+        squares = _joined([predictor.squares(block) for block in blocks])
         weights = weights_or_ones(sample_weight, len(squares))
-        return _core.sharing_cost(settings, squares, weights, radius)
+        return _core.sharing_cost(settings, squares, weights, radius, self._threads())
 
     def _nearest(self, X: Any, count: int, indices: bool, distances: bool) -> tuple[Any, Any]:
-        orders, lengths = [], []
-        for squares, dtype in self._squares(X):
-            orders.append(nearest(squares, count))
-            lengths.append(plain(np.take_along_axis(squares, orders[-1], axis=1)).astype(dtype))
-        return np.concatenate(orders), np.concatenate(lengths)
+        predictor, blocks = self._blocks(X)
+        parts = [predictor.nearest(block, count, indices, distances) for block in blocks]
+        orders, lengths = zip(*parts, strict=True)
+        return _joined(orders) if indices else None, _joined(lengths) if distances else None
 
     def _distances_from(self, prototypes: Indices) -> Floats:
         return plain(self._model.between[prototypes])
@@ -84,10 +83,9 @@ class DissimilarityQueries(FittableModel):
     def _node_attributes(self) -> dict[str, Any]:
         return {"exemplar": self.exemplars_}
 
-    def _squares(self, X: Any) -> Iterator[tuple[Floats, Any]]:
-        """Squared distances to the prototypes, some items at a time, and the items' precision."""
-        model, settings = self._model, self._settings
-        block_of = partial(self._block, settings)
+    def _blocks(self, X: Any) -> tuple[_core.Predictor, Iterable[Block]]:
+        """The checked dissimilarities of some items at a time, and what can read them."""
+        model, settings = self._fitted(), self._settings
         if settings["metric"] == "precomputed":
             try:
                 matrix = as_rows(self, X, reset=False)
@@ -95,28 +93,14 @@ class DissimilarityQueries(FittableModel):
                 # Like scikit-learn, name a bad value before a wrong width.
                 check_array(X)
                 raise
-            _core.check_dissimilarities(block_of(matrix), False)
-            blocks = self._support_blocks(matrix)
-        else:
-            items = self._items(X, settings["metric"], reset=False)
-            source = Measured(block_of, items, settings["metric"], settings["metric_options"])
-            blocks = (
-                checked(source.to(rows, settings["items"])) for rows in self._chunks(len(items))
-            )
-        for block in blocks:
-            yield model.squared_distances(block), block.values.dtype
-
-    def _support_blocks(self, matrix: Floats) -> Iterator[Block]:
-        support = self._model.support
-        if (
-            np.array_equal(support, np.arange(matrix.shape[1]))
-            and self._model.landmark_coefficients is None
-        ):
-            return iter([self._block(self._settings, matrix)])
-        parts = (
-            _columns(matrix[rows[0] : rows[-1] + 1], support) for rows in self._chunks(len(matrix))
+            return model.from_all_items, [self._block(settings, matrix).checked()]
+        items, block_of = (
+            self._items(X, settings["metric"], reset=False),
+            partial(self._block, settings),
         )
-        return (self._block(self._settings, part) for part in parts)
+        source = Measured(block_of, items, settings["metric"], settings["metric_options"])
+        blocks = (source.to(rows, settings["items"]).checked() for rows in self._chunks(len(items)))
+        return model.from_support, blocks
 
     def _chunks(self, n_items: int) -> list[Indices]:
         n_values = n_items * max(self._model.mixing.shape)
@@ -173,7 +157,7 @@ class DissimilarityQueries(FittableModel):
             raise ValueError("The model's items do not match its prototypes.")
         # The cost of one item reads all the settings of the neighborhood.
         item = np.zeros((1, len(model)))
-        _core.sharing_cost(settings | self._search, item, np.ones(1), settings["radius"][1])
+        _core.sharing_cost(settings | self._search, item, np.ones(1), settings["radius"][1], 1)
         self._model, self._settings = model, settings
 
     def __sklearn_tags__(self) -> Tags:
@@ -183,14 +167,8 @@ class DissimilarityQueries(FittableModel):
         return tags
 
 
-def _columns(matrix: Floats, columns: Indices) -> Floats:
-    # take is the faster, but would first copy a matrix that is not row-major.
-    return matrix.take(columns, axis=1) if matrix.flags.c_contiguous else matrix[:, columns]
-
-
-def checked(block: Block) -> Block:
-    _core.check_dissimilarities(block, False)
-    return block
+def _joined(parts: Sequence[Any]) -> Any:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def _is_condensed(X: Any) -> bool:

@@ -1,6 +1,5 @@
 """``fit``, as every dissimilarity model runs it: on all items at once, or patch by patch."""
 
-import dataclasses
 from abc import abstractmethod
 from collections.abc import Iterable
 from typing import Any, ClassVar, NamedTuple, Self
@@ -10,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from neuralgas import _core
 from neuralgas._dissimilarities import patches
-from neuralgas._dissimilarities.base import DissimilarityQueries, checked
-from neuralgas._dissimilarities.prototypes import Prototypes, nearest
+from neuralgas._dissimilarities.base import DissimilarityQueries
+from neuralgas._dissimilarities.prototypes import Prototypes
 from neuralgas._dissimilarities.sources import Block, Measured, Source
 from neuralgas._dissimilarities.starts import given_start, sampled_start
 from neuralgas._fitting import Progress, Record
@@ -228,21 +227,16 @@ class DissimilarityModel(DissimilarityQueries):
     def _label_and_link(self, source: Source, problem: Problem, weights: Floats) -> None:
         """Predict the training items as any others, and link each one's two nearest prototypes."""
         model = self._model
-        parts: Iterable[Floats]
-        if problem.landmarks is not None:
-            parts = (
-                model.squared_distances(problem.block.of_rows(rows))
-                for rows in self._chunks(len(source))
-            )
-        elif self.patch_size is None:
-            whole = dataclasses.replace(model, mixing=model.coefficients(len(source)))
-            parts = [whole.squared_distances(problem.block)]
-        else:
-            blocks = (
-                checked(source.between(rows, model.support)) for rows in self._chunks(len(source))
-            )
-            parts = (model.squared_distances(block) for block in blocks)
-        pairs = np.concatenate([nearest(squares, min(2, len(model))) for squares in parts])
+        blocks: Iterable[Block] = [problem.block]
+        if self.patch_size is not None:
+            chunks = self._chunks(len(source))
+            blocks = (source.between(rows, model.support).checked() for rows in chunks)
+        is_whole = self.patch_size is None and problem.landmarks is None
+        predictor, count = (
+            model.from_all_items if is_whole else model.from_support,
+            min(2, len(model)),
+        )
+        pairs = np.concatenate([predictor.nearest(part, count, True, False)[0] for part in blocks])
         self.labels_ = pairs[:, 0].copy()
         if len(model) > 1:
             model.edges = _core.distinct_edges(len(model), pairs[weights > 0])

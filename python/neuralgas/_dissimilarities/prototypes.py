@@ -1,15 +1,13 @@
 """The fitted state of a dissimilarity model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 
 import numpy as np
 
 from neuralgas import _core
-from neuralgas._dissimilarities.sources import Block
 from neuralgas._graph import NO_EDGES
 from neuralgas._types import Floats, Indices, State
-
-_MOST_PICKED_IN_TURN = 32
 
 
 @dataclass
@@ -34,8 +32,8 @@ class Prototypes:
         return len(self.mixing)
 
     def state(self, only: str | None = None) -> State:
-        arrays = {name: array for name, array in vars(self).items() if array is not None}
-        return {name: array.copy() for name, array in arrays.items() if only in (None, name)}
+        names = [only] if only else [part.name for part in fields(self)]
+        return {name: part.copy() for name in names if (part := getattr(self, name)) is not None}
 
     def check(self, n_items: int) -> None:
         count, width = self.mixing.shape
@@ -70,25 +68,18 @@ class Prototypes:
         coefficients[:, self.support] = self.mixing
         return coefficients
 
-    def squared_distances(self, to_support: Block) -> Floats:
-        if self.landmark_coefficients is not None:
-            # These weights are large and of both signs, so their terms must not be rounded.
-            to_support = to_support._replace(values=to_support.values.astype(float, copy=False))
-        squares = _core.mixed_dissimilarities(to_support, self.mixing)
-        squares -= self.offsets
-        return squares
+    @cached_property
+    def from_support(self) -> _core.Predictor:
+        """For dissimilarities to the support alone."""
+        return self._predictor(np.arange(len(self.support)))
 
+    @cached_property
+    def from_all_items(self) -> _core.Predictor:
+        return self._predictor(self.support)
 
-def nearest(squares: Floats, count: int) -> Indices:
-    """The columns of each row's lowest values, the first among equals."""
-    if count > _MOST_PICKED_IN_TURN:
-        return np.argsort(squares, axis=1, kind="stable")[:, :count]
-    rows, order = np.arange(len(squares)), [squares.argmin(axis=1)]
-    left = squares.copy() if count > 1 else squares
-    while len(order) < count:
-        left[rows, order[-1]] = np.inf
-        order.append(left.argmin(axis=1))
-    return np.column_stack(order)
+    def _predictor(self, columns: Indices) -> _core.Predictor:
+        has_landmarks = self.landmark_coefficients is not None
+        return _core.Predictor(self.mixing, columns.tolist(), self.offsets, has_landmarks)
 
 
 def plain(squares: Floats) -> Floats:

@@ -31,6 +31,10 @@ class Block(NamedTuple):
     link: Floats | None = None
     """With landmarks, their columns ``C`` are the values, and the matrix is ``C @ link @ C.T``."""
 
+    def checked(self) -> "Block":
+        _core.check_dissimilarities(self, False)
+        return self
+
     def of_rows(self, rows: Indices | slice) -> "Block":
         return self._replace(values=self.values[rows])
 

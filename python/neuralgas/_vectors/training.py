@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import check_array
 
+from neuralgas._core import MAX_VALUES
 from neuralgas._fitting import Progress, Record
 from neuralgas._graph import NO_EDGES
 from neuralgas._input import refuse_all_zero, refuse_empty_columns
@@ -19,9 +20,6 @@ from neuralgas._parameters import as_generator, check_parameters
 from neuralgas._types import Floats, Indices, Settings, Sums, Supervision, Table
 from neuralgas._vectors.base import VectorModel
 from neuralgas._vectors.supervision import LabeledRows
-
-MOST_VALUES = 2**27
-"""In all prototypes together. Training holds several float64 tables of this size."""
 
 
 class TrainableModel(VectorModel):
@@ -182,10 +180,10 @@ class TrainableModel(VectorModel):
 
     def _checked(self, shape: Settings) -> Settings:
         count = shape.get("n_prototypes") or shape["max_nodes"]
-        if count * self.n_features_in_ > MOST_VALUES:
+        if count * self.n_features_in_ > MAX_VALUES:
             raise ValueError(
                 f"{count:,} prototypes of {self.n_features_in_:,} features are more than the "
-                f"limit of {MOST_VALUES:,} values. Take fewer of either."
+                f"limit of {MAX_VALUES:,} values. Take fewer of either."
             )
         return shape
 

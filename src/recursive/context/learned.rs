@@ -4,11 +4,9 @@ use super::{Context, Memory, Moves, Response};
 use crate::archive::Archive;
 use crate::data::{Batch, Row};
 use crate::error::require;
-use crate::search::{Aligned, Codebook, Space, Usage, blend, decay};
+use crate::search::{Aligned, Codebook, MAX_VALUES, Space, Usage, blend, decay};
 use crate::{Error, Float, Result};
 
-/// In the contexts of all units together.
-const MOST_VALUES: usize = 1 << 27;
 /// Lower activities are 0, since their squares would be subnormal.
 const LEAST_ACTIVITY: f64 = 1e-18;
 
@@ -34,8 +32,8 @@ impl<T: Float> Learned<T> {
     pub fn new(code: Code<T>, inputs: &Codebook<T>, first: &[f64], slots: usize) -> Result<Self> {
         let (count, width) = (inputs.count(), first.len());
         require!(
-            count * width * slots <= MOST_VALUES,
-            "{count} units with {} context values each exceed the limit of {MOST_VALUES}. Take fewer units.",
+            count * width * slots <= MAX_VALUES,
+            "{count} units with {} context values each exceed the limit of {MAX_VALUES}. Take fewer units.",
             width * slots
         );
         require!(

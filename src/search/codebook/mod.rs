@@ -20,6 +20,8 @@ use crate::parallel::Runner;
 use crate::{Error, Float, Result};
 
 pub const MAX_PROTOTYPES: usize = 1_000_000;
+/// In all prototypes, or in all contexts, together. Training holds several tables of this size.
+pub const MAX_VALUES: usize = 1 << 27;
 
 /// A set of prototypes that can be searched, moved, added to and removed from.
 #[derive(Clone)]
