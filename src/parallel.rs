@@ -22,6 +22,12 @@ impl Runner<'_> {
         Self { threads, interrupted: &|| false }
     }
 
+    /// Alone, if reading so many values takes less time than waking a thread.
+    pub fn for_values(self, values: usize) -> Self {
+        const WORTH_A_THREAD: usize = 1 << 18;
+        if values < WORTH_A_THREAD { Self { threads: Some(1), ..self } } else { self }
+    }
+
     /// Runs `work` on every job, giving each thread its own scratch memory.
     ///
     /// Jobs start in order and the calling thread takes part. Of several errors the earliest

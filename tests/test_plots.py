@@ -15,7 +15,7 @@ from scipy.spatial.distance import pdist
 from support import blobs, lattices, seeds
 
 import neuralgas as ng
-from neuralgas import _embedding, plot
+from neuralgas import _paths, plot
 
 
 def net(points, edges):
@@ -70,7 +70,7 @@ def test_sequences_are_projected_frame_by_frame():
     bridges, edges, nodes = plot.embedding(model, X).collections
     assert_array_equal(nodes.get_offsets(), model.embedding())
     assert len(edges.get_segments()) == len(model.edges_)
-    assert len(bridges.get_segments()) == len(_embedding.bridges(model, model.edges_))
+    assert len(bridges.get_segments()) == len(_paths.bridges(model, model.edges_))
 
 
 def test_a_graph_has_a_color_for_each_cluster():

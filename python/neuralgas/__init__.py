@@ -18,8 +18,9 @@ from neuralgas._sequences.maps import (
     TemporalKohonenMap,
 )
 from neuralgas._sequences.merge import MergeGrowingNeuralGas, MergeNeuralGas, MergeSOM
-from neuralgas._sequences.preprocessing import SequenceScaler, SymbolEncoder
 from neuralgas._sequences.reservoir import ReservoirClassifier
+from neuralgas._sequences.scaler import SequenceScaler
+from neuralgas._sequences.symbols import SymbolEncoder
 from neuralgas._sequences.trees import Tree
 from neuralgas._storage import load
 from neuralgas._vectors.gas import NeuralGas, VectorQuantizer

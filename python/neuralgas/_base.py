@@ -1,6 +1,5 @@
 """What every model can do once it has prototypes, whatever its items are."""
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
@@ -9,8 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.exceptions import NotFittedError
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from neuralgas import _cells, _core, _embedding, _graph, _storage
@@ -20,7 +18,7 @@ from neuralgas._parameters import NOT_NEGATIVE, RULES, Rule, check_parameters, i
 from neuralgas._types import Floats, Indices, Settings, State
 
 
-class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
+class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _storage.Savable, ABC):
     """Queries and persistence."""
 
     n_threads: int | None
@@ -64,7 +62,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def predict(self, X: ArrayLike) -> Indices:
         """The index of each row's nearest prototype. Ties go to the lowest index."""
-        return self._row_winners(X)
+        return self._winners(X)
 
     def fit_predict(
         self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None
@@ -75,7 +73,10 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def score_samples(self, X: ArrayLike) -> Floats:
         """Minus each row's distance to its nearest prototype, so that low means novel."""
-        return self._row_scores(X)
+        self._fitted()
+        distances: Floats = self._nearest(X, 1, False, True)[1][:, 0]
+        distances *= -1
+        return distances
 
     def score(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> float:
         """The mean of ``score_samples``: minus the quantization error."""
@@ -133,7 +134,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         ndarray of shape (n_prototypes,) or (n_prototypes, n_columns)
         """
         one_of(*_cells.STATISTICS).check("statistic", statistic)
-        winners = np.asarray(self._row_winners(X))
+        winners = np.asarray(self._winners(X))
         weights = as_weights(self._by_row(X, sample_weight), len(winners))
         columns = as_values(self._row_values(X, values), len(winners))
         return _cells.summarize(winners, len(self._model), columns, weights, statistic)
@@ -155,7 +156,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         Separate components are joined by their shortest links. Beyond 1,000 prototypes, the
         distances to 250 of them stand in for all.
         """
-        return _embedding.embedding(self)
+        return _embedding.embedding(self)[0]
 
     def project(self, X: ArrayLike) -> Any:
         """Each row's place in ``embedding``, between its winner and the neighbors of that."""
@@ -173,24 +174,10 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         """A ``networkx.Graph`` on the prototypes' indices. Nodes say what they stand for."""
         return _graph.to_networkx(len(self._fitted()), self.edges_, self._node_attributes(), {})
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to a file for ``neuralgas.load``.
-
-        A ``callback``, and a ``random_state`` that is a generator object, are saved as None.
-        """
-        self._fitted()
-        _storage.save(self, path)
-
-    def _row_winners(self, X: Any) -> Indices:
+    def _winners(self, X: Any) -> Indices:
         self._fitted()
         winners: Indices = self._nearest(X, 1, True, False)[0][:, 0]
         return winners
-
-    def _row_scores(self, X: Any) -> Floats:
-        self._fitted()
-        distances: Floats = self._nearest(X, 1, False, True)[1][:, 0]
-        distances *= -1
-        return distances
 
     def _total(
         self,
@@ -225,11 +212,9 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return values
 
     def _fitted(self) -> Any:
-        try:
-            return self._model
-        except AttributeError:
-            message = f"This {type(self).__name__} is not fitted yet. Call fit or partial_fit."
-            raise NotFittedError(message) from None
+        if "_model" not in self.__dict__:
+            super()._fitted()
+        return self._model
 
     def _read(self, name: str) -> NDArray[Any]:
         array: NDArray[Any] = self._fitted().state(name)[name]

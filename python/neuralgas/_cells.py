@@ -21,7 +21,7 @@ class _Cells:
         self.values, self.weights = values, weights
 
     def total(self, amounts: Floats | float) -> Floats:
-        return np.bincount(self.cells, self.weights * amounts).astype(np.float64)
+        return np.asarray(np.bincount(self.cells, self.weights * amounts), np.float64)
 
     def sum(self) -> Floats:
         return self.total(self.values)
@@ -39,17 +39,27 @@ class _Cells:
         return extremes
 
     def median(self) -> Floats:
-        order = np.argsort(self.cells)
-        groups = np.split(order, np.cumsum(np.bincount(self.cells))[:-1])
-        return np.array([_median(self.values[rows], self.weights[rows]) for rows in groups])
-
-
-def _median(values: Floats, weights: Doubles) -> float:
-    """Where half of the weight is reached exactly, the mean of the values on either side."""
-    order = np.argsort(values)
-    reached = np.cumsum(weights[order])
-    lower, upper = np.searchsorted(reached, reached[-1] / 2 * np.array([1 - 1e-12, 1 + 1e-12]))
-    return float(values[order[lower]] + values[order[upper]]) / 2
+        """Where half of the weight is reached exactly, the mean of the values on either side."""
+        order = np.argsort(self.values)
+        # NumPy sorts small integers in linear time.
+        small = self.cells.astype(np.min_scalar_type(len(self.occupied)))
+        order = order[np.argsort(small[order], kind="stable")]
+        cells, values, counts = self.cells[order], self.values[order], np.bincount(self.cells)
+        starts = np.cumsum(counts) - counts
+        # One running sum serves all cells. Each is scaled by a power of two and then taken off
+        # again, so that a heavy one does not drown the next in rounding.
+        totals, exponents = np.frexp(self.total(1))
+        steps = np.ldexp(self.weights[order], -exponents[cells])
+        firsts = steps[starts]
+        steps[starts[1:]] -= totals[:-1]
+        reached = np.cumsum(steps)
+        halves = (reached[starts] - firsts + totals / 2)[cells]
+        lower, upper = (
+            starts + np.add.reduceat(reached < halves + margin, starts)
+            for margin in (-4e-13, 4e-13)
+        )
+        medians: Floats = (values[lower] + values[upper]) / 2
+        return medians
 
 
 STATISTICS: dict[str, Callable[[_Cells], Floats]] = {
@@ -73,7 +83,9 @@ def summarize(
     weights = np.ones(len(cells)) if weights is None else weights
     counts = (weights > 0) & ~np.isnan(values)
     summary = np.full(n_cells, np.nan)
-    if counts.any():
-        grouped = _Cells(cells[counts], values[counts], weights[counts])
+    if not counts.all():
+        cells, values, weights = cells[counts], values[counts], weights[counts]
+    if len(cells):
+        grouped = _Cells(cells, values, weights)
         summary[grouped.occupied] = STATISTICS[statistic](grouped)
     return summary

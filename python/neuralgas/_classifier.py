@@ -7,14 +7,13 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_consistent_length
-from sklearn.utils.validation import check_is_fitted
 
 from neuralgas import _storage
 from neuralgas._classes import READOUT, accuracy, encode
-from neuralgas._embedding import nearest_among
 from neuralgas._input import as_weights, refuse_all_zero
 from neuralgas._large.chunks import looked_up
 from neuralgas._parameters import Rule, check_parameters
+from neuralgas._paths import nearest_among
 from neuralgas._sequences import voting
 from neuralgas._sequences.base import SequenceModel
 from neuralgas._types import Floats, Settings, Supervision
@@ -112,7 +111,7 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row, item, sequence or tree."""
-        check_is_fitted(self)
+        self._fitted()
         if isinstance(unfrozen(self.model_), SequenceModel):
             labels: NDArray[Any] = self.classes_[self.predict_proba(X).argmax(axis=1)]
         else:
@@ -121,7 +120,7 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
 
     def predict_proba(self, X: Any) -> Floats:
         """In the order of ``classes_``: those of each item's nearest prototype, or a vote's."""
-        check_is_fitted(self)
+        self._fitted()
         by_prototype = self.prototype_probabilities_
         if isinstance(model := unfrozen(self.model_), SequenceModel):
             return voting.probabilities(model, X, by_prototype, self.class_prior_, self.readout)

@@ -57,14 +57,19 @@ def to_networkx(
         raise ImportError("to_networkx needs networkx: install the 'graph' extra.") from error
 
     exported = nx.Graph()
-    for node in range(n_nodes):
-        exported.add_node(node, **_entries(node_attributes, node))
-    for edge, ends in enumerate(edges.tolist()):
-        exported.add_edge(*ends, **_entries(edge_attributes, edge))
+    exported.add_nodes_from(enumerate(_entries(node_attributes, n_nodes)))
+    exported.add_edges_from(
+        zip(*edges.T.tolist(), _entries(edge_attributes, len(edges)), strict=True)
+    )
     return exported
 
 
-def _entries(attributes: dict[str, Any], index: int) -> dict[str, Any]:
+def _entries(attributes: dict[str, Any], count: int) -> list[dict[str, Any]]:
     """Plain numbers where possible, which networkx's writers need."""
-    entries = {name: values[index] for name, values in attributes.items()}
-    return {name: value if value.ndim else value.item() for name, value in entries.items()}
+    entries: list[dict[str, Any]] = [{} for _ in range(count)]
+    for name, values in attributes.items():
+        for entry, value in zip(
+            entries, values if values.ndim > 1 else values.tolist(), strict=True
+        ):
+            entry[name] = value
+    return entries

@@ -1,6 +1,5 @@
 """Turns what users pass into arrays that the core can read. The core checks the values."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from neuralgas._large.chunks import dense_parts
-from neuralgas._types import Floats, Indices, Table
+from neuralgas._large.chunks import aligned
+from neuralgas._types import Floats
 
 PRECISIONS = (np.dtype(np.float64), np.dtype(np.float32))
 _LARGEST_WEIGHT = 1e15  # weights multiply squared distances, which must not overflow
@@ -17,17 +16,16 @@ _LARGEST_WEIGHT = 1e15  # weights multiply squared distances, which must not ove
 
 def as_rows(estimator: BaseEstimator, X: Any, *, reset: bool) -> Floats:
     """A float matrix, with its features recorded (``reset``) or compared with the record."""
-    # validate_data takes far longer than a stream's row, so clean arrays go past it.
-    if (
-        type(X) is np.ndarray
-        and not reset
-        and X.dtype in PRECISIONS
-        and X.shape[1:] == (estimator.n_features_in_,)
-        and len(X)
-        and X.flags.aligned
-        and "feature_names_in_" not in estimator.__dict__
-    ):
-        return X
+    # validate_data takes far longer than a small job, so clean input goes past it.
+    names = estimator.__dict__.get("feature_names_in_")
+    if type(X) is np.ndarray and names is None and _is_clean(X):
+        if reset:
+            estimator.n_features_in_ = X.shape[1]
+        if X.shape[1] == estimator.n_features_in_:
+            return X
+    has_same_names = names is not None and list(getattr(X, "columns", ())) == names.tolist()
+    if has_same_names and not reset and _is_clean(rows := np.asarray(X)):
+        return rows
     if isinstance(X, np.ndarray) and X.dtype.kind == "f":
         X = X.astype(X.dtype.newbyteorder("="), copy=False)
     if isinstance(X, np.ma.MaskedArray):
@@ -35,7 +33,11 @@ def as_rows(estimator: BaseEstimator, X: Any, *, reset: bool) -> Floats:
     if hasattr(X, "columns"):
         X = _with_numbers_only(X)
     rows = validate_data(estimator, X, reset=reset, dtype=PRECISIONS, ensure_all_finite=False)
-    return np.require(rows, requirements=["ALIGNED", "ENSUREARRAY"])
+    return np.asarray(aligned(rows))
+
+
+def _is_clean(X: NDArray[Any]) -> bool:
+    return X.dtype in PRECISIONS and X.ndim == 2 and X.size > 0 and X.flags.aligned
 
 
 def _with_numbers_only(frame: Any) -> Any:
@@ -102,78 +104,11 @@ def refuse_all_zero(weights: Floats | None) -> None:
 
 def as_values(values: ArrayLike, n_rows: int) -> NDArray[np.float64]:
     """One or more outside columns."""
-    columns: NDArray[np.float64] = check_array(
-        values,
-        dtype=np.float64,
-        ensure_2d=False,
-        ensure_all_finite="allow-nan",
-        input_name="values",
-    )
+    columns: Any = values
+    is_plain = type(values) is np.ndarray and values.dtype == np.float64 and values.ndim in (1, 2)
+    if not (is_plain and columns.size) or np.isinf(columns).any():
+        options = {"ensure_2d": False, "ensure_all_finite": "allow-nan", "input_name": "values"}
+        columns = check_array(values, dtype=np.float64, **options)
     if len(columns) != n_rows:
         raise ValueError(f"values has {len(columns)} entries, but there are {n_rows} rows.")
-    return columns
-
-
-def lengths(rows: Floats) -> Floats:
-    """Each row's Euclidean length, with missing values made up for as in distances."""
-    scaled: Floats = np.nanmean(np.square(rows, dtype=np.float64), axis=1) * rows.shape[1]
-    return np.sqrt(scaled)
-
-
-def _in_cache(table: Table) -> Iterator[tuple[Floats, Any]]:
-    """A few rows at a time, with their weights."""
-    step = 1 + 2**16 // table.rows.shape[1]
-    for rows, weights, *_ in dense_parts(table):
-        for start in range(0, len(rows), step):
-            part = rows[start : start + step]
-            yield part, np.ones(len(part)) if weights is None else weights[start : start + step]
-
-
-def refuse_empty_columns(table: Table) -> None:
-    unseen = np.ones(table.rows.shape[1], dtype=bool)
-    for rows, weights in _in_cache(table):
-        unseen &= np.all(np.isnan(rows), axis=0, where=weights[:, None] > 0)
-        if not unseen.any():
-            return
-    raise ValueError(f"Every value in column {unseen.argmax()} is missing (NaN). Drop the column.")
-
-
-def count_rows(table: Table) -> int:
-    """Those that have any weight."""
-    rows, weights = table[:2]
-    return len(rows) if weights is None else int(np.count_nonzero(weights))
-
-
-def pick_rows(table: Table, size: int, random: np.random.Generator) -> Indices:
-    """So many of the rows that have any weight, or all of them, in their order."""
-    pool = None if table.weights is None else np.flatnonzero(table.weights)
-    count = count_rows(table)
-    if size < count:
-        picked = np.sort(random.choice(count, size, replace=False, shuffle=False))
-    else:
-        picked = np.arange(count)
-    return picked if pool is None else pool[picked]
-
-
-def with_relative_weights(table: Table) -> Table:
-    """Scale the weights to a mean of 1, so that rates chosen for plain rows suit them too."""
-    if (weights := table.weights) is None:
-        return table
-    return table._replace(weights=weights / weights.sum() * np.count_nonzero(weights))
-
-
-def moments(table: Table) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The mean and the variance of each column's observed values."""
-
-    def means(center: NDArray[np.float64] | float, power: int) -> NDArray[np.float64]:
-        sums, masses = np.zeros((2, table.rows.shape[1]))
-        for rows, shares in _in_cache(table):
-            terms = np.subtract(rows, center, dtype=float, order="C") ** power
-            gaps = np.isnan(terms)
-            terms[gaps] = 0
-            sums += np.einsum("i,ij->j", shares, terms)
-            masses += np.einsum("i,ij->j", shares, ~gaps) if gaps.any() else shares.sum()
-        return np.asarray(np.divide(sums, masses, out=sums, where=masses > 0))
-
-    center = means(0.0, 1)
-    return center, means(center, 2)
+    return np.asarray(columns)

@@ -40,7 +40,7 @@ class MapMixin(PrototypeModel):
         """
         if len(self.lattice_.shape) != 2:
             raise ValueError("This lattice has no rows. Use lattice_.positions[predict(X)].")
-        cells = np.argwhere(np.ones(self.lattice_.shape, bool))
+        cells = np.indices(self.lattice_.shape).reshape(2, -1).T
         return looked_up(cells, self.predict(X))
 
     def u_matrix(self) -> NDArray[np.float64]:

@@ -2,9 +2,11 @@
 unless an estimator's ``_own_rules`` says otherwise.
 """
 
+import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral, Real
 from typing import Any
 
@@ -110,11 +112,22 @@ RULES = {
 }
 
 
+@cache
+def parameter_names(kind: type) -> tuple[str, ...]:
+    parameters = inspect.signature(kind).parameters.values()
+    return tuple(sorted(one.name for one in parameters if one.kind is not one.VAR_KEYWORD))
+
+
+def given_parameters(estimator: Any) -> dict[str, Any]:
+    """As ``get_params(deep=False)``, which reads the signature anew each time."""
+    return {name: getattr(estimator, name) for name in parameter_names(estimator.__class__)}
+
+
 def check_parameters(estimator: Any) -> None:
-    """Check all but those that only the data can judge."""
+    """Check those that have a rule. Only the data can judge ``init`` and ``first_context``."""
     rules = RULES | estimator._own_rules
-    for name, value in estimator.get_params(deep=False).items():
-        if name not in ("init", "first_context"):
+    for name, value in given_parameters(estimator).items():
+        if name in rules:
             rules[name].check(name, value)
 
 
@@ -126,5 +139,5 @@ def as_generator(random_state: Seed) -> np.random.Generator:
 
 
 def as_pair(value: Annealed) -> tuple[float, float]:
-    start, end = np.broadcast_to(value, 2)
+    start, end = value if isinstance(value, tuple | list) else (value, value)
     return float(start), float(end)

@@ -14,10 +14,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 
 from neuralgas._large.chunks import is_lazy
-from neuralgas._parameters import GENERATOR
+from neuralgas._parameters import GENERATOR, given_parameters
 from neuralgas._types import State
 
 FORMAT = "neuralgas"
@@ -25,7 +27,24 @@ VERSION = 1
 _HEADER = "header.json"
 
 
-def save(estimator: Any, path: str | os.PathLike[str]) -> None:
+class Savable(BaseEstimator):
+    """A subclass has ``_contents``, which says what its file holds, and ``_from_contents``."""
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted estimator to a file for ``neuralgas.load``.
+
+        A ``callback``, and a ``random_state`` that is a generator object, are saved as None.
+        """
+        self._fitted()
+        _write(self, path)
+
+    def _fitted(self) -> Any:
+        # check_is_fitted would take longer than a small query.
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+
+def _write(estimator: Any, path: str | os.PathLike[str]) -> None:
     """Write the file beside its target and then move it there, so that a failure loses nothing."""
     arrays: State = {}
     header = {"format": FORMAT, "version": VERSION, "model": _encode(estimator, "model", arrays)}
@@ -96,7 +115,7 @@ def parameters(estimator: Any) -> dict[str, Any]:
     """With None for a callback, and for a ``random_state`` that is a generator object."""
     return {
         name: None if name == "callback" or GENERATOR.accepts(value) else value
-        for name, value in estimator.get_params(deep=False).items()
+        for name, value in given_parameters(estimator).items()
     }
 
 

@@ -1,14 +1,12 @@
 """What the estimators on top of a model share."""
 
-import os
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.base import MetaEstimatorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.validation import check_is_fitted
 
 from neuralgas import _storage
 from neuralgas._base import PrototypeModel
@@ -22,7 +20,7 @@ def unfrozen(model: Any) -> Any:
 MODEL = Rule("a neuralgas model", lambda model: isinstance(unfrozen(model), PrototypeModel))
 
 
-class Wrapper(MetaEstimatorMixin, BaseEstimator):
+class Wrapper(MetaEstimatorMixin, _storage.Savable):
     model: Any
     model_: Any
 
@@ -36,13 +34,8 @@ class Wrapper(MetaEstimatorMixin, BaseEstimator):
     def feature_names_in_(self) -> NDArray[Any]:
         return np.asarray(self.model_.feature_names_in_)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write this estimator and its model to a file for ``neuralgas.load``."""
-        self._fitted()
-        _storage.save(self, path)
-
-    def _fitted(self) -> None:
-        check_is_fitted(self)
+    def __sklearn_is_fitted__(self) -> bool:
+        return "model_" in vars(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -10,8 +10,8 @@ use crate::error::require;
 use crate::neighborhood::{Neighborhood, Smoother, Winner, rank_weights, weighted_ranks};
 use crate::parallel::Runner;
 use crate::search::{
-    Aligned, BLOCK, Codebook, Lookahead, Match, Metric, Ranker, Shortlists, first_lowest,
-    vectorized,
+    Aligned, BLOCK, Codebook, Lookahead, Match, Metric, Ranker, Shortlists, copy_transposed,
+    first_lowest, vectorized,
 };
 use crate::{Float, Result};
 
@@ -239,7 +239,7 @@ impl<'a, T: Float> Assignment<'a, T> {
         statistics: &mut Statistics,
     ) -> Result<()> {
         /// Rows that are smoothed together, as the columns of one table.
-        const TOGETHER: usize = 32;
+        const TOGETHER: usize = 64;
         for first in (0..batch.count()).step_by(TOGETHER) {
             let positions = first..batch.count().min(first + TOGETHER);
             let rows = positions.clone().map(|position| batch.row(position));
@@ -262,22 +262,24 @@ impl<'a, T: Float> Assignment<'a, T> {
         statistics: &mut Statistics,
     ) -> Result<Vec<usize>> {
         let space = self.codebook.space();
-        let mut squares = Array2::zeros((self.codebook.count(), measured.len()));
-        for (&(row, sums), mut squares) in measured.iter().zip(squares.columns_mut()) {
-            let nearest = sums[first_lowest(space.level, sums)];
-            statistics.tally.add(space.metric, row.weight, nearest * row.scale);
-            for (square, &sum) in squares.iter_mut().zip(sums) {
-                *square = space.metric.squared_length((sum * row.scale).double());
+        let (count, rows) = (self.codebook.count(), measured.len());
+        let mut squares = Array2::zeros((count, rows));
+        let table = (squares.as_slice_mut().expect("row-major"), rows);
+        let square = |sum: T| space.metric.squared_length(sum.double());
+        copy_transposed(space.level, |place| measured[place].1, (count, rows), table, square);
+        let costs = smoother.gather(squares.view(), Runner::new(Some(1)))?;
+        let mut best = vec![(f64::INFINITY, 0); rows];
+        for (unit, costs) in costs.outer_iter().enumerate() {
+            for (best, &cost) in best.iter_mut().zip(costs.to_slice().expect("row-major")) {
+                *best = std::hint::select_unpredictable(cost < best.0, (cost, unit), *best);
             }
         }
-        let costs = smoother.gather(squares.view(), Runner::new(Some(1)))?;
-        let winners = measured.iter().zip(costs.columns()).map(|((row, _), costs)| {
-            let (cost, winner) =
-                costs.iter().map(|cost| cost.to_bits()).zip(0..).min().unwrap_or_default();
-            statistics.cost += row.weight * f64::from_bits(cost);
-            winner
-        });
-        Ok(winners.collect())
+        for (&(row, sums), (cost, _)) in measured.iter().zip(&best) {
+            let nearest = sums[first_lowest(space.level, sums)];
+            statistics.tally.add(space.metric, row.weight, nearest * row.scale);
+            statistics.cost += row.weight * cost * square(row.scale);
+        }
+        Ok(best.into_iter().map(|(_, winner)| winner).collect())
     }
 }
 

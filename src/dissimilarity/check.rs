@@ -27,6 +27,7 @@ impl Matrix<'_> {
         let (source, limit) =
             (self.raw().along_memory(), T::of(T::LARGEST.powi(if self.is_plain { 1 } else { 2 })));
         let (rows, columns) = source.shape();
+        let runner = runner.for_values(rows * columns);
         let mut sums = vec![0.0; rows.div_ceil(ROWS_PER_JOB)];
         let outcome =
             runner.for_each(sums.iter_mut().enumerate(), |line: &mut Vec<T>, (job, sum)| {
@@ -128,7 +129,7 @@ impl Matrix<'_> {
                 value[0]
             );
         }
-        let is_exact = AtomicBool::new(true);
+        let (is_exact, runner) = (AtomicBool::new(true), runner.for_values(items * items));
         runner.for_each((0..items).step_by(SIDE), |tiles: &mut [Vec<T>; 2], first_row| {
             let rows: Vec<_> = span(first_row).collect();
             for columns in (first_row..items).step_by(SIDE).map(span) {

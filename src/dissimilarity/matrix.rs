@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayView2, Axis};
+use ndarray::ArrayView2;
 
+use super::storage::{Storage, is_run};
 use crate::Float;
 use crate::data::Values;
 use crate::search::{Level, Upcoming, copy_transposed, vectorized};
@@ -138,6 +139,24 @@ impl<'a> Matrix<'a> {
         }
     }
 
+    /// Calls `visit` with each of these rows' squared dissimilarities in some columns.
+    pub(super) fn for_each_row_at(
+        &self,
+        rows: Range<usize>,
+        columns: &[usize],
+        visit: impl FnMut(&mut [f64]),
+    ) {
+        let (condensed, is_plain) = (self.condensed, self.is_plain);
+        match self.values {
+            Values::Single(view) => {
+                Storage { view, condensed }.pick(rows, columns, is_plain, visit)
+            }
+            Values::Double(view) => {
+                Storage { view, condensed }.pick(rows, columns, is_plain, visit)
+            }
+        }
+    }
+
     /// Notes the memory that [`Matrix::read`] will need for these rows and columns.
     pub(super) fn announce(&self, rows: &[usize], columns: Range<usize>, upcoming: &mut Upcoming) {
         let condensed = self.condensed;
@@ -153,77 +172,49 @@ impl<'a> Matrix<'a> {
     }
 }
 
-fn is_run(rows: &[usize]) -> bool {
-    !rows.is_empty() && rows.windows(2).all(|pair| pair[0] + 1 == pair[1])
-}
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array2, s};
+    use proptest::prelude::*;
 
-/// Which entries of the matrix are next to each other in memory.
-struct Storage<'a, U> {
-    view: ArrayView2<'a, U>,
-    condensed: Option<usize>,
-}
+    use super::*;
+    use crate::search::levels;
 
-impl<'a, U: Float> Storage<'a, U> {
-    /// The columns in which these rows lie along the memory, and the rest, which follow them.
-    fn split(&self, rows: &[usize], columns: Range<usize>) -> (Range<usize>, Range<usize>) {
-        let middle = match (self.condensed, self.view.strides()) {
-            (Some(_), _) => rows.iter().min().map_or(0, |&row| row),
-            (None, &[1, step]) if step != 1 => columns.end,
-            _ => 0,
-        }
-        .clamp(columns.start, columns.end);
-        (columns.start..middle, middle..columns.end)
-    }
+    proptest! {
+        #![proptest_config(crate::seeded_tests())]
 
-    /// One of the first kind of columns, from a row on.
-    #[inline]
-    fn down(&self, column: usize, top: usize) -> &'a [U] {
-        match self.condensed {
-            Some(items) => &self.pairs_of(column, items)[top - column - 1..],
-            None => {
-                &self.view.index_axis_move(Axis(1), column).to_slice().expect("unit stride")[top..]
+        #[test]
+        fn every_storage_reads_the_same(
+            items in 2..70_usize,
+            cuts in any::<[usize; 4]>(),
+            step in prop::sample::select(&[1, 1, 3]),
+        ) {
+            let value = |(a, b): (usize, usize)| (a.abs_diff(b) * (1 + a + b)) as f32;
+            let full = Array2::from_shape_fn((items, items), value);
+            let spaced = Array2::from_shape_fn((2 * items, 2 * items), |(a, b)| value((a / 2, b / 2)));
+            let pairs = (0..items).flat_map(|a| (a + 1..items).map(move |b| value((a, b))));
+            let pairs = ndarray::Array1::from_iter(pairs).insert_axis(ndarray::Axis(0));
+            let double = full.mapv(f64::from);
+            let span = |a: usize, b: usize| a % items / 2..items - b % items / 2;
+            let (rows, columns) = (Vec::from_iter(span(cuts[0], cuts[1]).step_by(step)), span(cuts[2], cuts[3]));
+            for (_, level) in levels() {
+                let of = |view| Matrix::new(Values::Single(view), true, level);
+                for matrix in [
+                    of(full.view()),
+                    of(full.t()),
+                    of(spaced.slice(s![..;2, ..;2])),
+                    of(pairs.view()).condensed().unwrap(),
+                    Matrix::new(Values::Double(double.t()), true, level),
+                ] {
+                    let mut read = vec![-1.0; rows.len() * items];
+                    matrix.read::<f64>(&rows, columns.clone(), &mut read, items);
+                    for (&row, read) in rows.iter().zip(read.chunks(items)) {
+                        let mut expected = Vec::from_iter(columns.clone().map(|column| double[(row, column)].powi(2)));
+                        expected.resize(items, -1.0);
+                        prop_assert_eq!(read, &expected[..]);
+                    }
+                }
             }
-        }
-    }
-
-    /// As many of the last of these columns as lie along the memory in this row.
-    #[inline]
-    fn along(&self, row: usize, columns: Range<usize>) -> &'a [U] {
-        match self.condensed {
-            Some(items) => {
-                let [start, end] =
-                    [columns.start, columns.end].map(|at| at.saturating_sub(row + 1));
-                &self.pairs_of(row, items)[start..end]
-            }
-            None => {
-                self.view.index_axis_move(Axis(0), row).to_slice().map_or(&[], |row| &row[columns])
-            }
-        }
-    }
-
-    #[inline]
-    fn get(&self, row: usize, column: usize) -> U {
-        match self.condensed {
-            Some(_) if row == column => U::zero(),
-            Some(items) => self.pairs_of(row.min(column), items)[row.abs_diff(column) - 1],
-            None => self.view[(row, column)],
-        }
-    }
-
-    /// In a condensed matrix, the pairs of `lower` with the items after it.
-    #[inline]
-    fn pairs_of(&self, lower: usize, items: usize) -> &'a [U] {
-        let flat = self.view.to_slice().expect("a condensed matrix is contiguous");
-        &flat[lower * (2 * items - lower - 1) / 2..][..items - lower - 1]
-    }
-
-    fn announce(&self, rows: &[usize], columns: Range<usize>, upcoming: &mut Upcoming) {
-        let (across, rest) = self.split(rows, columns);
-        if is_run(rows) {
-            across.for_each(|column| upcoming.push(&self.down(column, rows[0])[..rows.len()]));
-        }
-        if !rest.is_empty() {
-            rows.iter().for_each(|&row| upcoming.push(self.along(row, rest.clone())));
         }
     }
 }

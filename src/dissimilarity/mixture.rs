@@ -119,7 +119,7 @@ impl Mixture {
         mut products: ArrayViewMut2<f64>,
         runner: Runner,
     ) -> Result<()> {
-        let size = self.job_size(products.nrows());
+        let (size, runner) = self.jobs(products.nrows(), runner);
         let jobs = products.axis_chunks_iter_mut(Axis(0), size).enumerate();
         runner.for_each(jobs, |scratch: &mut Scratch, (job, products)| {
             let columns = job * size..job * size + products.nrows();
@@ -133,10 +133,11 @@ impl Mixture {
         })
     }
 
-    /// Cuts so many columns into an even number of jobs of one size.
-    pub(super) fn job_size(&self, columns: usize) -> usize {
+    /// The size of an even number of equal jobs for so many columns, and who is to run them.
+    pub(super) fn jobs<'a>(&self, columns: usize, runner: Runner<'a>) -> (usize, Runner<'a>) {
         let jobs = columns.div_ceil(COLUMNS_PER_JOB).next_multiple_of(2);
-        columns.div_ceil(jobs.max(1)).max(1).next_multiple_of(STRIP)
+        let size = columns.div_ceil(jobs.max(1)).max(1).next_multiple_of(STRIP);
+        (size, runner.for_values(columns * (self.blocks.len() * ITEMS_PER_BLOCK + self.prototypes)))
     }
 
     /// Calls `visit` with each of these columns' rows of [`Mixture::times`], in order.

@@ -12,6 +12,7 @@ mod mixture;
 mod queries;
 mod ranking;
 mod sharing;
+mod storage;
 mod swaps;
 
 use std::sync::Arc;
@@ -159,6 +160,7 @@ impl Trainer {
         let inner = sharing.totals(products.view(), runner)? * &factors * &factors;
         moved.iter().for_each(|&prototype| self.variances[prototype] = inner[prototype] / 2.0);
         let (factors, variances) = (factors.to_vec(), self.variances.to_vec());
+        let runner = runner.for_values(2 * products.len());
         let jobs = self
             .distances
             .axis_chunks_iter_mut(Axis(0), 256)

@@ -1,6 +1,6 @@
 //! Questions about items, from their dissimilarities to those that the prototypes are made of.
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView1, ArrayView2};
 
 use super::mixture::Scratch;
 use super::ranking::Ranking;
@@ -8,12 +8,14 @@ use super::{Matrix, Mixture};
 use crate::error::require;
 use crate::parallel::Runner;
 use crate::queries::Answers;
-use crate::search::vectorized;
+use crate::search::{Level, vectorized};
 use crate::{Float, Result};
 
 /// An item's squared distances are its squared dissimilarities times a mixture, less offsets.
 pub struct Predictor {
     mixture: Mixture,
+    /// Each prototype's column, if each is one item. Reading those is faster than multiplying.
+    medoids: Option<Vec<usize>>,
     offsets: Vec<f64>,
     needed_columns: usize,
     /// Weights that are large and of both signs must not have their terms rounded to float32.
@@ -43,7 +45,9 @@ impl Predictor {
         );
         let needed_columns = columns.iter().max().map_or(0, |last| last + 1);
         let mixture = Mixture::from_coefficients_of(columns.iter().copied(), mixing);
-        Ok(Self { mixture, offsets, needed_columns, needs_double })
+        let medoids = mixing.outer_iter().map(|weights| only_one(weights).map(|at| columns[at]));
+        let medoids = medoids.collect::<Option<_>>().filter(|_| !needs_double);
+        Ok(Self { mixture, medoids, offsets, needed_columns, needs_double })
     }
 
     pub fn count(&self) -> usize {
@@ -61,45 +65,67 @@ impl Predictor {
         answers.check(self.count())?;
         let (items, columns) = matrix.shape();
         require!(columns >= self.needed_columns, "The matrix has too few columns.");
-        let (size, level) = (self.mixture.job_size(items), matrix.level);
+        let (size, runner) = self.mixture.jobs(items, runner);
         let spans = (0..items).step_by(size).map(|first| first..items.min(first + size));
         let jobs = spans.map(|span| (answers.take(span.len()), span));
-        let (by_column, is_single) =
-            (matrix.transposed(), matrix.is_single() && !self.needs_double);
+        let is_single = matrix.is_single() && !self.needs_double;
         runner.for_each(jobs, |(scratch, ranking): &mut (Scratch, Ranking), (mut answers, span)| {
-            self.mixture.for_each_product(&by_column, is_single, span, scratch, |squares| {
-                let Answers { count, indices, distances } = answers.take(1);
-                let plain = |square: f64| T::of(if square > 0.0 { square } else { 0.0 }).sqrt();
-                vectorized(
-                    level,
-                    #[inline(always)]
-                    || {
-                        squares
-                            .iter_mut()
-                            .zip(&self.offsets)
-                            .for_each(|(square, offset)| *square -= offset);
-                        let cells = distances.iter_mut().zip(&*squares);
-                        match question {
-                            Question::Distances => {
-                                cells.for_each(|(cell, &square)| *cell = plain(square))
-                            }
-                            Question::Squares => {
-                                cells.for_each(|(cell, &square)| *cell = T::of(square))
-                            }
-                            Question::Nearest => {}
-                        }
-                    },
-                );
-                if question == Question::Nearest {
-                    let order = ranking.leading(level, squares, count);
-                    indices.iter_mut().zip(order).for_each(|(cell, &index)| *cell = index as i64);
-                    distances
-                        .iter_mut()
-                        .zip(order)
-                        .for_each(|(cell, &index)| *cell = plain(squares[index]));
-                }
-            });
+            let write = |products: &mut [f64]| {
+                self.write(question, matrix.level, products, ranking, answers.take(1));
+            };
+            match &self.medoids {
+                Some(medoids) => matrix.for_each_row_at(span, medoids, write),
+                None => self.mixture.for_each_product(
+                    &matrix.transposed(),
+                    is_single,
+                    span,
+                    scratch,
+                    write,
+                ),
+            }
             Ok(())
         })
     }
+
+    #[inline]
+    fn write<T: Float>(
+        &self,
+        question: Question,
+        level: Level,
+        squares: &mut [f64],
+        ranking: &mut Ranking,
+        Answers { count, indices, distances }: Answers<T>,
+    ) {
+        let plain = |square: f64| T::of(if square > 0.0 { square } else { 0.0 }).sqrt();
+        vectorized(
+            level,
+            #[inline(always)]
+            || {
+                squares
+                    .iter_mut()
+                    .zip(&self.offsets)
+                    .for_each(|(square, offset)| *square -= offset);
+                let cells = distances.iter_mut().zip(&*squares);
+                match question {
+                    Question::Distances => cells.for_each(|(cell, &square)| *cell = plain(square)),
+                    Question::Squares => cells.for_each(|(cell, &square)| *cell = T::of(square)),
+                    Question::Nearest => {}
+                }
+            },
+        );
+        if question == Question::Nearest {
+            let order = ranking.leading(level, squares, count);
+            indices.iter_mut().zip(order).for_each(|(cell, &index)| *cell = index as i64);
+            distances
+                .iter_mut()
+                .zip(order)
+                .for_each(|(cell, &index)| *cell = plain(squares[index]));
+        }
+    }
+}
+
+/// Where the weight of 1 is, if all others are 0.
+fn only_one(weights: ArrayView1<f64>) -> Option<usize> {
+    let mut used = weights.iter().enumerate().filter(|(_, weight)| **weight != 0.0);
+    used.next().filter(|(_, weight)| **weight == 1.0 && used.next().is_none()).map(|(at, _)| at)
 }

@@ -12,6 +12,9 @@ use crate::parallel::Runner;
 use crate::search::{Level, Metric};
 use crate::{Result, Tally};
 
+/// Work on a cell of a table of items by prototypes takes about as long as reading so many values.
+const TABLE_PASSES: usize = 8;
+
 /// Each item's share in each prototype: `mixture`, times `kernel` if there is one.
 pub struct Sharing {
     pub(super) mixture: Mixture,
@@ -79,6 +82,7 @@ impl Sharing {
         let mut parts: Vec<_> =
             (0..weights.len().div_ceil(ITEMS_PER_BLOCK)).map(|_| Part::default()).collect();
 
+        let runner = runner.for_values(distances.len() * TABLE_PASSES);
         let jobs =
             parts.iter_mut().zip(distances.axis_chunks_iter(Axis(0), ITEMS_PER_BLOCK)).enumerate();
         runner.for_each(jobs, |scratch: &mut Scratch, (number, (part, distances))| {
@@ -150,26 +154,29 @@ impl Sharing {
     pub(super) fn totals(&self, table: ArrayView2<f64>, runner: Runner) -> Result<Array1<f64>> {
         let mut by_block = Array2::zeros((self.mixture.blocks.len(), table.ncols()));
         let jobs = by_block.outer_iter_mut().zip(&self.mixture.blocks);
-        runner.for_each(jobs, |_: &mut (), (mut totals, block)| {
-            for source in 0..totals.len() {
-                match &self.kernel {
-                    None => {
-                        let mut total = 0.0;
-                        block.for_each_term(source, |item, share| {
-                            total += share * table[(item, source)]
-                        });
-                        totals[source] = total;
+        runner.for_values(table.len() * TABLE_PASSES).for_each(
+            jobs,
+            |_: &mut (), (mut totals, block)| {
+                for source in 0..totals.len() {
+                    match &self.kernel {
+                        None => {
+                            let mut total = 0.0;
+                            block.for_each_term(source, |item, share| {
+                                total += share * table[(item, source)]
+                            });
+                            totals[source] = total;
+                        }
+                        Some(kernel) => block.for_each_term(source, |item, share| {
+                            Zip::from(&mut totals)
+                                .and(kernel.row(source))
+                                .and(table.row(item))
+                                .for_each(|total, weight, entry| *total += share * weight * entry);
+                        }),
                     }
-                    Some(kernel) => block.for_each_term(source, |item, share| {
-                        Zip::from(&mut totals)
-                            .and(kernel.row(source))
-                            .and(table.row(item))
-                            .for_each(|total, weight, entry| *total += share * weight * entry);
-                    }),
                 }
-            }
-            Ok(())
-        })?;
+                Ok(())
+            },
+        )?;
         Ok(by_block.sum_axis(Axis(0)))
     }
 

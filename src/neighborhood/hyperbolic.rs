@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use num_complex::Complex64;
 
 use crate::error::require;
-use crate::search::MAX_PROTOTYPES;
+use crate::search::{Level, MAX_PROTOTYPES, squared_inverse_sinh};
 use crate::{Float, Result};
 
 /// Up to this many units, all distances are kept in a table: each costs a logarithm.
@@ -71,10 +71,29 @@ impl Hyperbolic {
         Ok(Self { points, edges, edge_length, table: OnceLock::new() })
     }
 
-    /// In edge lengths.
-    pub(super) fn squared_distance(&self, a: Complex64, b: Complex64) -> f64 {
-        let half_sinh = ((a - b).norm_sqr() / ((1.0 - a.norm_sqr()) * (1.0 - b.norm_sqr()))).sqrt();
-        (2.0 * half_sinh.asinh() / self.edge_length).powi(2)
+    /// Calls `visit` with each target and the squared distance, in edge lengths, from its point to
+    /// a unit.
+    #[inline]
+    pub(super) fn measure<E>(
+        &self,
+        level: Level,
+        unit: usize,
+        point: impl Fn(usize) -> Complex64,
+        targets: &mut [E],
+        visit: impl Fn(&mut E, f64),
+    ) {
+        const TOGETHER: usize = 64;
+        let (to, factor) = (self.points[unit], (2.0 / self.edge_length).powi(2));
+        for (first, targets) in (0..).step_by(TOGETHER).zip(targets.chunks_mut(TOGETHER)) {
+            let mut squares = [0.0; TOGETHER];
+            for (square, from) in squares.iter_mut().zip((first..first + targets.len()).map(&point))
+            {
+                *square =
+                    (from - to).norm_sqr() / ((1.0 - from.norm_sqr()) * (1.0 - to.norm_sqr()));
+            }
+            squared_inverse_sinh(level, &mut squares[..targets.len().next_multiple_of(8)], factor);
+            targets.iter_mut().zip(squares).for_each(|(target, square)| visit(target, square));
+        }
     }
 
     /// The point that is this share of the way along the geodesic.
@@ -86,19 +105,23 @@ impl Hyperbolic {
         }
     }
 
-    pub(super) fn squared_distances<T: Float>(&self, from: usize, target: &mut [T]) {
-        let row = |from: usize| {
-            self.points.iter().map(move |&to| self.squared_distance(self.points[from], to))
-        };
-        let count = self.points.len();
-        if count <= TABULATED {
-            let table = self.table.get_or_init(|| (0..count).flat_map(row).collect());
-            target
-                .iter_mut()
-                .zip(&table[from * count..])
-                .for_each(|(target, &value)| *target = T::of(value));
-        } else {
-            target.iter_mut().zip(row(from)).for_each(|(target, value)| *target = T::of(value));
+    pub(super) fn squared_distances<T: Float>(&self, level: Level, from: usize, target: &mut [T]) {
+        let (count, point) = (self.points.len(), |unit: usize| self.points[unit]);
+        if count > TABULATED {
+            let write = |target: &mut T, square| *target = T::of(square);
+            return self.measure(level, from, point, &mut target[..count], write);
         }
+        let table = self.table.get_or_init(|| {
+            let mut table = vec![0.0; count * count];
+            // Lattices are shared, so the table's bits must not depend on who asks first.
+            for (unit, row) in table.chunks_exact_mut(count).enumerate() {
+                self.measure(Level::new(), unit, point, row, |target, square| *target = square);
+            }
+            table
+        });
+        target
+            .iter_mut()
+            .zip(&table[from * count..])
+            .for_each(|(target, &square)| *target = T::of(square));
     }
 }

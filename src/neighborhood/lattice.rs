@@ -41,7 +41,7 @@ impl Lattice {
     pub fn squared_distances<T: Float>(&self, level: Level, from: usize, target: &mut [T]) {
         match self {
             Self::Grid(grid) => squared_offsets(level, &grid.axes, from, target),
-            Self::Hyperbolic(tiling) => tiling.squared_distances(from, target),
+            Self::Hyperbolic(tiling) => tiling.squared_distances(level, from, target),
         }
         target[self.count()..].fill(T::infinity());
     }

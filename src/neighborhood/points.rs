@@ -56,10 +56,9 @@ impl Points {
             ),
             Lattice::Hyperbolic(tiling) => {
                 let [xs, ys] = &self.coordinates;
-                for ((sum, &x), &y) in sums.iter_mut().zip(xs).zip(ys) {
-                    *sum +=
-                        T::of(tiling.squared_distance(Complex64::new(x, y), tiling.points[unit]));
-                }
+                let point = |point: usize| Complex64::new(xs[point], ys[point]);
+                let add = |sum: &mut T, square| *sum += T::of(square);
+                tiling.measure(level, unit, point, &mut sums[..xs.len()], add);
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Functions of whole vectors, for neighborhood kernels, weighted rates and contexts.
 //!
-//! An exponential or logarithm splits off a power of two and sums a short series, to within a few units of rounding.
+//! An exponential or logarithm splits off a power of two and sums a short series, to within a few
+//! units of rounding.
 
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
@@ -54,10 +55,19 @@ pub(crate) fn weigh<T: Float>(level: Level, rates: &mut [T], weight: f64) {
     dispatch!(level, simd => for line in rates.chunks_exact_mut(T::LANES) {
         let (rates, one) = (load(simd, line), splat(simd, T::one()));
         if rates.simd_gt(splat(simd, T::zero())).any_true() {
-            let exponent = log_complement::<T, _>(rates) * splat(simd, T::of(weight));
+            let exponent = ln_1p::<T, _>(-rates) * splat(simd, T::of(weight));
             let (power, rest) = split_exponential::<T, _>(exponent.max(splat(simd, lowest_exponent::<T>())));
             rates.simd_lt(one).select((-power).mul_add(rest, one - power), one).store_slice(line);
         }
+    });
+}
+
+/// Replaces each `x` by `factor * asinh(sqrt(x))^2`.
+pub(crate) fn squared_inverse_sinh(level: Level, values: &mut [f64], factor: f64) {
+    dispatch!(level, simd => for line in values.chunks_exact_mut(f64::LANES) {
+        let x = load(simd, line);
+        let inverse = ln_1p::<f64, _>(x.sqrt() + x / ((x + 1.0).sqrt() + 1.0));
+        (inverse * inverse * factor).store_slice(line);
     });
 }
 
@@ -102,17 +112,17 @@ fn power_of_two<T: Float, S: Simd>(twos: Vector<T, S>) -> Vector<T, S> {
     Vector::<T, S>::from_bits(biased.to_bits() << T::MANTISSA_BITS)
 }
 
-/// `ln(1 - rate)`, accurate for tiny rates too. The result for a rate of 1 has no meaning.
+/// `ln(1 + x)`, accurate for tiny values too. The result for -1 has no meaning.
 #[inline(always)]
-fn log_complement<T: Float, S: Simd>(rate: Vector<T, S>) -> Vector<T, S> {
-    let simd = rate.token();
+fn ln_1p<T: Float, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
+    let simd = x.token();
     let (one, two) = (splat(simd, T::one()), splat(simd, T::of(2.0)));
-    let complement = one - rate;
-    let biased = (complement * splat(simd, T::of(SQRT_2))).to_bits() >> T::MANTISSA_BITS;
+    let whole = one + x;
+    let biased = (whole * splat(simd, T::of(SQRT_2))).to_bits() >> T::MANTISSA_BITS;
     let twos = Vector::<T, S>::from_bits(biased | splat(simd, T::epsilon().recip()).to_bits())
         - splat(simd, exponent_offset::<T>());
     let is_near_one = twos.simd_eq(splat(simd, T::zero()));
-    let excess = is_near_one.select(-rate, complement * power_of_two::<T, S>(-twos) - one);
+    let excess = is_near_one.select(x, whole * power_of_two::<T, S>(-twos) - one);
     // ln(1 + e) = 2 (z + z^3 / 3 + z^5 / 5 + ...) with z = e / (2 + e).
     let z = excess / (two + excess);
     let terms = if T::MANTISSA_BITS < 32 { 5 } else { 10 };

@@ -39,7 +39,7 @@ mod wide;
 
 pub(crate) use axes::{Axis, squared_offsets};
 pub use codebook::{Codebook, Lookahead, MAX_PROTOTYPES, MAX_VALUES, Usage};
-pub(crate) use curves::{blend, decay, weigh};
+pub(crate) use curves::{blend, decay, squared_inverse_sinh, weigh};
 pub use leaders::Match;
 pub(crate) use leaders::{first_lowest, lowest};
 pub(crate) use prefetch::Upcoming;

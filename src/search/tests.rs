@@ -210,6 +210,11 @@ proptest! {
                 }
             }
         }
+        for ((_, level), x) in levels().into_iter().flat_map(|level| [(level, x), (level, x * 1e-12), (level, x * 1e12)]) {
+            let mut values = [x; 8];
+            squared_inverse_sinh(level, &mut values, weight);
+            prop_assert!((values[0] - weight * f64::sqrt(x).asinh().powi(2)).abs() <= 1e-14 * values[0]);
+        }
         check::<f32>(x, rate, weight);
         check::<f64>(x, rate, weight);
     }

@@ -12,11 +12,11 @@ from sklearn.frozen import FrozenEstimator
 from neuralgas import _core, _storage
 from neuralgas._clustering import foreign
 from neuralgas._clustering.hierarchy import FAR, Hierarchy
-from neuralgas._embedding import nearest_among
 from neuralgas._input import as_weights, refuse_all_zero
 from neuralgas._large.chunks import is_lazy, looked_up
 from neuralgas._large.input import with_known_rows
 from neuralgas._parameters import FLAG, NONE, Rule, as_generator, check_parameters, integer, one_of
+from neuralgas._paths import nearest_among
 from neuralgas._types import Indices, Seed, Settings
 from neuralgas._vectors.gas import VectorQuantizer
 from neuralgas._vectors.growing import GrowingNeuralGas

@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.cluster import AffinityPropagation
 from sklearn.utils.validation import has_fit_parameter
 
-from neuralgas import _embedding, _graph
+from neuralgas import _embedding, _graph, _paths
 from neuralgas._types import Floats, Indices
 from neuralgas._vectors.base import VectorModel
 
@@ -27,8 +27,8 @@ def cluster(clusterer: Any, model: Any, hits: Floats, n_clusters: int | None, se
         clusterer.set_params(connectivity=_connectivity(model, hits > 0)[used][:, used])
 
     if isinstance(clusterer, AffinityPropagation):
-        edges = np.concatenate([model.edges_, _embedding.bridges(model, model.edges_)])
-        table = -(_embedding.path_lengths(model, edges)(used)[:, used] ** 2)
+        edges = np.concatenate([model.edges_, _paths.bridges(model, model.edges_)])
+        table = -(_paths.path_lengths(model, edges)(used)[:, used] ** 2)
         clusterer.set_params(affinity="precomputed")
     elif _takes_distances(own, model):
         table = model._distances_from(used)[:, used]
@@ -56,5 +56,5 @@ def _takes_distances(parameters: dict[str, Any], model: Any) -> bool:
 
 def _connectivity(model: Any, is_used: Any) -> Any:
     edges = model.edges_[is_used[model.edges_].all(axis=1)]
-    edges = np.concatenate([edges, _embedding.bridges(model, edges, is_used)])
+    edges = np.concatenate([edges, _paths.bridges(model, edges, is_used)])
     return _graph.adjacency_matrix(len(is_used), edges)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neuralgas import _cells, _core, _embedding, _graph
+from neuralgas import _cells, _core, _graph, _paths
 from neuralgas._types import Indices
 
 NEAREST_PROTOTYPES = 16
@@ -43,7 +43,7 @@ class Hierarchy(NamedTuple):
         n_rows = min(np.count_nonzero(weights), MOST_ROWS_PER_CELL * count)
         landscape = _core.Landscape(count, nearest, squares, weights / weights.sum() * n_rows)
         masses, spacings, densities = landscape.cells()
-        bridges = _embedding.bridges(model, landscape.contacts(), masses > 0)
+        bridges = _paths.bridges(model, landscape.contacts(), masses > 0)
         merges, n_clear = landscape.merges(bridges.tolist())
         return cls(masses, spacings ** (1 / power), densities, merges, n_clear + 1)
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neuralgas import _core
-from neuralgas._dissimilarities import patches
 from neuralgas._dissimilarities.base import DissimilarityQueries
+from neuralgas._dissimilarities.patches import exemplar_mixtures
 from neuralgas._dissimilarities.prototypes import Prototypes
 from neuralgas._dissimilarities.sources import Block, Measured, Source
 from neuralgas._dissimilarities.starts import given_start, sampled_start
@@ -172,20 +172,16 @@ class DissimilarityModel(DissimilarityQueries):
                 block, items, np.concatenate([carried_weights, weights[new]]), mean_square
             )
             trainer = self._train(source, problem, self._start_for(problem, random), supervision)
-            squares = block.squares()
             winners = trainer.supervised_distances().argmin(axis=1)
-            exemplars, shares = patches.summarize(
-                winners, trainer.distances(), squares, problem.weights, self.n_exemplars
-            )
-            kept = np.union1d(np.concatenate(exemplars), trainer.coefficients().argmax(axis=1))
+            mixtures = exemplar_mixtures(winners, trainer.distances(), block, self.n_exemplars)
+            masses = np.bincount(winners, problem.weights, count)
+            shares = np.einsum("i,ij->j", masses, mixtures)
+            kept = np.union1d(mixtures.nonzero()[1], trainer.coefficients().argmax(axis=1))
             # Weightless ones are kept too, so that the next patch has an item for each prototype.
             carried, carried_weights = items[kept], np.maximum(shares[kept], 1e-12 * shares.max())
 
         final = trainer
         if not self._is_median:
-            mixtures = np.zeros((count, len(items)))
-            for mixture, members in zip(mixtures, exemplars, strict=True):
-                mixture[members] = 1 / len(members)
             final = _core.DissimilarityTrainer(
                 self._settings, block, mixtures, np.ones(len(items)), []
             )

@@ -2,34 +2,31 @@
 
 import numpy as np
 
+from neuralgas._dissimilarities.sources import Block
 from neuralgas._types import Floats, Indices
 
 
-def exemplars_of(members: Indices, to_prototype: Floats, squares: Floats, count: int) -> Indices:
-    """Up to ``count`` of a cell's members, whose mean is near their prototype.
+def exemplar_mixtures(winners: Indices, distances: Floats, block: Block, count: int) -> Floats:
+    """For each prototype, equal weights on up to ``count`` of its items, whose mean is near it.
 
-    The first is the nearest member. Each further one is chosen to bring the mean closest, which
-    comes far nearer than the next nearest members would.
+    The first is the nearest item. Each further one is chosen to bring the mean closest, which
+    comes far nearer than the next nearest items would.
     """
-    chosen: list[int] = []
-    to_chosen = np.zeros(len(members))
-    for taken in range(min(count, len(members))):
-        misses = (taken + 1) * to_prototype[members] - to_chosen
-        misses[chosen] = np.inf
-        chosen.append(int(misses.argmin()))
-        to_chosen += squares[members[chosen[-1]], members]
-    return members[chosen]
-
-
-def summarize(
-    winners: Indices, distances: Floats, squares: Floats, weights: Floats, count: int
-) -> tuple[list[Indices], Floats]:
-    """Each prototype's exemplars, and each item's weight once its cell's is divided among them."""
-    carried, exemplars = np.zeros(len(weights)), []
-    for prototype, to_prototype in enumerate(distances.T):
-        members = np.flatnonzero(winners == prototype)
-        # A prototype that won nothing carries no weight, but must still be somewhere.
-        candidates = members if len(members) else np.arange(len(weights))
-        exemplars.append(exemplars_of(candidates, to_prototype, squares, count))
-        carried[exemplars[-1]] += weights[members].sum() / len(exemplars[-1])
-    return exemplars, carried
+    is_member = winners == np.arange(distances.shape[1])[:, None]
+    # A prototype that won nothing carries no weight, but must still be somewhere.
+    is_member[~is_member.any(axis=1)] = True
+    owners, members = np.nonzero(is_member)
+    starts, places = np.flatnonzero(np.diff(owners, prepend=-1)), np.arange(len(owners))
+    to_owner, to_chosen = distances[members, owners], np.zeros(len(owners))
+    is_chosen = np.zeros(len(owners), bool)
+    for taken in range(min(count, len(winners))):
+        # A prototype whose items are all chosen chooses its first again.
+        misses = np.where(is_chosen, np.inf, (taken + 1) * to_owner - to_chosen)
+        is_best = misses == np.minimum.reduceat(misses, starts)[owners]
+        chosen = np.minimum.reduceat(np.where(is_best, places, len(places)), starts)
+        is_chosen[chosen] = True
+        values = block.at(members[chosen][owners], members).astype(np.float64)
+        to_chosen += values**2 if block.is_plain else values
+    mixtures = np.zeros(is_member.shape)
+    mixtures[owners, members] = is_chosen / np.bincount(owners, is_chosen)[owners]
+    return mixtures

@@ -44,12 +44,26 @@ class Block(NamedTuple):
         values = values.astype(np.float64)
         return values**2 if self.is_plain else values
 
+    def at(self, rows: Indices, columns: Indices) -> Floats:
+        """The values as they were given, where the rows and columns meet when broadcast."""
+        if not self.is_condensed:
+            return self.values[rows, columns]
+        [pairs], lower, upper = self.values, np.minimum(rows, columns), np.maximum(rows, columns)
+        if len(pairs) == 0:
+            return np.zeros(lower.shape, pairs.dtype)
+        places = lower * (2 * _n_items(pairs) - lower - 3) // 2 + upper - 1
+        return np.where(lower == upper, 0, pairs[places])
+
     def times(self, vector: Floats) -> Floats:
         """The squared dissimilarities among the items, times a vector."""
         if self.link is not None:
             squares = self.squares()
             return squares @ (self.link @ (vector @ squares))
         return _core.mixed_dissimilarities(self, vector[None]).ravel()
+
+
+def _n_items(condensed: Floats) -> int:
+    return math.isqrt(2 * len(condensed)) + 1
 
 
 @dataclass
@@ -86,7 +100,7 @@ class Precomputed(Source):
             )
 
     def __len__(self) -> int:
-        return len(self.matrix) if self.matrix.ndim == 2 else math.isqrt(2 * len(self.matrix)) + 1
+        return len(self.matrix) if self.matrix.ndim == 2 else _n_items(self.matrix)
 
     def whole(self) -> Block:
         return self.block(np.atleast_2d(self.matrix))._replace(is_condensed=self.matrix.ndim == 1)
@@ -99,11 +113,9 @@ class Precomputed(Source):
             cells = np.s_[:, columns] if rows is None else np.ix_(rows, columns)
             return self.block(self.matrix[cells])
         rows = np.arange(len(self)) if rows is None else rows
-        values = np.zeros((len(columns), len(rows)), self.matrix.dtype)
+        values, whole = np.empty((len(columns), len(rows)), self.matrix.dtype), self.whole()
         for line, column in zip(values, columns, strict=True):
-            others = rows != column
-            lower, upper = np.minimum(rows[others], column), np.maximum(rows[others], column)
-            line[others] = self.matrix[lower * (2 * len(self) - lower - 3) // 2 + upper - 1]
+            line[:] = whole.at(rows, column)
         return self.block(values.T)
 
 

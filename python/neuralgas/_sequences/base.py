@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from operator import attrgetter
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -12,16 +11,14 @@ from scipy.spatial.distance import cdist
 from sklearn.utils import Tags
 
 from neuralgas import _core
-from neuralgas._input import moments
 from neuralgas._parameters import FLAG, integer
 from neuralgas._sequences.input import Layout, as_frames
 from neuralgas._sequences.trees import Tree
+from neuralgas._tables import moments
 from neuralgas._types import Floats, Indices, Settings, Supervision, Table
 from neuralgas._vectors.training import TrainableModel
 
 Sequences: TypeAlias = ArrayLike | Tree | Sequence[ArrayLike | Tree]
-
-_FIT_ONLY = ("n_epochs", "init", "shuffle", "random_state", "n_threads", "verbose", "callback")
 
 
 class SequenceModel(TrainableModel):
@@ -34,12 +31,6 @@ class SequenceModel(TrainableModel):
     _model_type = _core.RecursiveModel
     _noted: ClassVar[tuple[str, ...]] = ("schedule_rows", "center", "variance")
     _takes_trees: ClassVar[bool] = False
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        if "__init__" in vars(cls):
-            names = (name for name in cls._get_param_names() if name not in _FIT_ONLY)
-            cls._stream_parameters = attrgetter(*names)
 
     @abstractmethod
     def _context_settings(self, settings: Settings) -> Settings:

@@ -1,16 +1,14 @@
 """A recurrent network with fixed weights, to compare the recursive maps with."""
 
-import os
 from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags, check_consistent_length
-from sklearn.utils.validation import check_is_fitted
 
 from neuralgas import _storage
 from neuralgas._base import PrototypeModel
@@ -19,13 +17,13 @@ from neuralgas._input import as_weights, refuse_all_zero, weights_or_ones
 from neuralgas._large.input import check_first_rows, largest_value
 from neuralgas._parameters import POSITIVE, Rule, as_generator, check_parameters, integer
 from neuralgas._sequences.input import Layout, as_frames
-from neuralgas._sequences.preprocessing import standardization
+from neuralgas._sequences.scaler import standardization
 from neuralgas._types import Floats, Seed, Settings, Table
 
 _SIGMOID_SLOPE = 1 / 4
 
 
-class ReservoirClassifier(ClassifierMixin, BaseEstimator):
+class ReservoirClassifier(ClassifierMixin, _storage.Savable):
     """Classifies sequences by a random recurrent network and a logistic regression on its state.
 
     The state starts at 0, and then is ``sigmoid(frame @ input_weights_ + state @ context_weights_
@@ -110,7 +108,7 @@ class ReservoirClassifier(ClassifierMixin, BaseEstimator):
 
     def states(self, X: Any) -> Floats:
         """What the read-out sees, of shape (n_sequences, n_units). Any classifier can take it."""
-        check_is_fitted(self)
+        self._fitted()
         return self._states(*self._frames(X, reset=False))
 
     def predict_proba(self, X: Any) -> Floats:
@@ -126,11 +124,6 @@ class ReservoirClassifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of sequences whose class is predicted."""
         return accuracy(self.predict(X), y, sample_weight)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the classifier to a file for ``neuralgas.load``."""
-        self._fitted()
-        _storage.save(self, path)
 
     def _frames(self, X: Any, *, reset: bool) -> tuple[Floats, Layout]:
         frames, layout = as_frames(self, X, reset=reset)
@@ -173,8 +166,8 @@ class ReservoirClassifier(ClassifierMixin, BaseEstimator):
         read: Floats = totals / lengths[order, None] if is_vote else states
         return (1 + read[np.argsort(order)]) / 2
 
-    def _fitted(self) -> None:
-        check_is_fitted(self)
+    def __sklearn_is_fitted__(self) -> bool:
+        return "coef_" in vars(self)
 
     def _contents(self) -> dict[str, Any]:
         return {"parameters": _storage.parameters(self), **_storage.fitted_attributes(vars(self))}

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
+from neuralgas._embedding import closeness
 from neuralgas._sequences.base import SequenceModel
 from neuralgas._sequences.input import Layout
 from neuralgas._types import Floats, Indices, Table
@@ -70,9 +71,7 @@ def _shares(
         if chosen is not None:
             rows, voters = chosen[items] - frames.start, np.ones_like(voters)
             units, distances = units[rows], distances[rows]
-        shares = np.ones(distances.shape)
-        np.divide(distances[:, :1], distances, out=shares, where=distances > 0)
-        shares **= SHARPNESS
+        shares = closeness(distances) ** SHARPNESS
         shares /= shares.sum(axis=1, keepdims=True)
         parts = (shares.ravel(), units.ravel(), count * np.arange(len(units) + 1))
         yield items, sparse.csr_array(parts, shape=(len(units), size)), voters

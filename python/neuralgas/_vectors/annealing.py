@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from neuralgas._input import count_rows, with_relative_weights
 from neuralgas._parameters import as_generator, as_pair, one_of
+from neuralgas._tables import count_rows, with_relative_weights
 from neuralgas._types import Annealed, Floats, Indices, Settings, Table
 from neuralgas._vectors import starts
 from neuralgas._vectors.training import TrainableModel

@@ -10,10 +10,11 @@ from sklearn.utils import Tags
 
 from neuralgas import _core, _graph
 from neuralgas._fitting import FittableModel
-from neuralgas._input import as_rows, as_weights, pick_rows
+from neuralgas._input import as_rows, as_weights
 from neuralgas._large import chunks
 from neuralgas._large.input import as_any_rows
 from neuralgas._large.sparse import SparseRows
+from neuralgas._tables import pick_rows
 from neuralgas._types import Floats, Indices, Settings, State, Table
 from neuralgas._vectors import jobs
 
@@ -83,17 +84,12 @@ class VectorModel(FittableModel):
         if table.layout is not None:
             return table, weights
         picked = pick_rows(table._replace(weights=weights), size, random)
-        return table._replace(
-            rows=chunks.take(table, picked)
-        ), None if weights is None else weights[picked]
+        sample = table._replace(rows=chunks.take(table, picked))
+        return sample, None if weights is None else weights[picked]
 
     def _points(self) -> Floats:
         """The prototypes, as points between which the model's distances hold."""
         return self.prototypes_
-
-    def _winners(self, table: Table) -> Indices:
-        winners: Indices = self._nearest(table, 1, True, False)[0][:, 0]
-        return winners
 
     def _restore(self, settings: Settings, state: State) -> None:
         self._model = self._model_type.restore(settings | self._search, state)
@@ -103,14 +99,18 @@ class VectorModel(FittableModel):
         table = X if isinstance(X, Table) else self._table(X)
         if not isinstance(table.rows, chunks.Chunked):
             return self._model.nearest(table, count, indices, distances)
-        return (
-            self._by_chunk(table, partial(jobs.nearest, count, 0), count, np.int64)
-            if indices
-            else None,
-            self._by_chunk(table, partial(jobs.nearest, count, 1), count, None)
-            if distances
-            else None,
-        )
+        if indices and distances:
+            both = self._by_chunk(
+                table, partial(jobs.nearest_side_by_side, count), 2 * count, float
+            )
+            return both[:, :count].astype(np.int64), both[:, count:].astype(self._precision(table))
+        job = partial(jobs.nearest, count, int(distances))
+        answers = self._by_chunk(table, job, count, None if distances else np.int64)
+        return (None, answers) if distances else (answers, None)
+
+    def _precision(self, table: Table) -> Any:
+        """That of distances."""
+        return np.result_type(self.prototypes_, table.rows.dtype)
 
     def _total(
         self,
@@ -126,7 +126,7 @@ class VectorModel(FittableModel):
         """One answer for each row. No ``dtype`` stands for that of distances."""
         if not isinstance(table.rows, chunks.Chunked):
             return question(self._model, table)
-        dtype = dtype or np.result_type(self.prototypes_, table.rows.dtype)
+        dtype = dtype or self._precision(table)
         return table.rows.by_row(table, self._job(table, question), width, dtype)
 
     def _job(self, table: Table, question: Question) -> chunks.Job:

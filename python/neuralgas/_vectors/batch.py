@@ -29,11 +29,10 @@ class BatchModel(AnnealedModel):
         Heskes' cost: for each row, the lowest kernel-weighted sum around any unit.
         """
         settings, radius = self._cost_rule(radius)
-        prototypes, table = self.prototypes_, self._table(X, sample_weight)
-        prototypes = prototypes.astype(np.result_type(prototypes, table.rows.dtype))
-        return float(
-            chunks.total(table, partial(jobs.statistics, settings, prototypes, radius))[-1]
-        )
+        table = self._table(X, sample_weight)
+        prototypes = self.prototypes_.astype(self._precision(table))
+        statistics = chunks.total(table, partial(jobs.statistics, settings, prototypes, radius))
+        return float(statistics[-1])
 
     def _train(
         self,

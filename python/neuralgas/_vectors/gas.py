@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from operator import attrgetter
 from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
@@ -15,8 +14,6 @@ from neuralgas._types import Annealed, Indices, Seed, Settings, Table
 from neuralgas._vectors import jobs
 from neuralgas._vectors.annealing import AnnealedModel
 from neuralgas._vectors.batch import BatchModel
-
-_STREAM_PARAMETERS = ("n_prototypes", "learning_rate", "schedule_rows", "max_edge_age", "metric")
 
 
 class Gas(AnnealedModel):
@@ -116,7 +113,6 @@ class NeuralGas(Gas, BatchModel):
     (30, 64)
     """
 
-    _stream_parameters = attrgetter(*_STREAM_PARAMETERS, "radius")
     _batch_epochs = 100
 
     def __init__(
@@ -192,7 +188,6 @@ class VectorQuantizer(Gas, BatchModel):
 
     radius = 0
 
-    _stream_parameters = attrgetter(*_STREAM_PARAMETERS)
     _batch_epochs = 300
 
     def __init__(

@@ -1,7 +1,6 @@
 """Growing Neural Gas."""
 
 from collections.abc import Callable
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from neuralgas import _graph
 from neuralgas._fitting import STREAM_SIZE, size_for
-from neuralgas._input import count_rows, with_relative_weights
+from neuralgas._tables import count_rows, with_relative_weights
 from neuralgas._types import Floats, Indices, Seed, Settings, Table
 from neuralgas._vectors import growing_defaults as defaults
 from neuralgas._vectors.training import TrainableModel
@@ -180,8 +179,6 @@ class GrowingNeuralGas(GrowingModel):
     >>> len(set(gas.connected_components()))
     2
     """
-
-    _stream_parameters = attrgetter(*_SETTINGS, "metric")
 
     def __init__(
         self,

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from neuralgas import _core
-from neuralgas._input import lengths
 from neuralgas._large.chunks import aligned
+from neuralgas._tables import lengths
 from neuralgas._types import Floats, Indices, Settings, State, Table
 
 
@@ -34,6 +34,11 @@ class Snapshot:
 def nearest(count: int, side: int, model: _core.Model, table: Table) -> Any:
     """Side 0 is the indices, and side 1 the distances."""
     return model.nearest(table, count, side == 0, side == 1)[side]
+
+
+def nearest_side_by_side(count: int, model: _core.Model, table: Table) -> Floats:
+    """The indices and then the distances, from one search."""
+    return np.hstack(model.nearest(table, count, True, True), dtype=np.float64)
 
 
 def distances(model: _core.Model, table: Table) -> Floats:

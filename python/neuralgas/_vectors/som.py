@@ -1,7 +1,6 @@
 """The self-organizing map."""
 
 from collections.abc import Callable
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -108,16 +107,6 @@ class SelfOrganizingMap(Map, BatchModel):
     ((8, 12), (1797, 2))
     """
 
-    _stream_parameters = attrgetter(
-        "kernel",
-        "winner",
-        "normalize_kernel",
-        "lattice",
-        "radius",
-        "learning_rate",
-        "schedule_rows",
-        "metric",
-    )
     _batch_epochs = 20
 
     def __init__(

@@ -9,8 +9,8 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from threadpoolctl import ThreadpoolController
 
 from neuralgas import _core
-from neuralgas._input import lengths, moments, pick_rows
 from neuralgas._large.chunks import take
+from neuralgas._tables import lengths, moments, pick_rows
 from neuralgas._types import Floats, Settings, Table
 
 _LARGEST_DENSE_EIGENPROBLEM = 512

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
 
 from neuralgas._graph import Graph
-from neuralgas._input import lengths, moments
 from neuralgas._large.chunks import Chunked, take
+from neuralgas._tables import lengths, moments
 from neuralgas._types import Floats, Indices, State, Supervision, Table
 
 _MOST_SEARCHED = 2**24

@@ -13,13 +13,20 @@ from sklearn.utils import check_array
 from neuralgas._core import MAX_VALUES
 from neuralgas._fitting import Progress, Record
 from neuralgas._graph import NO_EDGES
-from neuralgas._input import refuse_all_zero, refuse_empty_columns
-from neuralgas._large.chunks import dense_parts
+from neuralgas._input import refuse_all_zero
+from neuralgas._large.chunks import aligned, dense_parts
 from neuralgas._large.input import check_first_rows, largest_value
-from neuralgas._parameters import as_generator, check_parameters
+from neuralgas._parameters import as_generator, check_parameters, parameter_names
+from neuralgas._tables import refuse_empty_columns
 from neuralgas._types import Floats, Indices, Settings, Sums, Supervision, Table
 from neuralgas._vectors.base import VectorModel
 from neuralgas._vectors.supervision import LabeledRows
+
+_NOT_OF_STREAMS = {
+    *("mode", "n_epochs", "tol", "init", "shuffle", "random_state"),
+    *("missing", "n_threads", "verbose", "callback"),
+}
+"""These either serve ``fit`` alone, or are read anew in each call."""
 
 
 class TrainableModel(VectorModel):
@@ -31,6 +38,11 @@ class TrainableModel(VectorModel):
     """Reads the parameters whose change between two ``partial_fit`` calls takes effect."""
 
     _stream_parameters_seen: tuple[Any, ...] | None = None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        names = {*parameter_names(cls)} - _NOT_OF_STREAMS
+        cls._stream_parameters = attrgetter("metric", *sorted(names - {"metric"}))
 
     @abstractmethod
     def _fit(self, table: Table, random: np.random.Generator) -> Indices:
@@ -54,7 +66,8 @@ class TrainableModel(VectorModel):
         model = cls(*size, **parameters)
         own = {name: getattr(model, name) for name in ("init", "n_epochs")}
         rows = np.concatenate(np.asarray(prototypes)) if np.ndim(prototypes) == 3 else prototypes
-        model.set_params(init=prototypes, n_epochs=0).fit(rows).set_params(**own)
+        model._keep({"init": prototypes, "n_epochs": 0})
+        model.fit(rows)._keep(own)
         del model.labels_
         return model
 
@@ -176,7 +189,7 @@ class TrainableModel(VectorModel):
             raise ValueError(f"init is not a matrix of prototypes: {error}") from error
         if prototypes.shape[1] != rows.shape[1]:
             raise ValueError(f"init has {prototypes.shape[1]} features, but X has {rows.shape[1]}.")
-        return np.require(prototypes, requirements=["ALIGNED"])
+        return np.asarray(aligned(prototypes))
 
     def _checked(self, shape: Settings) -> Settings:
         count = shape.get("n_prototypes") or shape["max_nodes"]

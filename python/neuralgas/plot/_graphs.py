@@ -75,15 +75,15 @@ def embedding(
     Dotted links join what the model's edges do not. The parameters are those of ``graph``.
     """
     fitted, colors = inner(model), paint(model, color)
-    points, edges = fitted.embedding(), fitted.edges_
+    points, links = _embedding.embedding(fitted)
     axes: Axes = axes_or_new(ax)
     if X is not None:
         sample = fitted._sample(X, None, MOST_ROWS, np.random.default_rng(0))[0]
         places = _embedding.projection(fitted, sample, points)
         draw_rows(axes, places[:: 1 + (len(places) - 1) // MOST_ROWS])
-    links = points[_embedding.bridges(fitted, edges)]
-    axes.add_collection(LineCollection(links, colors="0.4", linewidths=0.8, linestyles="dotted"))
-    draw_net(axes, points, edges, colors)
+    ends: Any = points[links]
+    axes.add_collection(LineCollection(ends, colors="0.4", linewidths=0.8, linestyles="dotted"))
+    draw_net(axes, points, fitted.edges_, colors)
     axes.set(aspect="equal", xticks=[], yticks=[])
     colors.explain(axes)
     return axes

@@ -84,13 +84,12 @@ class Paint:
                 text.set(text=name, **AS_TEXT)
 
 
-def paint(model: Any, values: ArrayLike | None, *, is_amount: bool | None = None) -> Paint:
+def paint(model: Any, values: ArrayLike | None) -> Paint:
     """Floats are amounts, and anything else categories. A cluster of -1 is noise."""
     has_noise = values is None and hasattr(model, "n_clusters_")
-    is_amount = False if values is None else is_amount
     if (flat := one_for_each(model, values)) is None:
         return Paint(np.tile(PALETTE[0], (len(inner(model)._model), 1)))
-    if flat.dtype.kind == "f" if is_amount is None else is_amount:
+    if values is not None and flat.dtype.kind == "f":
         scale = ScalarMappable(Normalize(), plt.get_cmap(SCALE).with_extremes(bad=NOTHING))
         return Paint(scale.to_rgba(np.ma.masked_invalid(flat)), scale=scale)
     names, codes = encode(flat.astype(object))

@@ -1,6 +1,5 @@
-"""Transformers that give sequences back, so that they can lead a pipeline."""
+"""Standardizes sequences, and gives sequences back, so that it can lead a pipeline."""
 
-from collections.abc import Iterable
 from copy import copy
 from typing import Any, ClassVar, Self
 
@@ -10,13 +9,13 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, assert_all_finite
 from sklearn.utils.validation import check_is_fitted
 
-from neuralgas._input import moments, refuse_all_zero
+from neuralgas._input import refuse_all_zero
 from neuralgas._parameters import FLAG, Rule, check_parameters
 from neuralgas._sequences.input import Layout, as_frames
+from neuralgas._tables import moments
 from neuralgas._types import Floats, Table
 
 _LEAST_VARIANCE = 0.05
-TETRAHEDRON = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]], dtype=np.float32)
 
 
 class SequenceScaler(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -107,8 +106,9 @@ def standardization(table: Table) -> tuple[NDArray[np.float64], NDArray[np.float
 def _whitening(scaled: Floats, weights: Floats | None) -> Floats:
     """The inverse root of the correlations, with each result brought to a variance of 1."""
     roots = np.ones((len(scaled), 1)) if weights is None else np.sqrt(weights)[:, None]
-    observed = roots * ~np.isnan(scaled)
-    weighted = roots * np.nan_to_num(scaled)
+    observed, weighted = roots, scaled if weights is None else roots * scaled
+    if (gaps := np.isnan(scaled)).any():
+        observed, weighted = roots * ~gaps, np.where(gaps, 0, weighted)
     correlations = weighted.T @ weighted / np.maximum(observed.T @ observed, 1e-300)
     variances, axes = np.linalg.eigh(correlations)
     whitening = axes / np.sqrt(np.maximum(variances, _LEAST_VARIANCE)) @ axes.T
@@ -125,8 +125,9 @@ def _mixed(frames: Floats, whitening: Floats, *, undo: bool = False) -> Floats:
         among_known: Floats = (known - known @ free @ free.T)[:, ~missing]
         return np.linalg.inv(among_known) if undo else among_known
 
-    gaps = np.isnan(frames)
-    mixed = frames @ matrix(np.zeros(len(whitening), bool))
+    mixed: Floats = frames @ (np.linalg.inv(whitening) if undo else whitening)
+    if not (gaps := np.isnan(frames)).any():
+        return mixed
     incomplete = np.flatnonzero(gaps.any(axis=1))
     patterns, kinds, counts = np.unique(gaps[incomplete], False, True, True, axis=0)
     groups = np.split(incomplete[np.argsort(kinds.ravel())], np.cumsum(counts))
@@ -143,81 +144,3 @@ def _like(layout: Layout, frames: Floats) -> Any:
     for tree, values in zip(trees, np.split(frames, layout.bounds[1:-1]), strict=True):
         tree.values = values
     return trees if layout.form == "list" else trees[0]
-
-
-class SymbolEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Turns strings, or lists of symbols, into sequences of vectors that are equally far apart.
-
-    Four symbols, such as those of DNA, become the corners of a tetrahedron. Any other number
-    become one-hot vectors. A list of strings gives a list of float32 arrays, and one string one.
-
-    Parameters
-    ----------
-    alphabet : str or list, optional
-        The symbols, in order. By default those that ``fit`` sees, sorted.
-
-    Attributes
-    ----------
-    alphabet_ : ndarray of shape (n_symbols,)
-    codes_ : ndarray of shape (n_symbols, n_features)
-
-    Examples
-    --------
-    >>> import neuralgas as ng
-    >>> encoder = ng.SymbolEncoder("ACGT")
-    >>> encoder.fit_transform("GA").tolist()
-    [[-1.0, 1.0, -1.0], [1.0, 1.0, 1.0]]
-    >>> "".join(encoder.inverse_transform([[0.9, -0.7, -1.0], [-1.0, -1.0, 0.6]]))
-    'CT'
-    """
-
-    def __init__(self, alphabet: Iterable[Any] | None = None) -> None:
-        self.alphabet = alphabet
-
-    def fit(self, X: Any, y: None = None) -> Self:
-        symbols = np.unique(_symbols(X)[0]) if self.alphabet is None else list(self.alphabet)
-        if len(set(symbols)) != len(symbols) or len(symbols) == 0:
-            raise ValueError(f"alphabet must name each symbol once, not {self.alphabet!r}.")
-        self.alphabet_ = np.array(symbols)
-        count = len(symbols)
-        self.codes_ = TETRAHEDRON.copy() if count == 4 else np.eye(count, dtype=np.float32)
-        return self
-
-    def transform(self, X: Any) -> Any:
-        check_is_fitted(self)
-        symbols, layout = _symbols(X)
-        order = np.argsort(self.alphabet_)
-        indices = order[np.searchsorted(self.alphabet_[order], symbols) % len(order)]
-        if len(strangers := np.flatnonzero(self.alphabet_[indices] != symbols)):
-            item = np.searchsorted(layout.bounds, strangers[0], side="right") - 1
-            raise ValueError(
-                f"Sequence {item} has {symbols.tolist()[strangers[0]]!r} at position "
-                f"{strangers[0] - layout.bounds[item]}, which is not among "
-                f"{self.alphabet_.tolist()}. Pass an alphabet that has it."
-            )
-        return layout.nested(self.codes_[indices])
-
-    def inverse_transform(self, X: Any) -> Any:
-        """The nearest symbol of each frame, nested like X. ``prototypes_`` count as a sequence."""
-        check_is_fitted(self)
-        frames, layout = as_frames(BaseEstimator(), X, reset=True)
-        # All codes are equally long, so the nearest has the largest product.
-        return layout.nested(self.alphabet_[(frames @ self.codes_.T).argmax(axis=1)])
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        return tags
-
-
-def _symbols(X: Any) -> tuple[NDArray[Any], Layout]:
-    """All symbols end to end."""
-    words = [X] if isinstance(X, str) else list(X)
-    if not words or not all(hasattr(word, "__len__") and len(word) for word in words):
-        raise ValueError("X must be a string, or a list of strings or lists with a symbol each.")
-    if all(isinstance(word, str) for word in words):
-        symbols = np.array(["".join(words)]).view("U1")
-    else:
-        symbols = np.array([symbol for word in words for symbol in word])
-    bounds = np.cumsum([0, *map(len, words)])
-    return symbols, Layout(bounds, "single" if isinstance(X, str) else "list")
