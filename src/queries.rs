@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView1, ArrayView2};
 
 use crate::data::{Batch, Picks, Row, Rows, SparseRows, Stage};
 use crate::error::require;
@@ -191,13 +191,16 @@ pub fn edge_lengths<T: Float>(codebook: &Codebook<T>, edges: ArrayView2<i64>) ->
         edges.ncols() == 2 && edges.iter().all(|end| (0..count).contains(end)),
         "No such edge."
     );
-    let length = |from: i64, to: i64| {
-        let mut values = codebook.prototype(from as usize);
-        values.resize(space.stride(), T::zero());
-        let row = Row::plain(&values);
-        space.metric.distance(codebook.measure(row, to as usize))
+    let (mut values, mut held) = (Vec::new(), None);
+    let length = |edge: ArrayView1<i64>| {
+        // Sorted edges mostly start where the one before did.
+        if held.replace(edge[0]) != Some(edge[0]) {
+            values = codebook.prototype(edge[0] as usize);
+            values.resize(space.stride(), T::zero());
+        }
+        space.metric.distance(codebook.measure(Row::plain(&values), edge[1] as usize))
     };
-    Ok(edges.outer_iter().map(|edge| length(edge[0], edge[1])).collect())
+    Ok(edges.outer_iter().map(length).collect())
 }
 
 /// Training may have left the codebook arranged for something else. For more than a

@@ -1,21 +1,27 @@
 """The faults of this field, and the promises, on every estimator."""
 
 import copy
+import mmap
 import multiprocessing
+import os
 import pickle
+import signal
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 from everyone import ESTIMATORS, answers, fit
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import BaseEstimator, clone
+from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.exceptions import NotFittedError
-from support import blobs
+from support import blobs, extra_megabytes, with_gaps
 from test_input import FORMS, NAMES
 
 import neuralgas as ng
@@ -159,6 +165,143 @@ def test_a_forked_child_can_fit_after_its_parent(make):
     assert_array_equal(answers(child, X), answers(estimator, X))
 
 
+class Alarm(BaseException):
+    pass
+
+
+@linux_only
+def test_a_signal_stops_a_long_fit_and_leaves_the_old_model(make):
+    def handler(*_):
+        raise Alarm
+
+    estimator = fit(make(), X := blobs(120))
+    before, given = answers(estimator, X), estimator.get_params()
+    # Each of these makes a fit of 40,000 rows take far longer than the timer.
+    endless = {"n_epochs": 10**9, "model__n_epochs": 10**9, "n_units": 3000, "n_clusters": 3000}
+    endless = {name: value for name, value in endless.items() if name in given}
+    if isinstance(estimator, ng.VectorQuantizer):
+        endless["mode"] = "online"  # k-means would stop at its fixed point
+    previous = signal.signal(signal.SIGUSR1, handler)
+    # The timer is a Python thread, so it only fires if the GIL is released.
+    timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGUSR1))
+    try:
+        estimator.set_params(**endless, **{name: 0 for name in given if name.endswith("tol")})
+        timer.start()
+        with pytest.raises(Alarm):
+            fit(estimator, blobs(40_000 if "n_clusters" in given else 2000))
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGUSR1, previous)
+    assert_array_equal(answers(estimator.set_params(**given), X), before)
+
+
+@linux_only
+def test_64_megabytes_of_rows_are_not_copied(make):
+    estimator = make()
+    frugal = {"n_epochs": 1, "model__n_epochs": 1, "patch_size": 50}
+    estimator.set_params(**{n: v for n, v in frugal.items() if n in estimator.get_params()})
+    shape, labels = "(16_000, 1000)", "None"
+    if isinstance(estimator, ng.PrototypeClustering):
+        estimator.set_params(model=ng.GrowingNeuralGas(20, n_epochs=1))
+        shape = "(500_000, 32)"
+    elif is_classifier(estimator):
+        is_reservoir = isinstance(estimator, ng.ReservoirClassifier)
+        shape, labels = "(160, 100, 1000)" if is_reservoir else shape, "np.arange(len(X)) % 2"
+    work = f"model.fit(X, {labels}).predict(X)"
+    assert extra_megabytes(estimator, f"random.random({shape}, 'f4')", work) < 48
+
+
+def test_float32_stays_float32_and_the_rest_becomes_float64(make):
+    if not hasattr(make(), "transform"):
+        pytest.skip("it gives no distances")
+    for given, kept in [("f4", "f4"), ("f2", "f8"), ("i4", "f8")]:
+        estimator = fit(make(), X := (9 * blobs(120)).astype(given))
+        assert estimator.transform(X).dtype == estimator.score_samples(X).dtype == kept
+        assert getattr(estimator, "prototypes_", X.astype(kept)).dtype == kept
+
+
+def test_gaps_are_measured_around_and_filled(make):
+    estimator, X = having(make, missing="ignore"), blobs(2000, 12)
+    gaps = with_gaps(X)
+    fit(estimator, gaps)
+    model, is_gap = getattr(estimator, "model_", estimator), np.isnan(gaps)
+    filled = model.impute(gaps)
+    assert_array_equal(filled, np.where(is_gap, model.prototypes_[model.predict(gaps)], X))
+    # Incomplete rows do not look more ordinary than complete ones.
+    assert model.quantization_error(gaps) > 0.93 * model.quantization_error(X)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "manhattan"])
+def test_one_metric_serves_fit_predict_and_both_errors(make, metric):
+    name = metric.replace("manhattan", "cityblock")
+    estimator = having(make, metric=name if hasattr(make(), "patch_size") else metric)
+    model = getattr(fit(estimator, X := blobs(120)), "model_", estimator)
+    if hasattr(model, "coefficients_"):
+        A, D = model.coefficients_, cdist(X, X, name) ** 2
+        table = D @ A.T - np.diag(A @ D @ A.T) / 2
+        lengths = np.sqrt(table.clip(0))
+    else:
+        points = X[model.exemplars_] if hasattr(model, "exemplars_") else model.prototypes_
+        table = lengths = cdist(X, points, name)
+    first, second = np.argsort(table, axis=1)[:, :2].T
+    assert_array_equal(model.labels_, first)
+    assert_allclose(model.quantization_error(X), lengths.min(axis=1).mean())
+    linked = {frozenset(edge) for edge in model._adjacent_pairs().tolist()}
+    unlinked = [{a, b} not in linked for a, b in zip(first, second, strict=True)]
+    assert_allclose(model.topographic_error(X), np.mean(unlinked))
+
+
+@pytest.mark.parametrize("lattice", [ng.HexagonalLattice(11, 7), ng.HexagonalLattice(10, 7, True)])
+def test_one_lattice_serves_the_edges_and_the_u_matrix(make, lattice):
+    model = fit(having(make, lattice=lattice), blobs(300))
+    is_neighbor = np.isclose(lattice.distances(), 1)
+    assert is_neighbor.sum(axis=1).max() == 6
+    assert_array_equal(model.edges_, np.argwhere(np.triu(is_neighbor)))
+    means = np.mean(model.prototype_distances(), axis=1, where=is_neighbor)
+    assert_allclose(model.u_matrix(), means.reshape(lattice.shape))
+
+
+def test_a_stream_can_be_cut_into_single_rows(make):
+    if not hasattr(make(), "partial_fit"):
+        pytest.skip("it learns no stream")
+    X, cut = blobs(150), make()
+    for row in X:
+        cut.partial_fit(row[None])
+    assert_array_equal(answers(cut, X), answers(make().partial_fit(X), X))
+
+
+def test_indices_stay_compact_after_deletions(make):
+    if not hasattr(make(), "max_nodes"):
+        pytest.skip("it deletes nothing")
+    model = make(max_edge_age=1, insertion_period=5).partial_fit(X := blobs(2000))
+    count = len(model.prototypes_)
+    assert model.node_ids_.max() >= count
+    assert {*model.edges_.ravel()} == {*model.to_networkx()} == {*range(count)}
+    assert {*model.predict(X)} <= {*range(count)}
+
+
+def test_a_second_trainer_is_refused(make):
+    def train_from_another_thread(model):
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(model.fit, blobs()).result()
+
+    with pytest.raises(RuntimeError, match="already training"):
+        fit(having(make, callback=train_from_another_thread), blobs(120))
+
+
+def test_a_truncated_file_is_refused_and_a_failed_save_loses_nothing(make, tmp_path, monkeypatch):
+    estimator, path = fit(make(), blobs(120)), tmp_path / "model"
+    estimator.save(path)
+    whole = path.read_bytes()
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=OSError("The disk is full.")))
+    with pytest.raises(OSError, match="full"):
+        fit(estimator, blobs(120, seed=1)).save(path)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [whole]
+    path.write_bytes(whole[:-30])
+    with pytest.raises(ValueError, match="Cannot load"):
+        ng.load(path)
+
+
 def test_an_absurd_size_is_refused_by_name(make):
     estimator = make()
     sizes = ("n_prototypes", "max_nodes", "lattice", "n_units", "n_clusters")
@@ -208,13 +351,34 @@ def test_at_the_limits_two_gigabytes_suffice_and_beyond_them_it_refuses(estimato
         assert outcome in pool.apply_async(outcome_under_a_cap, (estimator, shape)).get(timeout=90)
 
 
-def test_more_than_2_to_the_31_values():
-    # Overlapping rows: offsets beyond 32 bits would need 8 GB, so this checks the counting.
-    X = np.lib.stride_tricks.sliding_window_view(np.arange(2_200_000, dtype=np.float32), 1000)
-    assert X.size > 2**31
-    winners = ng.VectorQuantizer.from_prototypes(X[[0, -1]]).predict(X)
-    assert (winners[:1_099_000] == 0).all()
-    assert (winners[1_100_000:] == 1).all()
+def blank_pages(n_rows, n_columns):
+    """float32 zeros that take no memory until they are written."""
+    no_reserve = 0x4000
+    flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | no_reserve
+    return np.ndarray((n_rows, n_columns), np.float32, mmap.mmap(-1, 4 * n_rows * n_columns, flags))
+
+
+@linux_only
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        ng.VectorQuantizer(2, n_epochs=1),
+        ng.GrowingNeuralGas(2, n_epochs=1),
+        ng.MergeNeuralGas(2, n_epochs=1, input_weight=1),
+        ng.RelationalNeuralGas(2, n_epochs=1, radius=0, init=[0, 1]),
+    ],
+    ids=lambda estimator: type(estimator).__name__,
+)
+def test_offsets_beyond_2_to_the_31_reach_the_right_row(estimator):
+    X = blank_pages(2**21 + 10, 2**10)
+    X[-3, 0] = 1
+    points = np.arange(2**10)[:, None] % 2 * np.eye(1, 2**10, dtype=np.float32)
+    if isinstance(estimator, ng.RelationalNeuralGas):
+        estimator.fit(cdist(points[:, :1], points[:, :1]))
+        X[-3] = 1 - points[:, 0]
+    else:
+        estimator.set_params(init=points[:2]).fit(points)
+    assert np.flatnonzero(estimator.predict(X)).tolist() == [len(X) - 3]
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)

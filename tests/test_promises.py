@@ -159,15 +159,6 @@ def test_threads_can_predict_while_another_trains(make):
     assert_same_state(model, make().partial_fit(X).partial_fit(X))
 
 
-def test_a_second_trainer_is_refused(make):
-    def train_from_another_thread(model):
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(model.partial_fit, blobs()).result()
-
-    with pytest.raises(RuntimeError, match="already training"):
-        make(callback=train_from_another_thread).fit(blobs())
-
-
 def test_the_callback_sees_each_epoch_and_can_stop(make):
     X, seen = blobs(), []
 

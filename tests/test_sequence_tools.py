@@ -189,3 +189,25 @@ def test_backtracking_spells_parts_of_reber_words():
     spelled = ["".join(symbols[model.backtrack(u)]) for u in np.flatnonzero(model.hit_counts(X))]
     assert np.mean([part in text for part in spelled]) > 0.9
     assert np.mean([len(part) for part in spelled]) > 3
+
+
+@pytest.mark.parametrize("n_units", [30, 250])
+def test_the_reservoir_has_its_spectral_radius(n_units):
+    reservoir = ng.ReservoirClassifier(n_units, spectral_radius=0.7, random_state=0)
+    weights = reservoir.fit(*turns()).context_weights_
+    assert_allclose(np.abs(np.linalg.eigvals(weights)).max() / 4, 0.7)
+
+
+def test_many_sequences_get_the_states_that_each_gets_alone():
+    X = np.split(blobs(9000), np.unique(np.random.default_rng(0).integers(1, 9000, 1500)))
+    reservoir = ng.ReservoirClassifier(random_state=0).fit(X[:20], np.arange(20) % 2)
+    assert_allclose(reservoir.states(X)[::50], [reservoir.states(one)[0] for one in X[::50]])
+
+
+def test_the_scaler_whitens_long_data_with_gaps_and_undoes_that():
+    X = with_gaps(blobs(90_000), 0.001)
+    scaler = ng.SequenceScaler().fit(X)
+    scaled = scaler.transform(X)
+    assert_allclose(scaled[-9:], scaler.transform(X[-9:]))
+    assert_allclose(np.nanvar(scaled, axis=0), 1, atol=0.02)
+    assert_allclose(scaler.inverse_transform(scaled), X, atol=1e-9)

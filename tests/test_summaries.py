@@ -6,6 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from reference.vectors import distances
 from support import blobs, with_gaps
 
+import neuralgas as ng
+
 METRICS = pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
 
 
@@ -107,3 +109,10 @@ def test_the_history_has_an_entry_for_each_epoch(make):
     errors = model.history_["quantization_error"]
     assert model.quantization_error(X) == pytest.approx(errors[-1], rel=0.25)
     assert errors[-1] < errors[0]
+
+
+def test_a_heavy_cell_does_not_blur_the_median_of_a_light_one():
+    X = np.repeat([[0.0], [1.0], [2.0]], 4, axis=0)
+    weights = np.array([1e15, 1e15 / 3, 1, 1, 1e-9, 1e-9, 1e-9, 1e-9, 1, 1, 1, 4])
+    model = ng.VectorQuantizer.from_prototypes(X[::4])
+    assert model.prototype_statistic(X, np.arange(12.0), "median", weights).tolist() == [0, 5.5, 11]

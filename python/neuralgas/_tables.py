@@ -12,11 +12,13 @@ from neuralgas._types import Floats, Indices, Table
 
 def lengths(rows: Floats) -> Floats:
     """Each row's Euclidean length, with missing values made up for as in distances."""
-    scaled: Floats = np.nanmean(np.square(rows, dtype=np.float64), axis=1) * rows.shape[1]
+    squares, gaps = np.square(rows, dtype=np.float64), np.isnan(rows)
+    squares[gaps] = 0
+    scaled: Floats = squares.sum(axis=1) / (1 - gaps.mean(axis=1))
     return np.sqrt(scaled)
 
 
-def _in_cache(table: Table) -> Iterator[tuple[Floats, Any]]:
+def few_at_a_time(table: Table) -> Iterator[tuple[Floats, Any]]:
     """A few rows at a time, with their weights."""
     step = 1 + 2**16 // table.rows.shape[1]
     for rows, weights, *_ in dense_parts(table):
@@ -27,7 +29,7 @@ def _in_cache(table: Table) -> Iterator[tuple[Floats, Any]]:
 
 def refuse_empty_columns(table: Table) -> None:
     unseen = np.ones(table.rows.shape[1], dtype=bool)
-    for rows, weights in _in_cache(table):
+    for rows, weights in few_at_a_time(table):
         unseen &= np.all(np.isnan(rows), axis=0, where=weights[:, None] > 0)
         if not unseen.any():
             return
@@ -61,15 +63,19 @@ def with_relative_weights(table: Table) -> Table:
 def moments(table: Table) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The mean and the variance of each column's observed values."""
 
-    def means(center: NDArray[np.float64] | float, power: int) -> NDArray[np.float64]:
+    def means(center: NDArray[np.float64] | float, *, is_squared: bool) -> NDArray[np.float64]:
         sums, masses = np.zeros((2, table.rows.shape[1]))
-        for rows, shares in _in_cache(table):
-            terms = np.subtract(rows, center, dtype=float, order="C") ** power
-            gaps = np.isnan(terms)
-            terms[gaps] = 0
-            sums += np.einsum("i,ij->j", shares, terms)
-            masses += np.einsum("i,ij->j", shares, ~gaps) if gaps.any() else shares.sum()
+        for rows, shares in few_at_a_time(table):
+            terms = np.subtract(rows, center, dtype=float, order="C")
+            if is_squared:
+                terms *= terms
+            part, mass = np.einsum("i,ij->j", shares, terms), shares.sum()
+            if np.isnan(part).any():
+                terms[gaps := np.isnan(terms)] = 0
+                part, mass = (np.einsum("i,ij->j", shares, table) for table in (terms, ~gaps))
+            sums += part
+            masses += mass
         return np.asarray(np.divide(sums, masses, out=sums, where=masses > 0))
 
-    center = means(0.0, 1)
-    return center, means(center, 2)
+    center = means(0.0, is_squared=False)
+    return center, means(center, is_squared=True)

@@ -144,7 +144,7 @@ impl Trainer {
             if !self.items.classes.is_empty() {
                 let mut label = self.labels.row_mut(prototype);
                 label.fill(0.0);
-                sharing.for_each_share(prototype, |item, share| {
+                sharing.for_each_share(prototype, &self.items.weights, |item, share| {
                     label[self.items.classes[item]] += share / masses[prototype]
                 });
             }
@@ -257,9 +257,9 @@ impl Trainer {
             (Array1::zeros(self.distances.nrows()), &self.sources[prototype]);
         match self.medoids() {
             Some(medoids) => coefficients[medoids[prototype]] = 1.0,
-            None => {
-                sharing.for_each_share(prototype, |item, share| coefficients[item] += share / mass)
-            }
+            None => sharing.for_each_share(prototype, &self.items.weights, |item, share| {
+                coefficients[item] += share / mass
+            }),
         }
         coefficients
     }

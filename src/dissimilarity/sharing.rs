@@ -180,13 +180,19 @@ impl Sharing {
         Ok(by_block.sum_axis(Axis(0)))
     }
 
-    /// Calls `visit` with each item's share in one prototype.
-    pub(super) fn for_each_share(&self, prototype: usize, mut visit: impl FnMut(usize, f64)) {
+    /// Calls `visit` with each item's share in one prototype, given the items' weights.
+    pub(super) fn for_each_share(
+        &self,
+        prototype: usize,
+        weights: &[f64],
+        mut visit: impl FnMut(usize, f64),
+    ) {
         match &self.kernel {
             None => self.mixture.for_each_term(prototype, visit),
             Some(kernel) => {
-                for (winner, weight) in kernel.column(prototype).iter().enumerate() {
-                    self.mixture.for_each_term(winner, |item, share| visit(item, share * weight));
+                let by_winner = kernel.column(prototype).to_vec();
+                for (item, (&winner, weight)) in self.winners.iter().zip(weights).enumerate() {
+                    visit(item, weight * by_winner[winner]);
                 }
             }
         }

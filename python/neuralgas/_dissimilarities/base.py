@@ -103,7 +103,9 @@ class DissimilarityQueries(FittableModel):
         return model.from_support, blocks
 
     def _chunks(self, n_items: int) -> list[Indices]:
-        n_values = n_items * max(self._model.mixing.shape)
+        is_measured = self._settings["metric"] != "precomputed"
+        width = self._settings["n_features"] if is_measured else 0
+        n_values = n_items * max(*self._model.mixing.shape, width or 0)
         return np.array_split(np.arange(n_items), min(1 + n_values // VALUES_PER_CHUNK, n_items))
 
     def _block(self, settings: Settings, values: Floats) -> Block:

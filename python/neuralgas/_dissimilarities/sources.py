@@ -110,8 +110,10 @@ class Precomputed(Source):
 
     def between(self, rows: Indices | None, columns: Indices) -> Block:
         if self.matrix.ndim == 2:
-            cells = np.s_[:, columns] if rows is None else np.ix_(rows, columns)
-            return self.block(self.matrix[cells])
+            if rows is None:
+                return self.block(self.matrix[:, columns])
+            # Indexing both axes at once is several times slower.
+            return self.block(np.array([self.matrix[row][columns] for row in rows.tolist()]))
         rows = np.arange(len(self)) if rows is None else rows
         values, whole = np.empty((len(columns), len(rows)), self.matrix.dtype), self.whole()
         for line, column in zip(values, columns, strict=True):

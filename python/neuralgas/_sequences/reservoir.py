@@ -5,12 +5,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse.linalg import eigs
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags, check_consistent_length
 
-from neuralgas import _storage
+from neuralgas import _blas, _storage
 from neuralgas._base import PrototypeModel
 from neuralgas._classes import READOUT, accuracy, encode
 from neuralgas._input import as_weights, refuse_all_zero, weights_or_ones
@@ -21,6 +22,8 @@ from neuralgas._sequences.scaler import standardization
 from neuralgas._types import Floats, Seed, Settings, Table
 
 _SIGMOID_SLOPE = 1 / 4
+_LARGEST_DENSE_EIGENPROBLEM = 200
+_STATES_PER_CHUNK = 2**16
 
 
 class ReservoirClassifier(ClassifierMixin, _storage.Savable):
@@ -98,7 +101,8 @@ class ReservoirClassifier(ClassifierMixin, _storage.Savable):
         # scikit-learn is renaming its penalty's parameter. Lighter sequences have the same effect.
         lightened = weights_or_ones(weights, len(layout)) / self.alpha
         regression = LogisticRegression(max_iter=10_000)
-        regression.fit((states - mean) / scale, classes, sample_weight=lightened)
+        with _blas.single_threaded():
+            regression.fit((states - mean) / scale, classes, sample_weight=lightened)
         # With two classes, scikit-learn leaves out the first one's score of 0.
         missing = len(draft.classes_) - len(regression.coef_)
         draft.coef_ = np.pad(regression.coef_ / scale, [(missing, 0), (0, 0)])
@@ -140,31 +144,37 @@ class ReservoirClassifier(ClassifierMixin, _storage.Savable):
         random, size, width = as_generator(self.random_state), self.n_units, self.n_features_in_
         self.input_weights_ = random.normal(0, self.input_scale / np.sqrt(width), (width, size))
         weights = random.normal(size=(size, size))
-        radius = np.abs(np.linalg.eigvals(weights)).max() * _SIGMOID_SLOPE
+        radius = _spectral_radius(weights) * _SIGMOID_SLOPE
         self.context_weights_ = weights * (self.spectral_radius / radius)
         # States hover around a half, which would otherwise push units into saturation.
         self.biases_ = random.normal(size=size) - self.context_weights_.sum(axis=0) / 2
 
     def _states(self, frames: Floats, layout: Layout) -> Floats:
-        """All sequences step at once. The longest come first, so those running are a slice."""
+        """Sequences of like length step together, as many as keep their states in cache."""
         lengths, is_vote = layout.lengths, self.readout == "vote"
         if not is_vote:
             lengths = layout.frames_at(self.readout) - layout.bounds[:-1] + 1
-        order = np.argsort(-lengths, kind="stable")
-        starts, running = layout.bounds[order], len(order) - np.cumsum(np.bincount(lengths))[:-1]
         # sigmoid(a) = (1 + tanh(a / 2)) / 2, and NumPy's tanh is the faster.
         context, dtype = self.context_weights_, frames.dtype
         weights = np.vstack([context / 2, self.input_weights_ / self.scale_[:, None]]) / 2
         offsets = (self.biases_ + context.sum(axis=0) / 2) / 2
-        weights, offsets, mean = (part.astype(dtype) for part in (weights, offsets, self.mean_))
-        inputs = np.full((len(order), len(weights)), -1, dtype)
-        states, totals = inputs[:, : len(context)], np.zeros((len(order), len(context)))
-        for time, count in enumerate(running):
-            inputs[:count, len(context) :] = frames[starts[:count] + time] - mean
-            np.tanh(inputs[:count] @ weights + offsets, out=states[:count])
-            totals[:count] += states[:count]
-        read: Floats = totals / lengths[order, None] if is_vote else states
-        return (1 + read[np.argsort(order)]) / 2
+        weights, offsets = (np.asarray(part, dtype) for part in (weights, offsets))
+        mean = self.mean_.astype(dtype)
+        order, size = np.argsort(-lengths, kind="stable"), len(context)
+        read, step = np.empty((len(order), size)), max(_STATES_PER_CHUNK // size, 64)
+        for chosen in np.split(order, range(step, len(order), step)):
+            # The longest come first, so those that are still running are a slice.
+            starts, running = layout.bounds[chosen], np.cumsum(np.bincount(lengths[chosen]))
+            inputs: Floats = np.full((len(chosen), len(weights)), -1, dtype)
+            totals: Floats = np.zeros((len(chosen), size))
+            for time, count in enumerate(len(chosen) - running[:-1]):
+                inputs[:count, size:] = frames[starts[:count] + time] - mean
+                states = inputs[:count] @ weights
+                states += offsets
+                inputs[:count, :size] = np.tanh(states, out=states)
+                totals[:count] += states
+            read[chosen] = totals / lengths[chosen, None] if is_vote else inputs[:, :size]
+        return (1 + read) / 2
 
     def __sklearn_is_fitted__(self) -> bool:
         return "coef_" in vars(self)
@@ -194,3 +204,15 @@ class ReservoirClassifier(ClassifierMixin, _storage.Savable):
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
         return tags
+
+
+def _spectral_radius(matrix: Floats) -> float:
+    """Finding all eigenvalues of a large matrix takes long, and cannot be interrupted."""
+    with _blas.single_threaded():
+        if len(matrix) <= _LARGEST_DENSE_EIGENPROBLEM:
+            values = np.linalg.eigvals(matrix)
+        else:
+            # Many are nearly as large as the largest, so asking for one alone can miss it.
+            options = {"ncv": 60, "v0": np.ones(len(matrix)), "tol": 1e-8}
+            values = eigs(matrix, k=8, return_eigenvectors=False, **options)
+    return float(np.abs(values).max())

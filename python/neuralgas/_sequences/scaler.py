@@ -1,6 +1,8 @@
 """Standardizes sequences, and gives sequences back, so that it can lead a pipeline."""
 
+from collections.abc import Callable
 from copy import copy
+from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,10 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 from neuralgas._input import refuse_all_zero
 from neuralgas._parameters import FLAG, Rule, check_parameters
 from neuralgas._sequences.input import Layout, as_frames
-from neuralgas._tables import moments
+from neuralgas._tables import few_at_a_time, moments
 from neuralgas._types import Floats, Table
 
 _LEAST_VARIANCE = 0.05
+_VALUES_PER_CHUNK = 2**17
 
 
 class SequenceScaler(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -56,22 +59,16 @@ class SequenceScaler(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         frames, layout = draft._frames(X, reset=True)
         weights = layout.frame_weights(sample_weight)
         refuse_all_zero(weights)
-        draft.mean_, draft.scale_ = standardization(Table(frames, weights))
-        draft.whitening_ = None
-        if self.whiten:
-            draft.whitening_ = _whitening(
-                np.subtract(frames, draft.mean_, order="C") / draft.scale_, weights
-            )
+        draft.mean_, draft.scale_ = standardization(table := Table(frames, weights))
+        draft.whitening_ = _whitening(draft._correlations(table)) if self.whiten else None
         self.__dict__ = draft.__dict__
         return self
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         frames, layout = self._frames(X, reset=False)
-        scaled = np.subtract(frames, self.mean_, order="C") / self.scale_
-        if self.whitening_ is not None:
-            scaled = _mixed(scaled, self.whitening_)
-        return _like(layout, scaled.astype(frames.dtype, copy=False))
+        mix = _mixer(self.whitening_, undo=False)
+        return _mapped(lambda part: mix(self._standardized(part)), frames, layout)
 
     def inverse_transform(self, X: Any) -> Any:
         """Back to the data's units. A model's ``prototypes_`` count as one sequence."""
@@ -79,10 +76,26 @@ class SequenceScaler(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         scaled, layout = as_frames(BaseEstimator(), X, reset=True)
         if scaled.shape[1] != len(self.mean_):
             raise ValueError(f"X has {scaled.shape[1]} features, not {len(self.mean_)}.")
-        dtype = scaled.dtype
-        if self.whitening_ is not None:
-            scaled = _mixed(scaled, self.whitening_, undo=True)
-        return _like(layout, (scaled * self.scale_ + self.mean_).astype(dtype, copy=False))
+        unmix = _mixer(self.whitening_, undo=True)
+        return _mapped(lambda part: unmix(part) * self.scale_ + self.mean_, scaled, layout)
+
+    def _standardized(self, frames: Floats) -> Floats:
+        scaled: Floats = np.subtract(frames, self.mean_, order="C")
+        scaled /= self.scale_
+        return scaled
+
+    def _correlations(self, table: Table) -> Floats:
+        """Each over the frames in which both channels are observed."""
+        products, masses = np.zeros((2, *2 * self.mean_.shape))
+        for frames, weights in few_at_a_time(table):
+            scaled, observed = self._standardized(frames), np.sqrt(weights)[:, None]
+            scaled *= observed
+            if (gaps := np.isnan(scaled)).any():
+                scaled[gaps], observed = 0, observed * ~gaps
+            products += scaled.T @ scaled
+            masses += observed.T @ observed
+        correlations: Floats = products / np.maximum(masses, 1e-300)
+        return correlations
 
     def _frames(self, X: Any, *, reset: bool) -> tuple[Floats, Layout]:
         frames, layout = as_frames(self, X, reset=reset)
@@ -103,41 +116,48 @@ def standardization(table: Table) -> tuple[NDArray[np.float64], NDArray[np.float
     return mean, np.where(scale > 1e-12 * np.abs(mean), scale, 1.0)
 
 
-def _whitening(scaled: Floats, weights: Floats | None) -> Floats:
+def _whitening(correlations: Floats) -> Floats:
     """The inverse root of the correlations, with each result brought to a variance of 1."""
-    roots = np.ones((len(scaled), 1)) if weights is None else np.sqrt(weights)[:, None]
-    observed, weighted = roots, scaled if weights is None else roots * scaled
-    if (gaps := np.isnan(scaled)).any():
-        observed, weighted = roots * ~gaps, np.where(gaps, 0, weighted)
-    correlations = weighted.T @ weighted / np.maximum(observed.T @ observed, 1e-300)
     variances, axes = np.linalg.eigh(correlations)
     whitening = axes / np.sqrt(np.maximum(variances, _LEAST_VARIANCE)) @ axes.T
     left = (whitening * (correlations @ whitening)).sum(axis=0)
     return np.asarray(whitening / np.sqrt(np.where(left > 1e-6, left, np.diag(whitening) ** 2)))
 
 
-def _mixed(frames: Floats, whitening: Floats, *, undo: bool = False) -> Floats:
-    """Frames times the whitening, or its inverse. Gaps count as their likeliest values."""
+def _mixer(whitening: Floats | None, *, undo: bool) -> Callable[[Floats], Floats]:
+    """Multiplies frames by the whitening, or its inverse. Gaps count as their likeliest values."""
+    if whitening is None:
+        return np.asarray
+    whole = np.linalg.inv(whitening) if undo else whitening
 
-    def matrix(missing: NDArray[np.bool_]) -> Floats:
+    @lru_cache(maxsize=256)
+    def matrix(pattern: bytes) -> Floats:
         # The likeliest values are those that make the whitened frame shortest.
+        missing = np.frombuffer(pattern, bool)
         free, known = np.linalg.qr(whitening[missing].T)[0], whitening[~missing]
         among_known: Floats = (known - known @ free @ free.T)[:, ~missing]
         return np.linalg.inv(among_known) if undo else among_known
 
-    mixed: Floats = frames @ (np.linalg.inv(whitening) if undo else whitening)
-    if not (gaps := np.isnan(frames)).any():
+    def mix(frames: Floats) -> Floats:
+        mixed: Floats = frames @ whole
+        if not (gaps := np.isnan(frames)).any():
+            return mixed
+        incomplete = np.flatnonzero(gaps.any(axis=1))
+        patterns, kinds, counts = np.unique(gaps[incomplete], False, True, True, axis=0)
+        groups = np.split(incomplete[np.argsort(kinds.ravel())], np.cumsum(counts))
+        for missing, rows in zip(patterns, groups, strict=False):
+            cells = np.ix_(rows, ~missing)
+            mixed[cells] = frames[cells] @ matrix(missing.tobytes())
         return mixed
-    incomplete = np.flatnonzero(gaps.any(axis=1))
-    patterns, kinds, counts = np.unique(gaps[incomplete], False, True, True, axis=0)
-    groups = np.split(incomplete[np.argsort(kinds.ravel())], np.cumsum(counts))
-    for missing, rows in zip(patterns, groups, strict=False):
-        cells = np.ix_(rows, ~missing)
-        mixed[cells] = frames[cells] @ matrix(missing)
-    return mixed
+
+    return mix
 
 
-def _like(layout: Layout, frames: Floats) -> Any:
+def _mapped(change: Callable[[Floats], Floats], given: Floats, layout: Layout) -> Any:
+    """The changed frames, in the precision and the form of the input."""
+    frames, step = np.empty(given.shape, given.dtype), 1 + _VALUES_PER_CHUNK // given.shape[1]
+    for start in range(0, len(given), step):
+        frames[start : start + step] = change(given[start : start + step])
     if not layout.trees:
         return layout.nested(frames)
     trees = [copy(tree) for tree in layout.trees]

@@ -64,10 +64,13 @@ def joined_edges(n_nodes: int, first: Indices, second: Indices) -> Indices:
 
 def imputed(is_cosine: bool, model: _core.Model, table: Table) -> Floats:
     rows, winners = table.rows, nearest(1, 0, model, table._replace(allows_missing=True))[:, 0]
-    gap_rows, gap_columns = np.nonzero(np.isnan(rows))
+    gap_rows, gap_columns = np.divmod(np.flatnonzero(np.isnan(rows)), rows.shape[1])
     fillings = model.state("prototypes")["prototypes"][winners[gap_rows], gap_columns]
     filled: Floats = rows.copy()
-    filled[gap_rows, gap_columns] = fillings * lengths(rows)[gap_rows] if is_cosine else fillings
+    if is_cosine:
+        incomplete, places = np.unique(gap_rows, return_inverse=True)
+        fillings = fillings * lengths(rows[incomplete])[places]
+    filled[gap_rows, gap_columns] = fillings
     return filled
 
 

@@ -1,14 +1,12 @@
 """Where training starts. Each method looks at a random sample of the rows, if there are many."""
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator, eigsh
-from threadpoolctl import ThreadpoolController
 
-from neuralgas import _core
+from neuralgas import _blas, _core
 from neuralgas._large.chunks import take
 from neuralgas._tables import lengths, moments, pick_rows
 from neuralgas._types import Floats, Settings, Table
@@ -73,21 +71,14 @@ def pca(table: Table, settings: Settings, random: np.random.Generator) -> Floats
     positions = settings["lattice"].positions
     extents = np.ptp(positions, axis=0)
     centered = positions - positions.min(axis=0) - extents / 2
-    places = (centered / np.where(extents > 0, extents / 2, 1))[
-        :, np.argsort(-extents, kind="stable")
-    ]
-    # Threads would make the bits depend on their number, and go on spinning while we train.
-    with _blas().limit(limits=1, user_api="blas"):
+    longest_first = np.argsort(-extents, kind="stable")
+    places = (centered / np.where(extents > 0, extents / 2, 1))[:, longest_first]
+    with _blas.single_threaded():
         mean, axes = _principal_axes(sample)
         prototypes: Floats = (mean + places @ axes).astype(sample.rows.dtype)
     if settings["metric"] == "cosine":
         prototypes[~prototypes.any(axis=1)] = sample.rows[0]
     return prototypes
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _principal_axes(sample: Sample) -> tuple[Floats, Floats]:

@@ -37,7 +37,10 @@ class LabeledRows:
 
     def for_training(self) -> Any:
         """Rows that are in memory are labeled once, not in each epoch."""
-        return self[:] if isinstance(self.table.rows, np.ndarray) else self
+        if not isinstance(self.table.rows, np.ndarray):
+            return self
+        rows = Chunked(self)
+        return rows.by_row(Table(rows), lambda chunk, _: chunk.rows, self.shape[1], self.dtype)
 
     def start(self, init: Any) -> Any:
         """Given prototypes start with the label of their nearest row, out of a sample."""
