@@ -48,16 +48,18 @@ def test_a_start_is_distinct_rows_of_positive_weight(init):
 
 
 @pytest.mark.parametrize("width", [2, 20])
-def test_our_k_means_plus_plus_is_as_good_as_scikit_learns(width):
+@pytest.mark.parametrize("count", [30, 120])
+def test_our_k_means_plus_plus_is_as_good_as_scikit_learns(width, count):
     X, _ = datasets.make_blobs(2000, width, centers=25, random_state=0)
 
     def cost(start):
         return ng.VectorQuantizer.from_prototypes(start).cost(X)
 
     ours = [
-        ng.VectorQuantizer(30, n_epochs=0, random_state=seed).fit(X).cost(X) for seed in range(30)
+        ng.VectorQuantizer(count, n_epochs=0, random_state=seed).fit(X).cost(X)
+        for seed in range(30)
     ]
-    theirs = [cost(kmeans_plusplus(X, 30, random_state=seed)[0]) for seed in range(30)]
+    theirs = [cost(kmeans_plusplus(X, count, random_state=seed)[0]) for seed in range(30)]
     assert np.mean(ours) == pytest.approx(np.mean(theirs), rel=0.04)
 
 

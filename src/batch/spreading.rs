@@ -1,8 +1,8 @@
 //! The greedy k-means++ start (Arthur and Vassilvitskii 2007).
 //!
 //! Each round draws a few candidate rows, far ones more often, and keeps the one that lowers the
-//! cost most. Rows are kept by their nearest center, so a round skips the cells that no candidate
-//! comes near.
+//! cost most. The rows are held as codebooks of neighbors, so that a candidate meets a vector of
+//! them at a time, and skips those that it cannot come near.
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -10,35 +10,202 @@ use rand::{RngExt, SeedableRng};
 use crate::data::{Batch, Picks, Rows, Stage};
 use crate::error::require;
 use crate::parallel::Runner;
-use crate::search::{Aligned, Codebook, Space, Usage};
+use crate::search::{Aligned, Codebook, Metric, Space, Usage, arrange, vectorized};
 use crate::{Error, Float, Result};
 
-const MOST_CANDIDATES: usize = 16;
+/// With fewer centers, sorting rows into neighborhoods costs more than it saves.
+const WORTH_SORTING: usize = 100;
+const VALUES_PER_JOB: usize = 1 << 17;
 
-/// The rows nearest to one center.
-#[derive(Default)]
-struct Cell {
-    rows: Vec<usize>,
-    /// Each row's squared distance to the center, and its weight.
+/// Some rows, and how far each is from its nearest center.
+struct Cell<T> {
+    members: Vec<usize>,
+    rows: Codebook<T>,
+    /// Both are padded with zeros to whole vectors.
     squares: Vec<f64>,
     weights: Vec<f64>,
-    largest_square: f64,
     cost: f64,
+    /// No row is further from the cell's first.
+    radius: f64,
+    /// Only a point nearer to the first row than this can win any.
+    reach: f64,
+    /// By how much each candidate would lower the cost.
+    gains: Vec<f64>,
 }
 
-impl Cell {
-    fn push(&mut self, row: usize, square: f64, weight: f64) {
-        self.rows.push(row);
-        self.squares.push(square);
-        self.weights.push(weight);
-        self.largest_square = self.largest_square.max(square);
-        self.cost += weight * square;
+impl<T: Float> Cell<T> {
+    fn new(
+        space: Space,
+        all: &Batch<T>,
+        members: &[u32],
+        scratch: &mut Aligned<T>,
+    ) -> Result<Self> {
+        let members: Vec<_> = members.iter().map(|&row| row as usize).collect();
+        let mut rows = Codebook::empty(space)?;
+        rows.arrange_for(Usage::Dense);
+        members.iter().for_each(|&row| rows.push(all.row(row).values));
+        let sums = &rows.sums_of(all, members[0], scratch)[..members.len()];
+        let radius = space.metric.length(sums.iter().copied().fold(T::zero(), T::max).double());
+        let mut weights: Vec<_> = members.iter().map(|&row| all.row(row).weight).collect();
+        // Until the first center, all rows count as equally and hugely far.
+        let mut squares = vec![1e250; members.len()];
+        squares.resize(rows.padded_count(), 0.0);
+        weights.resize(rows.padded_count(), 0.0);
+        let cost = 1e250 * weights.iter().sum::<f64>();
+        Ok(Self {
+            members,
+            rows,
+            squares,
+            weights,
+            cost,
+            radius,
+            reach: f64::INFINITY,
+            gains: Vec::new(),
+        })
     }
 
-    /// Only a point within twice the cell's radius of its center can win a row from it.
-    fn is_near(&self, square_from_center: f64) -> bool {
-        square_from_center < 4.0 * self.largest_square
+    fn weigh(&mut self, candidates: &Batch<T>, scratch: &mut Aligned<T>) {
+        let Space { level, metric, .. } = *self.rows.space();
+        self.gains.clear();
+        for sums in self.rows.all_sums(candidates, 0..candidates.count(), scratch) {
+            let lines = self.squares.as_chunks::<8>().0.iter().zip(self.weights.as_chunks::<8>().0);
+            let lanes = vectorized(
+                level,
+                #[inline(always)]
+                || match metric {
+                    Metric::Manhattan => gains(lines, sums, |sum| sum * sum),
+                    _ => gains(lines, sums, |sum| sum),
+                },
+            );
+            self.gains.push(lanes.iter().sum());
+        }
     }
+
+    fn adopt(&mut self, candidates: &Batch<T>, best: usize, scratch: &mut Aligned<T>) {
+        let Space { level, metric, .. } = *self.rows.space();
+        let (sums, squares) = (self.rows.sums_of(candidates, best, scratch), &mut self.squares[..]);
+        let largest = vectorized(
+            level,
+            #[inline(always)]
+            || {
+                for (held, sum) in squares.iter_mut().zip(sums) {
+                    let offer = metric.squared_length(sum.double());
+                    *held = if offer < *held { offer } else { *held };
+                }
+                // Floats without a sign are ordered like their bits.
+                squares.iter().fold(0, |largest, square| square.to_bits().max(largest))
+            },
+        );
+        self.cost = ndarray::aview1(&self.squares).dot(&ndarray::aview1(&self.weights));
+        self.reach = self.radius + f64::from_bits(largest).sqrt();
+    }
+}
+
+#[inline(always)]
+fn gains<'a, T: Float>(
+    lines: impl Iterator<Item = (&'a [f64; 8], &'a [f64; 8])>,
+    sums: &[T],
+    square: impl Fn(f64) -> f64,
+) -> [f64; 8] {
+    let mut lanes = [0.0; 8];
+    for ((held, weights), sums) in lines.zip(sums.as_chunks::<8>().0) {
+        for lane in 0..8 {
+            let gain = held[lane] - square(sums[lane].double());
+            lanes[lane] += weights[lane] * if gain > 0.0 { gain } else { 0.0 };
+        }
+    }
+    lanes
+}
+
+/// Chooses `count` of the rows, which must be complete. With too few distinct ones, some repeat.
+pub fn spread_out<T: Float>(
+    space: Space,
+    rows: &Rows,
+    count: usize,
+    seed: u64,
+    runner: Runner,
+) -> Result<Vec<usize>> {
+    require!(rows.count() > 0, "There are no rows to choose from.");
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let (mut cells, firsts) = cells_of::<T>(space, rows, count >= WORTH_SORTING)?;
+    let (mut stage, mut scratch, mut chosen) = (Stage::default(), Aligned::default(), Vec::new());
+    let cell_size = cells[0].members.len() * space.stride();
+    let in_parallel =
+        |mut cells: Vec<&mut Cell<T>>,
+         passes: usize,
+         work: &(dyn Fn(&mut Cell<T>, &mut Aligned<T>) + Sync)| {
+            let runner = runner.for_values(cells.len() * cell_size * passes / 8);
+            runner.for_each(
+                cells.chunks_mut(VALUES_PER_JOB.div_ceil(cell_size * passes)),
+                |scratch, cells| {
+                    cells.iter_mut().for_each(|cell| work(cell, scratch));
+                    Ok(())
+                },
+            )
+        };
+
+    while chosen.len() < count {
+        if (runner.interrupted)() {
+            return Err(Error::Interrupted);
+        }
+        let total: f64 = cells.iter().map(|cell| cell.cost).sum();
+        if total == 0.0 {
+            return Ok(chosen.iter().copied().cycle().take(count).collect());
+        }
+        let trials = if chosen.is_empty() { 1 } else { 2 + (count as f64).ln() as usize };
+        let drawn: Vec<_> =
+            (0..trials).map(|_| draw(&cells, total * random.random::<f64>())).collect();
+        let candidates = stage.load(&space, rows, Picks::Listed(&drawn))?;
+
+        let mut nearest = vec![T::infinity(); cells.len()];
+        for sums in firsts.all_sums(&candidates, 0..trials, &mut scratch) {
+            nearest.iter_mut().zip(sums).for_each(|(nearest, &sum)| *nearest = nearest.min(sum));
+        }
+        let is_near = |(cell, sum): &(&mut Cell<T>, T)| {
+            space.metric.length(sum.double()) <= cell.reach * (1.0 + 1e-4)
+        };
+        let mut near: Vec<_> =
+            cells.iter_mut().zip(nearest).filter(is_near).map(|(cell, _)| cell).collect();
+        in_parallel(
+            near.iter_mut().map(|cell| &mut **cell).collect(),
+            trials,
+            &|cell, scratch| cell.weigh(&candidates, scratch),
+        )?;
+
+        let gain = |trial: usize| near.iter().map(|cell| cell.gains[trial]).sum::<f64>().to_bits();
+        let best = (0..trials).rev().max_by_key(|&trial| gain(trial)).unwrap_or(0);
+        near.retain(|cell| cell.gains[best] > 0.0);
+        in_parallel(near, 1, &|cell, scratch| cell.adopt(&candidates, best, scratch))?;
+        chosen.push(drawn[best]);
+    }
+    Ok(chosen)
+}
+
+/// The cells, and the first row of each.
+fn cells_of<T: Float>(
+    space: Space,
+    rows: &Rows,
+    sorts: bool,
+) -> Result<(Vec<Cell<T>>, Codebook<T>)> {
+    let (mut stage, mut scratch) = (Stage::default(), Aligned::default());
+    let all = stage.load(&space, rows, Picks::Range(0..rows.count()))?;
+    // Sorting cuts between powers of the lanes.
+    let size = T::LANES.pow(255_usize.ilog(T::LANES) + 1);
+    let mut order: Vec<_> = (0..rows.count() as u32).collect();
+    if sorts {
+        arrange(all.values_from(0), space.stride(), size, &mut order);
+    }
+    let mut firsts = Codebook::empty(space)?;
+    firsts.arrange_for(Usage::Dense);
+    order.chunks(size).for_each(|members| firsts.push(all.row(members[0] as usize).values));
+    let cells = order.chunks(size).map(|members| Cell::new(space, &all, members, &mut scratch));
+    Ok((cells.collect::<Result<_>>()?, firsts))
+}
+
+fn draw<T: Float>(cells: &[Cell<T>], target: f64) -> usize {
+    let (cell, target) = locate(cells.iter().map(|cell| cell.cost), target);
+    let Cell { members, squares, weights, .. } = &cells[cell];
+    members[locate(squares.iter().zip(weights).map(|(square, weight)| square * weight), target).0]
 }
 
 /// The position at which the running total of `amounts` passes `target`, and what is left of it.
@@ -52,121 +219,4 @@ fn locate(amounts: impl Iterator<Item = f64>, mut target: f64) -> (usize, f64) {
         target -= amount;
     }
     last
-}
-
-/// Chooses `count` of the rows, which must be complete. With too few distinct ones, some repeat.
-pub fn spread_out<T: Float>(
-    space: Space,
-    rows: &Rows,
-    count: usize,
-    seed: u64,
-    runner: Runner,
-) -> Result<Vec<usize>> {
-    require!(rows.count() > 0, "There are no rows to choose from.");
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-    let mut centers = Codebook::<T>::empty(space)?;
-    centers.arrange_for(Usage::Dense);
-    let (mut stage, mut sums, mut chosen) = (Stage::default(), Aligned::default(), Vec::new());
-    // Until the first center, all rows count as equally and hugely far.
-    let mut unclaimed = Cell::default();
-    (0..rows.count()).for_each(|row| unclaimed.push(row, 1e250, rows.weight(row)));
-    let mut cells = vec![unclaimed];
-
-    while chosen.len() < count {
-        if (runner.interrupted)() {
-            return Err(Error::Interrupted);
-        }
-        let total: f64 = cells.iter().map(|cell| cell.cost).sum();
-        if total == 0.0 {
-            return Ok(chosen.iter().copied().cycle().take(count).collect());
-        }
-        let trials = if chosen.is_empty() {
-            1
-        } else {
-            (2 + (count as f64).ln() as usize).min(MOST_CANDIDATES)
-        };
-        let drawn: Vec<_> =
-            (0..trials).map(|_| draw(&cells, total * random.random::<f64>())).collect();
-        let batch = stage.load(&space, rows, Picks::Listed(&drawn))?;
-
-        // For each cell, one bit for each candidate that is near it. Cell 0 is the unclaimed one.
-        let mut near = vec![0_u32; cells.len()];
-        near[0] = chosen.is_empty().into();
-        if !chosen.is_empty() {
-            for (trial, sums) in centers.all_sums(&batch, 0..trials, &mut sums).enumerate() {
-                for ((near, cell), sum) in near[1..].iter_mut().zip(&cells[1..]).zip(sums) {
-                    *near |=
-                        u32::from(cell.is_near(space.metric.squared_length(sum.double()))) << trial;
-                }
-            }
-        }
-        let touched = cells.iter_mut().zip(near).filter(|(_, near)| *near != 0);
-        let (best, cell) =
-            best_candidate(space, rows, &batch, touched.map(|(cell, _)| cell).collect(), runner)?;
-        centers.push(batch.row(best).values);
-        chosen.push(drawn[best]);
-        cells.push(cell);
-    }
-    Ok(chosen)
-}
-
-fn draw(cells: &[Cell], target: f64) -> usize {
-    let (cell, target) = locate(cells.iter().map(|cell| cell.cost), target);
-    let Cell { rows, squares, weights, .. } = &cells[cell];
-    rows[locate(squares.iter().zip(weights).map(|(square, weight)| square * weight), target).0]
-}
-
-/// The candidate that lowers the cost most, and the new cell of rows that it takes from `cells`.
-fn best_candidate<T: Float>(
-    space: Space,
-    rows: &Rows,
-    drawn: &Batch<T>,
-    cells: Vec<&mut Cell>,
-    runner: Runner,
-) -> Result<(usize, Cell)> {
-    const BATCHES_PER_JOB: usize = 8;
-    let (mut candidates, trials) = (Codebook::<T>::empty(space)?, drawn.count());
-    drawn.rows().for_each(|row| candidates.push(row.values));
-    let members: Vec<_> = cells.iter().flat_map(|cell| &cell.rows).copied().collect();
-    let mut squares = vec![T::zero(); members.len() * trials];
-    let job = BATCHES_PER_JOB * space.rows_per_batch();
-    let jobs = members.chunks(job).zip(squares.chunks_mut(job * trials));
-    runner.for_each(jobs, |(stage, sums): &mut (Stage<T>, Aligned<T>), (members, squares)| {
-        let mut targets = squares.chunks_exact_mut(trials);
-        for members in members.chunks(space.rows_per_batch()) {
-            candidates.for_each_row(
-                &stage.load(&space, rows, Picks::Listed(members))?,
-                sums,
-                |_, sums| {
-                    targets.next().expect("one for each row").copy_from_slice(&sums[..trials]);
-                },
-            );
-        }
-        Ok(())
-    })?;
-
-    let square_of = |sum: T| space.metric.squared_length(sum.double());
-    let (mut gains, mut by_row) = ([0.0; MOST_CANDIDATES], squares.chunks_exact(trials));
-    for cell in &cells {
-        for ((&held, &weight), sums) in cell.squares.iter().zip(&cell.weights).zip(&mut by_row) {
-            for (gain, &sum) in gains.iter_mut().zip(sums) {
-                *gain += weight * (held - square_of(sum)).max(0.0);
-            }
-        }
-    }
-    let best = (0..trials).rev().max_by_key(|&trial| gains[trial].to_bits()).unwrap_or(0);
-
-    let (mut won, mut offers) = (Cell::default(), &squares[..]);
-    for cell in cells {
-        let offers = offers.split_off(..cell.rows.len() * trials).unwrap_or_default();
-        let offers = offers.chunks_exact(trials).map(|sums| square_of(sums[best]));
-        if offers.clone().zip(&cell.squares).any(|(offer, &held)| offer < held) {
-            let old = std::mem::take(cell);
-            for (member, offer) in offers.enumerate() {
-                let taker = if offer < old.squares[member] { &mut won } else { &mut *cell };
-                taker.push(old.rows[member], offer.min(old.squares[member]), old.weights[member]);
-            }
-        }
-    }
-    Ok((best, won))
 }

@@ -53,3 +53,4 @@ pub use space::{Metric, Space, Strategy};
 pub(crate) use totals::Totals;
 pub(crate) use transposed::Transposed;
 pub(crate) use transposing::copy_transposed;
+pub(crate) use tree::arrange;

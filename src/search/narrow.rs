@@ -130,7 +130,7 @@ impl<T: Float> Narrow<T> {
             let mut points = Vec::with_capacity(self.len() * width);
             (0..self.len())
                 .for_each(|index| points.extend(self.read(index).map(|(value, _)| value)));
-            arrange(&points, width, &mut order);
+            arrange(&points, width, T::LANES, &mut order);
         }
         let mut rebuilt = Self::new(width);
         rebuilt.lanes.resize(self.len(), 0);

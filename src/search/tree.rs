@@ -175,10 +175,11 @@ fn enclose<'a, T: Float>(
     boxes
 }
 
-/// Orders row-major points like a k-d tree whose cuts fall between tiles and between nodes.
-pub(super) fn arrange<T: Float>(points: &[T], width: usize, order: &mut [u32]) {
+/// Orders row-major points like a k-d tree whose cuts fall between tiles and between nodes, down to
+/// leaves whose size is a power of the lanes.
+pub(crate) fn arrange<T: Float>(points: &[T], width: usize, leaf: usize, order: &mut [u32]) {
     const SAMPLES: usize = 64;
-    if order.len() <= T::LANES {
+    if order.len() <= leaf {
         return;
     }
     let value = |point: u32, feature: usize| points[point as usize * width + feature];
@@ -197,6 +198,6 @@ pub(super) fn arrange<T: Float>(points: &[T], width: usize, order: &mut [u32]) {
         value(a, widest).double().total_cmp(&value(b, widest).double())
     });
     let (left, right) = order.split_at_mut(cut);
-    arrange(points, width, left);
-    arrange(points, width, right);
+    arrange(points, width, leaf, left);
+    arrange(points, width, leaf, right);
 }

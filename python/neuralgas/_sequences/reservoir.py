@@ -156,10 +156,9 @@ class ReservoirClassifier(ClassifierMixin, _storage.Savable):
             lengths = layout.frames_at(self.readout) - layout.bounds[:-1] + 1
         # sigmoid(a) = (1 + tanh(a / 2)) / 2, and NumPy's tanh is the faster.
         context, dtype = self.context_weights_, frames.dtype
-        weights = np.vstack([context / 2, self.input_weights_ / self.scale_[:, None]]) / 2
-        offsets = (self.biases_ + context.sum(axis=0) / 2) / 2
-        weights, offsets = (np.asarray(part, dtype) for part in (weights, offsets))
-        mean = self.mean_.astype(dtype)
+        weights: Floats = np.vstack([context / 2, self.input_weights_ / self.scale_[:, None]]) / 2
+        offsets: Floats = (self.biases_ + context.sum(axis=0) / 2) / 2
+        weights, offsets, mean = (part.astype(dtype) for part in (weights, offsets, self.mean_))
         order, size = np.argsort(-lengths, kind="stable"), len(context)
         read, step = np.empty((len(order), size)), max(_STATES_PER_CHUNK // size, 64)
         for chosen in np.split(order, range(step, len(order), step)):
