@@ -134,7 +134,11 @@ impl Trainer {
         runner: Runner,
     ) -> Result<()> {
         self.multiply(geometry, &sharing, runner)?;
-        let smoothed = sharing.smoothed(self.products.view(), runner)?;
+        let smoothed = sharing.smoothed(
+            self.products.view(),
+            (&self.neighborhood, geometry.level()),
+            runner,
+        )?;
         let products = smoothed.as_ref().unwrap_or(&self.products);
         let (masses, least) = (sharing.masses(), LEAST_SHARE * sharing.tally.weight);
         let moved: Vec<_> =

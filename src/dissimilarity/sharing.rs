@@ -2,7 +2,6 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use ndarray::linalg::general_mat_mul;
 use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
 
 use super::mixture::{Block, ITEMS_PER_BLOCK, Mixture};
@@ -20,6 +19,7 @@ pub struct Sharing {
     pub(super) mixture: Mixture,
     /// A map's weights around each winner, one winner in each row.
     pub(super) kernel: Option<Array2<f64>>,
+    radius: f64,
     /// Each item's first prototype, and whether that is its only one in the mixture.
     pub(super) winners: Vec<usize>,
     pub(super) is_exclusive: bool,
@@ -55,6 +55,7 @@ impl Sharing {
             unsmoothed_masses,
             mixture,
             kernel: None,
+            radius: 0.0,
             winners: Vec::new(),
             is_exclusive: false,
             tally: Tally::default(),
@@ -112,7 +113,7 @@ impl Sharing {
         })?;
 
         let nothing = Mixture { prototypes: count, blocks: Vec::new() };
-        let mut sharing = Self { kernel, ..Self::fixed(nothing, Array1::zeros(count)) };
+        let mut sharing = Self { kernel, radius, ..Self::fixed(nothing, Array1::zeros(count)) };
         sharing.is_exclusive = shares.len() == 1;
         for part in parts {
             sharing.mixture.blocks.extend(part.block);
@@ -135,18 +136,24 @@ impl Sharing {
     pub(super) fn smoothed(
         &self,
         products: ArrayView2<f64>,
+        (neighborhood, level): (&Neighborhood, Level),
         runner: Runner,
     ) -> Result<Option<Array2<f64>>> {
-        const ITEMS_PER_JOB: usize = 256;
-        let Some(kernel) = &self.kernel else { return Ok(None) };
-        let mut smoothed = Array2::zeros(products.dim());
+        let (Some(_), Neighborhood::Map(map)) = (&self.kernel, neighborhood) else {
+            return Ok(None);
+        };
+        let (smoother, mut smoothed) =
+            (map.smoother(level, self.radius, runner)?, Array2::zeros(products.dim()));
         let jobs = smoothed
-            .axis_chunks_iter_mut(Axis(0), ITEMS_PER_JOB)
-            .zip(products.axis_chunks_iter(Axis(0), ITEMS_PER_JOB));
-        runner.for_each(jobs, |_: &mut (), (mut smoothed, products)| {
-            general_mat_mul(1.0, &products, kernel, 0.0, &mut smoothed);
-            Ok(())
-        })?;
+            .axis_chunks_iter_mut(Axis(0), ITEMS_PER_BLOCK)
+            .zip(products.axis_chunks_iter(Axis(0), ITEMS_PER_BLOCK));
+        runner.for_values(products.len() * TABLE_PASSES).for_each(
+            jobs,
+            |_: &mut (), (mut smoothed, products)| {
+                smoothed.assign(&smoother.spread(products.t(), Runner::new(Some(1)))?.t());
+                Ok(())
+            },
+        )?;
         Ok(Some(smoothed))
     }
 

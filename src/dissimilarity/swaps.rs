@@ -83,6 +83,9 @@ pub(super) fn improve<T: Float>(
     }
     cells.price();
 
+    // In a condensed matrix, a cache line holds one value of each of several candidates.
+    let (together, stride) = (if matrix.is_condensed() { 32 } else { 1 }, line.len());
+    let mut lines = line.repeat(together);
     let (mut changes, mut scratch, mut untried) = (vec![0.0; count], Vec::new(), items);
     for candidate in (0..items).cycle() {
         if untried == 0 {
@@ -92,14 +95,18 @@ pub(super) fn improve<T: Float>(
         if (runner.interrupted)() {
             return Err(Error::Interrupted);
         }
+        if candidate % together == 0 {
+            let rows = Vec::from_iter(candidate..items.min(candidate + together));
+            matrix.read(&rows, 0..items, &mut lines, stride);
+        }
         if weights[candidate] == 0.0 || medoids.contains(&candidate) {
             continue;
         }
-        matrix.read(&[candidate], 0..items, &mut line, items);
+        let line = &lines[candidate % together * stride..][..stride];
         changes.copy_from_slice(&cells.removal_costs);
         // An item that is nearer to the candidate than to its medoid gains whichever medoid goes.
         let mut common_change = 0.0;
-        for item in below(matrix.level, &line, &cells.seconds, &mut scratch) {
+        for item in below(matrix.level, line, &cells.seconds, &mut scratch) {
             let ([first, second], offer) = (cells.nearest[item], line[item].double());
             let gain = (offer - first.sum.double()).min(0.0);
             common_change += weights[item] * gain;
@@ -111,7 +118,7 @@ pub(super) fn improve<T: Float>(
             < -LEAST_GAIN * (cells.loss.abs() + cells.removal_costs[medoid])
         {
             medoids[medoid] = candidate;
-            cells.replace(medoid, &line);
+            cells.replace(medoid, line);
             cells.price();
             untried = items;
         }

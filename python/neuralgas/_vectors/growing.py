@@ -66,7 +66,9 @@ class GrowingModel(TrainableModel):
         max_nodes = self.max_nodes or max(size_for(n_rows), len(prototypes))
         n_epochs = self.n_epochs
         if n_epochs is None:
-            n_epochs = defaults.epochs_for(n_rows, max_nodes, self.insertion_period)
+            n_epochs = defaults.epochs_for(
+                n_rows, self.n_features_in_, max_nodes, self.insertion_period
+            )
         elif n_epochs == 0 and self.init is None:
             raise ValueError("n_epochs=0 keeps the start as it is, so it needs an init.")
         settings = defaults.settings(self._given_settings(), max_nodes, n_epochs * n_rows)

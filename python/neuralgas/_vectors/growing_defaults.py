@@ -5,11 +5,11 @@ import math
 from neuralgas._types import Settings
 
 
-def epochs_for(n_rows: int, max_nodes: int, insertion_period: int | None) -> int:
-    """Enough for 400 steps a node. Small sets get more, since it costs next to nothing."""
+def epochs_for(n_rows: int, n_features: int, max_nodes: int, insertion_period: int | None) -> int:
+    """Enough for 400 steps a node. Small sets get more, as far as that costs next to nothing."""
     # Nodes beyond one for each row have nothing to learn, so they earn no more steps.
     n_nodes = min(max_nodes, n_rows)
-    n_steps = max(400 * n_nodes, min(100_000, 500 * n_rows))
+    n_steps = max(400 * n_nodes, min(100_000, 500 * n_rows, 10**8 // n_features))
     # A period beyond the whole plan says that the net is not meant to grow.
     if insertion_period is not None and insertion_period < n_steps:
         n_steps = max(n_steps, 2 * insertion_period * n_nodes)
