@@ -221,3 +221,12 @@ def test_a_matrix_of_144_megabytes_is_not_copied(build, form):
 def test_a_condensed_matrix_can_be_fitted_and_transformed_at_once():
     condensed, model = pdist(blobs(60)), ng.RelationalNeuralGas(4, random_state=0)
     assert_array_equal(model.fit_transform(condensed), model.transform(squareform(condensed)))
+
+
+def test_weights_that_overflow_cause_no_panic():
+    D = cdist(X := blobs(30), X).astype(np.float32)
+    state = (model := ng.RelationalNeuralGas(3, random_state=0).fit(D)).__getstate__()
+    state["_model"]["mixing"] *= 1e300
+    model.__setstate__(state)
+    for count in (1, 2, 3):
+        assert {*model.nearest_prototypes(D, count)[1].ravel()} <= {0, 1, 2}

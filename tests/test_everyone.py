@@ -10,11 +10,13 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from everyone import ESTIMATORS, answers, fit
 from numpy.testing import assert_allclose, assert_array_equal
@@ -66,6 +68,10 @@ def test_columns_are_checked_and_text_is_named(make):
         answers(fit(make(), frame), frame[NAMES[::-1]])
     with pytest.raises(ValueError, match="Column 'b' holds"):
         fit(make(), frame.assign(b="tall"))
+    # polars would turn dates beside floats into numbers.
+    dated = pl.DataFrame(frame.to_dict("list")).with_columns(b=date(2020, 1, 1))
+    with pytest.raises(ValueError, match="Column 'b' holds"):
+        answers(fit(make(), frame), dated)
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])

@@ -95,16 +95,19 @@ def twin_of(model, table, metric="euclidean"):
     return plain.Model(table, between, model.edges_, state, sharing(model, is_cost=True))
 
 
-def streams(label, model, X, rows, share):
-    W, stream = model.prototypes_, clone(model).fit(X)
-    steps = partial(plain.winner_steps, rows[:STEPS], W)
-    if share is not plain.to_winner:
-        steps = partial(plain.online_steps, rows[:STEPS], W, share)
-    yield Case(f"{label}.partial_fit", partial(stream.partial_fit, X), steps, len(rows) / STEPS)
+def steps_of(rows, W, share):
+    if share is plain.to_winner:
+        return partial(plain.winner_steps, rows[:STEPS], W.copy())
+    return partial(plain.online_steps, rows[:STEPS], W, share)
+
+
+def streams(label, model, X, steps, n_rows):
+    stream, scale = clone(model).fit(X), max(n_rows / STEPS, 1)
+    yield Case(f"{label}.partial_fit", partial(stream.partial_fit, X), steps, scale)
     if label.endswith("()"):
-        adopt = partial(type(model).from_prototypes, W, *[LATTICE][: hasattr(model, "lattice")])
+        W, size = model.prototypes_, [LATTICE] if hasattr(model, "lattice") else []
+        adopt = partial(type(model).from_prototypes, W, *size)
         yield Case(f"{label}.from_prototypes", adopt, partial(plain.nearest_links, W))
-    return steps
 
 
 def with_gaps(X):
@@ -140,10 +143,8 @@ def vectors(X):
                 yield Case(
                     f"{label}.impute", partial(model.impute, rows), partial(twin.impute, rows)
                 )
-            version, scale = (
-                (yield from streams(label, model, rows, X, share)),
-                len(X) / STEPS * EPOCHS,
-            )
+            version, scale = steps_of(X, W, share), len(X) / STEPS * EPOCHS
+            yield from streams(label, model, rows, version, len(X))
             if getattr(model, "mode", None) == "batch":
                 start = plain.principal_plane if size == LATTICE else plain.k_means_plus_plus
                 start = plain.sample if choice == "sample" else start
@@ -174,10 +175,8 @@ def dissimilarities(X):
         for choice, options in choices.items():
             given, asked = forms.get(choice, (D, D))
             model = kind(size, n_epochs=EPOCHS, random_state=0, **options).fit(given)
-            label, is_median = (
-                f"{type(model).__name__}({choice})",
-                hasattr(model, "medoid_indices_"),
-            )
+            label = f"{type(model).__name__}({choice})"
+            is_median = hasattr(model, "medoid_indices_")
             matrix = matrices.get(choice, partial(np.asarray, given))
             rest = len(model.exemplars_), sharing(model), EPOCHS, is_median
             fit = {"patches": plain.patch_fit, "spread": plain.spread_fit}.get(choice)
@@ -185,7 +184,7 @@ def dissimilarities(X):
             version = partial(on_matrix, fit or plain.dissimilarity_fit, matrix, *rest)
             yield from fits(label, model, given, version)
             if is_median and choice == "metric":
-                table = partial(cdist, X, X[model.medoid_indices_], "euclidean")
+                table = partial(cdist, X, X[model.medoid_indices_], "sqeuclidean")
             elif is_median:
                 table = partial(plain.medoid_squares, asked, model.medoid_indices_)
             else:
@@ -230,7 +229,8 @@ def sequences(X):
                 table = partial(plain.recurrent_squares, list(block), W)
             twin = twin_of(model, table)
             yield from queries(label, model, given, twin, of_all_kinds=not choice)
-            steps = yield from streams(label, model, given, frames, sharing(model))
+            steps = steps_of(frames, W, sharing(model))
+            yield from streams(label, model, given, steps, len(frames))
             yield from fits(label, model, given, steps, len(frames) / len(frames[:STEPS]))
             if choice:
                 continue
@@ -264,8 +264,8 @@ def wrappers(X):
     yield Case(
         "PrototypeClustering.predict", partial(clustering.predict, X), lambda: y[twin.predict()]
     )
-    cut = lambda: hierarchy.fcluster(tree, 5, "maxclust")[gas.labels_]  # noqa: E731
-    yield Case("PrototypeClustering.recut", partial(clustering.recut, 5), cut)
+    ours, cut = partial(clustering.recut, 5), partial(hierarchy.fcluster, tree, 5, "maxclust")
+    yield Case("PrototypeClustering.recut", ours, lambda: cut()[gas.labels_])
     yield from files("PrototypeClustering", clustering, twin.state | {"y": gas.labels_})
     whole = ng.PrototypeClustering(random_state=0).fit(X)
     steps = partial(plain.winner_steps, X[:STEPS], whole.model_.prototypes_)
@@ -287,7 +287,7 @@ def sequence_tools(X):
 
     yield Case("ReservoirClassifier.fit", partial(clone(reservoir).fit, parts, y), regress)
     for name in ("states", "predict", "predict_proba", "score"):
-        ours = partial(getattr(reservoir, name), parts, *[y][: name == "score"])
+        ours = partial(getattr(reservoir, name), parts, *([y] if name == "score" else []))
         yield Case(f"ReservoirClassifier.{name}", ours, states)
     arrays = {name: value for name, value in vars(reservoir).items() if name[-1] == "_"}
     yield from files("ReservoirClassifier", reservoir, arrays)
@@ -297,8 +297,10 @@ def sequence_tools(X):
         "SequenceScaler.fit", partial(clone(scaler).fit, parts), partial(plain.whitening, parts)
     )
     for name in ("transform", "inverse_transform"):
-        version = lambda: [(part - mean) / scale @ matrix for part in parts]  # noqa: E731
-        yield Case(f"SequenceScaler.{name}", partial(getattr(scaler, name), parts), version)
+        ours = partial(getattr(scaler, name), parts)
+        yield Case(
+            f"SequenceScaler.{name}", ours, lambda: [(X - mean) / scale @ matrix for X in parts]
+        )
 
     words = ["".join(np.array(list("abcdefg"))[(7 * part[:, 0]).astype(int)]) for part in parts]
     encoder, places = ng.SymbolEncoder().fit(words), {s: i for i, s in enumerate("abcdefg")}

@@ -23,15 +23,15 @@ def as_rows(estimator: BaseEstimator, X: Any, *, reset: bool) -> Floats:
             estimator.n_features_in_ = X.shape[1]
         if X.shape[1] == estimator.n_features_in_:
             return X
-    has_same_names = names is not None and list(getattr(X, "columns", ())) == names.tolist()
-    if has_same_names and not reset and _is_clean(rows := np.asarray(X)):
-        return rows
     if isinstance(X, np.ndarray) and X.dtype.kind == "f":
         X = X.astype(X.dtype.newbyteorder("="), copy=False)
     if isinstance(X, np.ma.MaskedArray):
         X = np.where(X.mask, np.nan, X.data)
     if hasattr(X, "columns"):
         X = _with_numbers_only(X)
+        has_known_names = not reset and names is not None and list(X.columns) == names.tolist()
+        if has_known_names and _is_clean(rows := np.asarray(X)):
+            return rows
     rows = validate_data(estimator, X, reset=reset, dtype=PRECISIONS, ensure_all_finite=False)
     return np.asarray(aligned(rows))
 

@@ -34,19 +34,13 @@ struct Cell<T> {
 }
 
 impl<T: Float> Cell<T> {
-    fn new(
-        space: Space,
-        all: &Batch<T>,
-        members: &[u32],
-        scratch: &mut Aligned<T>,
-    ) -> Result<Self> {
-        let members: Vec<_> = members.iter().map(|&row| row as usize).collect();
-        let mut rows = Codebook::empty(space)?;
+    fn new(space: Space, members: Vec<usize>, batch: &Batch<T>) -> Result<Self> {
+        let (mut rows, mut scratch) = (Codebook::empty(space)?, Aligned::default());
         rows.arrange_for(Usage::Dense);
-        members.iter().for_each(|&row| rows.push(all.row(row).values));
-        let sums = &rows.sums_of(all, members[0], scratch)[..members.len()];
+        batch.rows().for_each(|row| rows.push(row.values));
+        let sums = &rows.sums_of(batch, 0, &mut scratch)[..members.len()];
         let radius = space.metric.length(sums.iter().copied().fold(T::zero(), T::max).double());
-        let mut weights: Vec<_> = members.iter().map(|&row| all.row(row).weight).collect();
+        let mut weights: Vec<_> = batch.rows().map(|row| row.weight).collect();
         // Until the first center, all rows count as equally and hugely far.
         let mut squares = vec![1e250; members.len()];
         squares.resize(rows.padded_count(), 0.0);
@@ -187,19 +181,24 @@ fn cells_of<T: Float>(
     rows: &Rows,
     sorts: bool,
 ) -> Result<(Vec<Cell<T>>, Codebook<T>)> {
-    let (mut stage, mut scratch) = (Stage::default(), Aligned::default());
-    let all = stage.load(&space, rows, Picks::Range(0..rows.count()))?;
     // Sorting cuts between powers of the lanes.
     let size = T::LANES.pow(255_usize.ilog(T::LANES) + 1);
     let mut order: Vec<_> = (0..rows.count() as u32).collect();
     if sorts {
+        let mut stage = Stage::<T>::default();
+        let all = stage.load(&space, rows, Picks::Range(0..rows.count()))?;
         arrange(all.values_from(0), space.stride(), size, &mut order);
     }
-    let mut firsts = Codebook::empty(space)?;
+    let (mut cells, mut firsts, mut stage) =
+        (Vec::new(), Codebook::empty(space)?, Stage::default());
     firsts.arrange_for(Usage::Dense);
-    order.chunks(size).for_each(|members| firsts.push(all.row(members[0] as usize).values));
-    let cells = order.chunks(size).map(|members| Cell::new(space, &all, members, &mut scratch));
-    Ok((cells.collect::<Result<_>>()?, firsts))
+    for members in order.chunks(size) {
+        let members: Vec<_> = members.iter().map(|&row| row as usize).collect();
+        let batch = stage.load(&space, rows, Picks::Listed(&members))?;
+        firsts.push(batch.row(0).values);
+        cells.push(Cell::new(space, members, &batch)?);
+    }
+    Ok((cells, firsts))
 }
 
 fn draw<T: Float>(cells: &[Cell<T>], target: f64) -> usize {

@@ -17,7 +17,8 @@ impl Ranking {
         keys.resize(squares.len().next_multiple_of(8), f64::INFINITY);
         order.clear();
         if wanted <= 2 {
-            keys[..squares.len()].copy_from_slice(squares);
+            // Only finite keys can win, and a damaged model may have none.
+            keys.iter_mut().zip(squares).for_each(|(key, square)| *key = square.min(f64::MAX));
             match wanted {
                 1 => order.push(first_lowest(level, keys)),
                 _ => order.extend(lowest::<_, 2>(level, keys)),

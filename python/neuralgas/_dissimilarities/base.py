@@ -94,17 +94,15 @@ class DissimilarityQueries(FittableModel):
                 check_array(X)
                 raise
             return model.from_all_items, [self._block(settings, matrix).checked()]
-        items, block_of = (
-            self._items(X, settings["metric"], reset=False),
-            partial(self._block, settings),
-        )
+        items = self._items(X, settings["metric"], reset=False)
+        block_of = partial(self._block, settings)
         source = Measured(block_of, items, settings["metric"], settings["metric_options"])
         blocks = (source.to(rows, settings["items"]).checked() for rows in self._chunks(len(items)))
         return model.from_support, blocks
 
     def _chunks(self, n_items: int) -> list[Indices]:
-        is_measured = self._settings["metric"] != "precomputed"
-        width = self._settings["n_features"] if is_measured else 0
+        """Few enough items to copy their features, and to hold their dissimilarities."""
+        width = 0 if self._settings["metric"] == "precomputed" else self._settings["n_features"]
         n_values = n_items * max(*self._model.mixing.shape, width or 0)
         return np.array_split(np.arange(n_items), min(1 + n_values // VALUES_PER_CHUNK, n_items))
 

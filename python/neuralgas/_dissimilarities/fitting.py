@@ -192,15 +192,10 @@ class DissimilarityModel(DissimilarityQueries):
         self, source: Source, problem: Problem, trainer: _core.DissimilarityTrainer
     ) -> None:
         """Make the trainer's prototypes the model's."""
-        coefficients, distances, variances = (
-            trainer.coefficients(),
-            trainer.distances(),
-            trainer.variances(),
-        )
-        between = (
-            _core.mixed_dissimilarities(self._block({"is_plain": False}, distances.T), coefficients)
-            - variances
-        )
+        coefficients, variances = trainer.coefficients(), trainer.variances()
+        distances = trainer.distances()
+        to_items = self._block({"is_plain": False}, distances.T)
+        between = _core.mixed_dissimilarities(to_items, coefficients) - variances
         between = (between + between.T) / 2
         np.fill_diagonal(between, 0)
         distances[problem.weights == 0] = np.inf
@@ -228,10 +223,8 @@ class DissimilarityModel(DissimilarityQueries):
             chunks = self._chunks(len(source))
             blocks = (source.between(rows, model.support).checked() for rows in chunks)
         is_whole = self.patch_size is None and problem.landmarks is None
-        predictor, count = (
-            model.from_all_items if is_whole else model.from_support,
-            min(2, len(model)),
-        )
+        predictor = model.from_all_items if is_whole else model.from_support
+        count = min(2, len(model))
         pairs = np.concatenate([predictor.nearest(part, count, True, False)[0] for part in blocks])
         self.labels_ = pairs[:, 0].copy()
         if len(model) > 1:

@@ -35,7 +35,7 @@ class Block(NamedTuple):
         _core.check_dissimilarities(self, False)
         return self
 
-    def of_rows(self, rows: Indices | slice) -> "Block":
+    def of_rows(self, rows: Indices) -> "Block":
         return self._replace(values=self.values[rows])
 
     def squares(self) -> Floats:
@@ -152,9 +152,8 @@ class Measured(Source):
         else:
             values, filled = np.empty(n_pairs, chosen.dtype), 0
             for rows in self._slices(len(chosen), len(chosen)):
-                for skipped, line in enumerate(
-                    self._by_scipy(chosen[rows], chosen[rows.start :]), 1
-                ):
+                lines = self._by_scipy(chosen[rows], chosen[rows.start :])
+                for skipped, line in enumerate(lines, 1):
                     values[filled:][: len(line) - skipped] = line[skipped:]
                     filled += len(line) - skipped
         return self.block(values[None])._replace(is_condensed=True)
