@@ -123,20 +123,6 @@ pub fn spread_out<T: Float>(
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     let (mut cells, firsts) = cells_of::<T>(space, rows, count >= WORTH_SORTING)?;
     let (mut stage, mut scratch, mut chosen) = (Stage::default(), Aligned::default(), Vec::new());
-    let cell_size = cells[0].members.len() * space.stride();
-    let in_parallel =
-        |mut cells: Vec<&mut Cell<T>>,
-         passes: usize,
-         work: &(dyn Fn(&mut Cell<T>, &mut Aligned<T>) + Sync)| {
-            let runner = runner.for_values(cells.len() * cell_size * passes / 8);
-            runner.for_each(
-                cells.chunks_mut(VALUES_PER_JOB.div_ceil(cell_size * passes)),
-                |scratch, cells| {
-                    cells.iter_mut().for_each(|cell| work(cell, scratch));
-                    Ok(())
-                },
-            )
-        };
 
     while chosen.len() < count {
         if (runner.interrupted)() {
@@ -160,19 +146,34 @@ pub fn spread_out<T: Float>(
         };
         let mut near: Vec<_> =
             cells.iter_mut().zip(nearest).filter(is_near).map(|(cell, _)| cell).collect();
-        in_parallel(
-            near.iter_mut().map(|cell| &mut **cell).collect(),
-            trials,
-            &|cell, scratch| cell.weigh(&candidates, scratch),
-        )?;
+        for_each_cell(&mut near, trials, runner, |cell, scratch| cell.weigh(&candidates, scratch))?;
 
         let gain = |trial: usize| near.iter().map(|cell| cell.gains[trial]).sum::<f64>().to_bits();
         let best = (0..trials).rev().max_by_key(|&trial| gain(trial)).unwrap_or(0);
         near.retain(|cell| cell.gains[best] > 0.0);
-        in_parallel(near, 1, &|cell, scratch| cell.adopt(&candidates, best, scratch))?;
+        for_each_cell(&mut near, 1, runner, |cell, scratch| {
+            cell.adopt(&candidates, best, scratch)
+        })?;
         chosen.push(drawn[best]);
     }
     Ok(chosen)
+}
+
+/// For work that takes so many passes over each cell's rows.
+fn for_each_cell<T: Float>(
+    cells: &mut [&mut Cell<T>],
+    passes: usize,
+    runner: Runner,
+    work: impl Fn(&mut Cell<T>, &mut Aligned<T>) + Sync,
+) -> Result<()> {
+    let values =
+        cells.first().map_or(1, |cell| cell.members.len() * cell.rows.space().stride() * passes);
+    // These values are in cache, where they are read several times as fast.
+    let runner = runner.for_values(cells.len() * values / 8);
+    runner.for_each(cells.chunks_mut(VALUES_PER_JOB.div_ceil(values)), |scratch, cells| {
+        cells.iter_mut().for_each(|cell| work(cell, scratch));
+        Ok(())
+    })
 }
 
 /// The cells, and the first row of each.
