@@ -56,4 +56,10 @@ def path_lengths(model: Any, edges: Indices) -> Callable[[Indices], Floats]:
     # SciPy would take an edge of length 0 for none.
     lengths = np.maximum(model._edge_lengths(edges), 1e-300, dtype=np.float64)
     graph = sparse.csr_array((lengths, ends), shape=(count, count))
-    return lambda sources: csgraph.dijkstra(graph, directed=False, indices=sources)
+
+    def from_sources(sources: Indices) -> Floats:
+        # SciPy cannot be interrupted, so it gets a few sources at a time.
+        parts = np.array_split(sources, min(1 + len(sources) * count // 2**18, len(sources)))
+        return np.vstack([csgraph.dijkstra(graph, directed=False, indices=part) for part in parts])
+
+    return from_sources

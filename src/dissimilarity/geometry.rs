@@ -1,3 +1,5 @@
+use std::convert::identity;
+
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::{Matrix, Mixture};
@@ -45,7 +47,8 @@ impl<'a> Geometry<'a> {
                 // The link is much like an inverse and magnifies rounding, so all of this is in float64.
                 let mut at_landmarks = ndarray::Array2::zeros((link.nrows(), mixture.prototypes));
                 mixture.add_times(columns, false, at_landmarks.view_mut(), runner)?;
-                let of_landmarks = Mixture::from_coefficients(link.dot(&at_landmarks).t());
+                let of_landmarks =
+                    Mixture::from_coefficients(link.dot(&at_landmarks).t(), identity, runner)?;
                 of_landmarks.add_times(&columns.transposed(), false, products, runner)
             }
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis};
 
 use super::Matrix;
 use crate::parallel::Runner;
@@ -75,21 +75,33 @@ impl Mixture {
         Self { prototypes, blocks }
     }
 
-    /// From a table of prototypes by items.
-    pub fn from_coefficients(coefficients: ArrayView2<f64>) -> Self {
-        Self::from_coefficients_of(0.., coefficients)
-    }
-
-    /// The same, where the table's columns stand for these items.
-    pub(super) fn from_coefficients_of(
-        items: impl Iterator<Item = usize>,
+    /// From a table of prototypes by items. `item` says which item a column stands for.
+    pub fn from_coefficients(
         coefficients: ArrayView2<f64>,
-    ) -> Self {
-        let by_item = coefficients
-            .columns()
-            .into_iter()
-            .map(|weights| weights.into_iter().copied().enumerate());
-        Self::new(coefficients.nrows(), items.zip(by_item))
+        item: impl Fn(usize) -> usize + Sync,
+        runner: Runner,
+    ) -> Result<Self> {
+        let (prototypes, runner) =
+            (coefficients.nrows(), runner.for_values(8 * coefficients.len()));
+        let mut is_used = Array1::from_elem(coefficients.ncols(), false);
+        for weights in coefficients.outer_iter() {
+            is_used.zip_mut_with(&weights, |is_used, &weight| *is_used |= weight != 0.0);
+        }
+        let used: Vec<_> = (0..is_used.len()).filter(|&column| is_used[column]).collect();
+        let mut blocks = vec![None; used.len().div_ceil(ITEMS_PER_BLOCK)];
+        let jobs = blocks.iter_mut().zip(used.chunks(ITEMS_PER_BLOCK));
+        runner.for_each(jobs, |terms: &mut Vec<(u8, u32, f64)>, (block, columns)| {
+            terms.clear();
+            for (prototype, weights) in (0..).zip(coefficients.outer_iter()) {
+                let all =
+                    (0..).zip(columns).map(|(line, &column)| (line, prototype, weights[column]));
+                terms.extend(all.filter(|term| term.2 != 0.0));
+            }
+            *block =
+                Some(Block::new(prototypes, columns.iter().copied().map(&item).collect(), terms));
+            Ok(())
+        })?;
+        Ok(Self { prototypes, blocks: blocks.into_iter().flatten().collect() })
     }
 
     /// One item for each prototype.

@@ -15,6 +15,7 @@ mod sharing;
 mod storage;
 mod swaps;
 
+use std::convert::identity;
 use std::sync::Arc;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
@@ -80,8 +81,8 @@ impl Trainer {
         let largest = |row: ndarray::ArrayView1<f64>| {
             (1..n_items).fold(0, |best, item| if row[item] > row[best] { item } else { best })
         };
-        let sharing =
-            Arc::new(Sharing::fixed(Mixture::from_coefficients(start), start.sum_axis(Axis(1))));
+        let mixture = Mixture::from_coefficients(start, identity, runner)?;
+        let sharing = Arc::new(Sharing::fixed(mixture, start.sum_axis(Axis(1))));
         let mut trainer = Self {
             neighborhood,
             medoids: is_median.then(|| start.outer_iter().map(largest).collect()),
@@ -269,12 +270,17 @@ impl Trainer {
     }
 
     /// Prototypes by items.
-    pub fn coefficients(&self) -> Array2<f64> {
+    pub fn coefficients(&self, runner: Runner) -> Result<Array2<f64>> {
         let mut coefficients = Array2::zeros(self.distances.t().dim());
-        for (prototype, mut row) in coefficients.outer_iter_mut().enumerate() {
-            row.assign(&self.coefficients_of(prototype));
-        }
-        coefficients
+        let jobs = coefficients.outer_iter_mut().enumerate();
+        runner.for_values(self.distances.len()).for_each(
+            jobs,
+            |_: &mut (), (prototype, mut row)| {
+                row.assign(&self.coefficients_of(prototype));
+                Ok(())
+            },
+        )?;
+        Ok(coefficients)
     }
 
     pub fn distances(&self) -> &Array2<f64> {

@@ -38,13 +38,14 @@ impl Predictor {
         columns: &[usize],
         offsets: Vec<f64>,
         needs_double: bool,
+        runner: Runner,
     ) -> Result<Self> {
         require!(
             mixing.dim() == (offsets.len(), columns.len()) && !offsets.is_empty(),
             "The prototypes' weights, items and offsets do not agree in size."
         );
         let needed_columns = columns.iter().max().map_or(0, |last| last + 1);
-        let mixture = Mixture::from_coefficients_of(columns.iter().copied(), mixing);
+        let mixture = Mixture::from_coefficients(mixing, |place| columns[place], runner)?;
         let medoids = mixing.outer_iter().map(|weights| only_one(weights).map(|at| columns[at]));
         let medoids = medoids.collect::<Option<_>>().filter(|_| !needs_double);
         Ok(Self { mixture, medoids, offsets, needed_columns, needs_double })

@@ -21,7 +21,7 @@ pub(crate) enum Combinations {
 }
 
 impl Combinations {
-    /// From `(line, prototype, weight)`, in the order of the lines.
+    /// From `(line, prototype, weight)`. Each prototype's must be in the order of the lines.
     pub fn new(prototypes: usize, lines: usize, terms: &[(u8, u32, f64)]) -> Self {
         // Groups of prototypes share each load and run twice as fast, but must do their zeros too.
         if 2 * terms.len() > prototypes.next_multiple_of(GROUP) * lines {

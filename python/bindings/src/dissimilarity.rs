@@ -1,5 +1,7 @@
 //! Training and queries on dissimilarity matrices, which stay with Python between calls.
 
+use std::convert::identity;
+
 use neuralgas::Float;
 use neuralgas::dissimilarity::{self, Geometry, Items, Mixture, Question, Sharing, Trainer};
 use numpy::{
@@ -10,7 +12,7 @@ use pyo3::prelude::*;
 
 use crate::arrays::{Arrays, Matrix, answered};
 use crate::batch::{Sums, sums};
-use crate::errors::{interruptible, raise};
+use crate::errors::interruptible;
 use crate::settings::Settings;
 
 /// The Python side's `Block`.
@@ -69,7 +71,8 @@ pub fn mixed_dissimilarities<'py>(
         return Err(PyValueError::new_err("The matrix and the coefficients do not agree in size."));
     }
     let mixed = interruptible(py, block.n_threads, |runner| {
-        Mixture::from_coefficients(coefficients).times(&matrix.transposed(), runner)
+        Mixture::from_coefficients(coefficients, identity, runner)?
+            .times(&matrix.transposed(), runner)
     });
     Ok(mixed?.into_pyarray(py))
 }
@@ -118,11 +121,12 @@ impl Predictor {
         columns: Vec<usize>,
         offsets: PyReadonlyArray1<f64>,
         needs_double: bool,
+        threads: Option<usize>,
     ) -> PyResult<Self> {
         let (py, mixing, offsets) = (mixing.py(), mixing.as_array(), offsets.as_array().to_vec());
-        let predictor =
-            py.detach(|| dissimilarity::Predictor::new(mixing, &columns, offsets, needs_double));
-        predictor.map(Self).map_err(raise)
+        interruptible(py, threads, |runner| {
+            dissimilarity::Predictor::new(mixing, &columns, offsets, needs_double, runner).map(Self)
+        })
     }
 
     fn nearest<'py>(
@@ -184,8 +188,12 @@ impl DissimilarityTrainer {
         interruptible(py, block.n_threads, |runner| self.0.polish(&geometry, runner))
     }
 
-    fn coefficients<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f64>> {
-        py.detach(|| self.0.coefficients()).into_pyarray(py)
+    fn coefficients<'py>(
+        &self,
+        py: Python<'py>,
+        threads: Option<usize>,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        Ok(interruptible(py, threads, |runner| self.0.coefficients(runner))?.into_pyarray(py))
     }
 
     fn distances<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f64>> {

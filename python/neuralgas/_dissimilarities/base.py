@@ -93,12 +93,13 @@ class DissimilarityQueries(FittableModel):
                 # Like scikit-learn, name a bad value before a wrong width.
                 check_array(X)
                 raise
-            return model.from_all_items, [self._block(settings, matrix).checked()]
+            predictor = model.predictor(self._threads(), of_all_items=True)
+            return predictor, [self._block(settings, matrix).checked()]
         items = self._items(X, settings["metric"], reset=False)
         block_of = partial(self._block, settings)
         source = Measured(block_of, items, settings["metric"], settings["metric_options"])
         blocks = (source.to(rows, settings["items"]).checked() for rows in self._chunks(len(items)))
-        return model.from_support, blocks
+        return model.predictor(self._threads(), of_all_items=False), blocks
 
     def _chunks(self, n_items: int) -> list[Indices]:
         """Few enough items to copy their features, and to hold their dissimilarities."""

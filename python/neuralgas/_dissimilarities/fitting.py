@@ -176,7 +176,9 @@ class DissimilarityModel(DissimilarityQueries):
             mixtures = exemplar_mixtures(winners, trainer.distances(), block, self.n_exemplars)
             masses = np.bincount(winners, problem.weights, count)
             shares = np.einsum("i,ij->j", masses, mixtures)
-            kept = np.union1d(mixtures.nonzero()[1], trainer.coefficients().argmax(axis=1))
+            kept = np.union1d(
+                mixtures.nonzero()[1], trainer.coefficients(self._threads()).argmax(axis=1)
+            )
             # Weightless ones are kept too, so that the next patch has an item for each prototype.
             carried, carried_weights = items[kept], np.maximum(shares[kept], 1e-12 * shares.max())
 
@@ -192,7 +194,7 @@ class DissimilarityModel(DissimilarityQueries):
         self, source: Source, problem: Problem, trainer: _core.DissimilarityTrainer
     ) -> None:
         """Make the trainer's prototypes the model's."""
-        coefficients, variances = trainer.coefficients(), trainer.variances()
+        coefficients, variances = trainer.coefficients(self._threads()), trainer.variances()
         distances = trainer.distances()
         to_items = self._block({"is_plain": False}, distances.T)
         between = _core.mixed_dissimilarities(to_items, coefficients) - variances
@@ -223,7 +225,7 @@ class DissimilarityModel(DissimilarityQueries):
             chunks = self._chunks(len(source))
             blocks = (source.between(rows, model.support).checked() for rows in chunks)
         is_whole = self.patch_size is None and problem.landmarks is None
-        predictor = model.from_all_items if is_whole else model.from_support
+        predictor = model.predictor(self._threads(), of_all_items=is_whole)
         count = min(2, len(model))
         pairs = np.concatenate([predictor.nearest(part, count, True, False)[0] for part in blocks])
         self.labels_ = pairs[:, 0].copy()

@@ -1,7 +1,6 @@
 """The fitted state of a dissimilarity model."""
 
 from dataclasses import dataclass, field, fields
-from functools import cached_property
 
 import numpy as np
 
@@ -27,6 +26,9 @@ class Prototypes:
     edges: Indices = field(default_factory=lambda: NO_EDGES)
     landmark_coefficients: Floats | None = None
     """With landmarks, ``mixing`` is not the weights on items. These are."""
+
+    def __post_init__(self) -> None:
+        self._predictors: dict[bool, _core.Predictor] = {}
 
     def __len__(self) -> int:
         return len(self.mixing)
@@ -68,18 +70,15 @@ class Prototypes:
         coefficients[:, self.support] = self.mixing
         return coefficients
 
-    @cached_property
-    def from_support(self) -> _core.Predictor:
-        """For dissimilarities to the support alone."""
-        return self._predictor(np.arange(len(self.support)))
-
-    @cached_property
-    def from_all_items(self) -> _core.Predictor:
-        return self._predictor(self.support)
-
-    def _predictor(self, columns: Indices) -> _core.Predictor:
-        has_landmarks = self.landmark_coefficients is not None
-        return _core.Predictor(self.mixing, columns.tolist(), self.offsets, has_landmarks)
+    def predictor(self, n_threads: int | None, *, of_all_items: bool) -> _core.Predictor:
+        """For dissimilarities to all training items, or to the support alone."""
+        if of_all_items not in self._predictors:
+            columns = self.support if of_all_items else np.arange(len(self.support))
+            has_landmarks = self.landmark_coefficients is not None
+            self._predictors[of_all_items] = _core.Predictor(
+                self.mixing, columns.tolist(), self.offsets, has_landmarks, n_threads
+            )
+        return self._predictors[of_all_items]
 
 
 def plain(squares: Floats) -> Floats:

@@ -143,7 +143,9 @@ class ReservoirClassifier(ClassifierMixin, _storage.Savable):
     def _draw_weights(self) -> None:
         random, size, width = as_generator(self.random_state), self.n_units, self.n_features_in_
         self.input_weights_ = random.normal(0, self.input_scale / np.sqrt(width), (width, size))
-        weights = random.normal(size=(size, size))
+        weights = np.empty((size, size))
+        for row in weights:  # one large draw could not be interrupted
+            random.standard_normal(out=row)
         radius = _spectral_radius(weights) * _SIGMOID_SLOPE
         self.context_weights_ = weights * (self.spectral_radius / radius)
         # States hover around a half, which would otherwise push units into saturation.
