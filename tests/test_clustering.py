@@ -219,3 +219,13 @@ def test_a_refused_fit_changes_nothing():
     with pytest.raises(ValueError, match="row 1, column 0"):
         clustering.fit([[0.0], [np.nan]])
     assert pickle.dumps(clustering) == before
+
+
+@pytest.mark.parametrize("change", [{"clusterer": None}, {"mark_noise": True}])
+def test_what_fit_was_not_asked_for_needs_another_fit(change, tmp_path):
+    X = np.random.default_rng(0).random((300, 2))
+    ng.PrototypeClustering(clusterer="components", random_state=0).fit(X).save(tmp_path / "model")
+    clustering = ng.load(tmp_path / "model").set_params(**change)
+    with pytest.raises(ValueError, match="Fit again"):
+        clustering.recut(None)
+    assert clustering.fit(X).recut(None).n_clusters_ >= 1

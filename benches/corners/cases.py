@@ -1,6 +1,7 @@
 """Each estimator's calls, with each option that changes the code path, beside their plain twins."""
 
 import itertools
+import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.base import clone
+from sklearn.cluster import AgglomerativeClustering
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 
@@ -274,6 +276,59 @@ def wrappers(X):
     )
 
 
+def other_wrappers(X):
+    gas, parts = (
+        ng.VectorQuantizer(SIZE, n_epochs=EPOCHS, random_state=0).fit(X),
+        list(as_sequences(X)),
+    )
+    W, twin = gas.prototypes_, twin_of(gas, partial(plain.squares, X, gas.prototypes_))
+    for choice, clusterer, version in [
+        ("components", "components", twin.connected_components),
+        ("agglomerative", AgglomerativeClustering(5), partial(AgglomerativeClustering(5).fit, W)),
+    ]:
+        clustering = ng.PrototypeClustering(FrozenEstimator(gas), clusterer=clusterer)
+        both = partial(plain.in_turn, twin.hit_counts, version)
+        yield Case(f"PrototypeClustering({choice}).fit", partial(clustering.fit, X), both)
+
+    y, frames = np.arange(len(parts)) % 2, np.concatenate(parts)
+    votes = twin_of(gas, partial(plain.sequence_squares, parts, W, W, "merge")).nearest_prototypes
+    for choice, options in {
+        "vote": {},
+        "position": {"readout": 9},
+        "labels": {"label_weight": 0.3},
+    }.items():
+        classifier = ng.PrototypeClassifier(ng.MergeNeuralGas(SIZE, n_epochs=1), **options)
+        label, steps = f"PrototypeClassifier({choice})", steps_of(frames, W, plain.by_rank)
+        yield Case(
+            f"{label}.fit",
+            partial(clone(classifier).fit, parts, y),
+            steps,
+            max(len(frames) / STEPS, 1),
+        )
+        yield Case(
+            f"{label}.predict", partial(classifier.fit(parts, y).predict, parts), partial(votes, 16)
+        )
+
+
+def functions(X):
+    """A metric in Python, whose calls are most of the work."""
+    items = X[: max(3 * round(len(X) ** 0.5), 110)].tolist()
+    model = ng.RelationalNeuralGas(SIZE, n_epochs=EPOCHS, metric=math.dist, random_state=0).fit(
+        items
+    )
+    matrix = partial(plain.called, math.dist, items)
+    fit = partial(on_matrix, plain.dissimilarity_fit, matrix, SIZE, plain.by_rank, EPOCHS, False)
+    yield from fits("RelationalNeuralGas(function)", model, items, fit)
+    table = partial(
+        on_matrix, plain.relational_squares, matrix, model.coefficients_, model._model.offsets
+    )
+    yield Case(
+        "RelationalNeuralGas(function).predict",
+        partial(model.predict, items),
+        twin_of(model, table).predict,
+    )
+
+
 def sequence_tools(X):
     parts = list(as_sequences(X))
     y = np.arange(len(parts)) % 2
@@ -317,4 +372,4 @@ def sequence_tools(X):
         yield Case(f"SymbolEncoder.{name}", partial(getattr(encoder, name), given), version)
 
 
-FAMILIES = vectors, dissimilarities, sequences, wrappers, sequence_tools
+FAMILIES = vectors, dissimilarities, functions, sequences, wrappers, other_wrappers, sequence_tools

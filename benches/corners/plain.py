@@ -38,6 +38,14 @@ def checked(D):
     return D
 
 
+def called(metric, items):
+    return np.array([[metric(a, b) for b in items] for a in items])
+
+
+def in_turn(*calls):
+    return [call() for call in calls]
+
+
 def medoid_squares(D, medoids):
     return checked(D).take(medoids, axis=1) ** 2
 

@@ -80,7 +80,9 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         "mark_noise": FLAG,
     }
 
-    _hierarchy: Hierarchy
+    _hierarchy: Hierarchy | None
+    """None if neither the default method nor ``mark_noise`` was asked for."""
+
     _hits: NDArray[Any]
     _winners: Any
     """Those of the training rows, nested like them. -1 stands for a row that is too far."""
@@ -119,7 +121,9 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         else:
             draft._hits = np.bincount(flat, weights, len(model._model))
         size = max(_SAMPLED_ROWS_PER_CELL * len(model._model), _LEAST_SAMPLED_ROWS)
-        draft._hierarchy = Hierarchy.of(model, *model._sample(X, weights, size, random))
+        draft._hierarchy = None
+        if self.clusterer is None or self.mark_noise:
+            draft._hierarchy = Hierarchy.of(model, *model._sample(X, weights, size, random))
         draft._winners = draft._near_winners(X) if self.mark_noise else winners
         self.__dict__ = draft.recut(self.n_clusters).__dict__
         return self
@@ -132,7 +136,7 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         labels, is_labeled = self._cut(model, n_clusters)
         labels = labels[nearest_among(model, is_labeled)]
         if self.mark_noise:
-            labels[self._hierarchy.is_noise(labels, spares_clusters=n_clusters is not None)] = -1
+            labels[self._cells().is_noise(labels, spares_clusters=n_clusters is not None)] = -1
         self.prototype_labels_ = _by_size(labels, self._hits)
         self.n_clusters, self.n_clusters_ = n_clusters, int(self.prototype_labels_.max()) + 1
         if self._winners is not None:
@@ -179,7 +183,7 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         if self._has_lost_clusterer:
             raise ValueError("A file holds only a clusterer's result. Set clusterer and fit again.")
         if self.clusterer is None:
-            return self._hierarchy.cut(n_clusters), self._hierarchy.masses > 0
+            return self._cells().cut(n_clusters), self._cells().masses > 0
         if not isinstance(self.clusterer, str):
             labels[has_hits] = foreign.cluster(
                 self.clusterer, model, self._hits, n_clusters, self._seed
@@ -189,10 +193,15 @@ class PrototypeClustering(ClusterMixin, Wrapper):
             raise ValueError('n_clusters must be None with clusterer="components".')
         return model.connected_components(), has_hits
 
+    def _cells(self) -> Hierarchy:
+        if self._hierarchy is None:
+            raise ValueError("clusterer or mark_noise has changed since fit. Fit again.")
+        return self._hierarchy
+
     def _near_winners(self, X: Any) -> Any:
         model = unfrozen(self.model_)
         winners, distances = (part[:, 0] for part in model._nearest(X, 1, True, True))
-        is_far = distances > looked_up(FAR * self._hierarchy.spacings, winners)
+        is_far = distances > looked_up(FAR * self._cells().spacings, winners)
         return model._like_input(X, np.where(is_far, -1, winners))
 
     def _labels_of(self, winners: Any) -> Any:
@@ -204,7 +213,7 @@ class PrototypeClustering(ClusterMixin, Wrapper):
             "parameters": _storage.parameters(self) | ({"clusterer": None} if is_foreign else {}),
             "model": self.model_,
             "labels": self.prototype_labels_,
-            "hierarchy": tuple(self._hierarchy),
+            "hierarchy": self._hierarchy and tuple(self._hierarchy),
             "hits": self._hits,
             "winners": None if is_lazy(self._winners) else self._winners,
             "seed": self._seed,
@@ -216,10 +225,11 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         clustering = cls(**parameters)
         check_parameters(clustering)
         clustering.model_, labels = fitted["model"], fitted["labels"]
-        clustering._hierarchy = Hierarchy(*fitted["hierarchy"])
+        parts = fitted["hierarchy"] or ()
+        clustering._hierarchy = Hierarchy(*parts) if parts else None
         for name in ("hits", "winners", "seed", "has_lost_clusterer"):
             setattr(clustering, f"_{name}", fitted[name])
-        shapes = {part.shape for part in (labels, clustering._hits, *clustering._hierarchy[:3])}
+        shapes = {part.shape for part in (labels, clustering._hits, *parts[:3])}
         if shapes != {(len(clustering.model_._fitted()),)} or labels.dtype != np.int64:
             raise ValueError("The clusters do not match their model.")
         clustering.prototype_labels_, clustering.n_clusters_ = labels, int(labels.max()) + 1
