@@ -27,6 +27,7 @@ from support import blobs, extra_megabytes, with_gaps
 from test_input import FORMS, NAMES
 
 import neuralgas as ng
+from neuralgas._parameters import RULES
 
 FILES = Path(__file__).parent / "format_1"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="forks, or limits memory")
@@ -52,6 +53,12 @@ def test_no_estimator_is_left_out():
         n for n, m in members.items() if isinstance(m, type) and issubclass(m, BaseEstimator)
     }
     assert estimators - ESTIMATORS.keys() == {"SequenceScaler", "SymbolEncoder"}
+
+
+def test_no_parameter_goes_unchecked(make):
+    estimator = make()
+    without_rule = estimator.get_params(deep=False).keys() - (RULES | estimator._own_rules).keys()
+    assert without_rule <= {"init", "first_context"}
 
 
 @pytest.mark.parametrize("form", FORMS)
