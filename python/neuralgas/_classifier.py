@@ -12,7 +12,7 @@ from neuralgas import _storage
 from neuralgas._classes import READOUT, accuracy, encode
 from neuralgas._input import as_weights, refuse_all_zero
 from neuralgas._large.chunks import looked_up
-from neuralgas._parameters import Rule, check_parameters
+from neuralgas._parameters import Rule, check_parameters, given_parameters
 from neuralgas._paths import nearest_among
 from neuralgas._sequences import voting
 from neuralgas._sequences.base import SequenceModel
@@ -133,7 +133,7 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
 
     def _contents(self) -> dict[str, Any]:
         attributes = _storage.fitted_attributes(vars(self))
-        return {"parameters": self.get_params(deep=False), "attributes": attributes}
+        return {"parameters": given_parameters(self), "attributes": attributes}
 
     @classmethod
     def _from_contents(cls, parameters: Settings, attributes: Settings) -> Self:

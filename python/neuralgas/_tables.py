@@ -72,7 +72,7 @@ def moments(table: Table) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
             part, mass = np.einsum("i,ij->j", shares, terms), shares.sum()
             if np.isnan(part).any():
                 terms[gaps := np.isnan(terms)] = 0
-                part, mass = (np.einsum("i,ij->j", shares, table) for table in (terms, ~gaps))
+                part, mass = (np.einsum("i,ij->j", shares, values) for values in (terms, ~gaps))
             sums += part
             masses += mass
         return np.asarray(np.divide(sums, masses, out=sums, where=masses > 0))

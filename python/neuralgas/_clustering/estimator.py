@@ -120,9 +120,9 @@ class PrototypeClustering(ClusterMixin, Wrapper):
             draft._hits = model.hit_counts(X, weights)
         else:
             draft._hits = np.bincount(flat, weights, len(model._model))
-        size = max(_SAMPLED_ROWS_PER_CELL * len(model._model), _LEAST_SAMPLED_ROWS)
         draft._hierarchy = None
         if self.clusterer is None or self.mark_noise:
+            size = max(_SAMPLED_ROWS_PER_CELL * len(model._model), _LEAST_SAMPLED_ROWS)
             draft._hierarchy = Hierarchy.of(model, *model._sample(X, weights, size, random))
         draft._winners = draft._near_winners(X) if self.mark_noise else winners
         self.__dict__ = draft.recut(self.n_clusters).__dict__
@@ -183,7 +183,8 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         if self._has_lost_clusterer:
             raise ValueError("A file holds only a clusterer's result. Set clusterer and fit again.")
         if self.clusterer is None:
-            return self._cells().cut(n_clusters), self._cells().masses > 0
+            cells = self._cells()
+            return cells.cut(n_clusters), cells.masses > 0
         if not isinstance(self.clusterer, str):
             labels[has_hits] = foreign.cluster(
                 self.clusterer, model, self._hits, n_clusters, self._seed
