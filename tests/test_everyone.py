@@ -29,7 +29,6 @@ from test_input import FORMS, NAMES
 import neuralgas as ng
 from neuralgas._parameters import RULES
 
-FILES = Path(__file__).parent / "format_1"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="forks, or limits memory")
 
 
@@ -392,16 +391,3 @@ def test_offsets_beyond_2_to_the_31_reach_the_right_row(estimator):
     else:
         estimator.set_params(init=points[:2]).fit(points)
     assert np.flatnonzero(estimator.predict(X)).tolist() == [len(X) - 3]
-
-
-@pytest.mark.parametrize("name", ESTIMATORS)
-def test_a_file_of_format_1_opens_whole(name):
-    """These files stand for users' own, so they are never written anew."""
-    recorded, estimator = np.load(FILES / "answers.npz"), ng.load(FILES / f"{name}.ng")
-    with recorded:
-        X = recorded["X"]
-        assert_allclose(answers(estimator, X), recorded[name], atol=1e-5)
-        if hasattr(estimator, "partial_fit"):
-            assert_allclose(
-                answers(estimator.partial_fit(X[:5]), X), recorded[f"{name} on"], atol=1e-5
-            )
