@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::{Array2, Axis, aview1};
-use neuralgas::batch::{BatchTrainer, spread_out};
-use neuralgas::data::{Feed, Pass, Rows, Values};
+use neuralgas::batch::{BatchTrainer, k_means_plus_plus};
+use neuralgas::data::Rows;
 use neuralgas::dissimilarity::{Geometry, Items, Matrix, Trainer};
 use neuralgas::graph::Aging;
 use neuralgas::growing::{self, ErrorMeasure, GrowingGas};
@@ -18,8 +18,9 @@ use neuralgas::queries::{self, Answers};
 use neuralgas::recursive::{
     self, ContextRule, Ends, Forest, RecursiveTrainer, Training, Weighting,
 };
-use neuralgas::search::{Codebook, Level, Ranker, Space, Strategy, levels};
-use neuralgas::{Float, Learner, Schedule};
+use neuralgas::search::{Codebook, Ranker};
+use neuralgas::simd::{Level, levels};
+use neuralgas::{Float, Learner, Pass, RowPass, Schedule, Space, Strategy, Values};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -75,9 +76,9 @@ fn time_steps(criterion: &mut Criterion, name: &str, learner: impl Learner<f32> 
     let data = noise(ROWS + 10 * size, width, 0);
     let (timed, warm_up) = data.view().split_at(Axis(0), ROWS);
     let train = |learner: &mut Box<dyn Learner<f32>>, rows: Rows| {
-        let mut feed = Feed::new(rows, None);
-        while !feed.is_done() {
-            feed.advance(learner).unwrap();
+        let mut pass = RowPass::new(rows, None);
+        while !pass.is_done() {
+            pass.advance(learner).unwrap();
         }
     };
     train(&mut learner, warm_up.into());
@@ -186,10 +187,9 @@ fn recursive_steps(criterion: &mut Criterion) {
             group.throughput(Throughput::Elements(ROWS as u64));
             group.bench_function(format!("{width} x {size}"), |bencher| {
                 bencher.iter(|| {
-                    let mut lesson =
-                        trainer.lesson(&stream, data.view().into(), None, None).unwrap();
-                    while !lesson.is_done() {
-                        lesson.advance(&mut trainer).unwrap();
+                    let mut pass = trainer.pass(&stream, data.view().into(), None).unwrap();
+                    while !pass.is_done() {
+                        pass.advance(&mut trainer).unwrap();
                     }
                 });
             });
@@ -213,7 +213,7 @@ fn batch_epochs(criterion: &mut Criterion) {
             });
         }
         criterion.bench_function(&format!("k-means++/{width} x {size}"), |bencher| {
-            bencher.iter(|| spread_out::<f32>(space, &rows, size, 0, runner).unwrap());
+            bencher.iter(|| k_means_plus_plus::<f32>(space, &rows, size, 0, runner).unwrap());
         });
     }
 }
@@ -264,7 +264,7 @@ fn dissimilarity_epochs(criterion: &mut Criterion) {
         let items = Items {
             weights: vec![1.0; ITEMS],
             classes: Vec::new(),
-            label_factor: 0.0,
+            label_height: 0.0,
             spread: 0.0,
         };
         Trainer::new(&geometry, Neighborhood::Ranks, items, (start.view(), is_median), runner)

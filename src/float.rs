@@ -1,9 +1,26 @@
 //! The two precisions that a model can have.
 
 use fearless_simd::{f32x16, f64x8, i32x16, prelude::*};
+use ndarray::ArrayView2;
 
 use crate::archive::Element;
-use crate::data::Values;
+
+/// A matrix of either precision, in any memory order.
+#[derive(Clone, Copy)]
+pub enum Values<'a> {
+    Single(ArrayView2<'a, f32>),
+    Double(ArrayView2<'a, f64>),
+}
+
+impl Values<'_> {
+    #[inline]
+    pub(crate) fn get(&self, row: usize, column: usize) -> Option<f64> {
+        match self {
+            Self::Single(view) => view.get((row, column)).map(|&value| value.into()),
+            Self::Double(view) => view.get((row, column)).copied(),
+        }
+    }
+}
 
 /// `f32` or `f64`.
 pub trait Float: SimdFloatElement + num_traits::Float + Element + Send + Sync + 'static {

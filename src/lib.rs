@@ -1,6 +1,6 @@
 //! The algorithms of `neuralgas`. This crate knows nothing of Python.
 //!
-//! [`data`] turns a caller's matrix into checked batches, [`search`] finds and moves prototypes,
+//! [`metric`] says how to measure, [`data`] turns a caller's matrix into checked batches, [`search`] finds and moves prototypes,
 //! [`graph`] links them, and each way of training composes these parts into a [`Learner`].
 
 pub mod archive;
@@ -13,20 +13,28 @@ mod float;
 pub mod graph;
 pub mod growing;
 mod learner;
+pub mod metric;
 pub mod neighborhood;
 pub mod online;
 pub mod parallel;
+mod pass;
 pub mod queries;
 pub mod recursive;
 mod schedule;
 pub mod search;
 mod seeding;
+pub mod simd;
+mod space;
+mod supervision;
 mod tally;
 
 pub use error::{Error, Result};
-pub use float::Float;
+pub use float::{Float, Values};
 pub use learner::Learner;
+pub use pass::{Pass, RowPass};
 pub use schedule::Schedule;
+pub use space::{Space, Strategy};
+pub use supervision::Labels;
 pub use tally::Tally;
 
 /// Property tests draw the same cases on every run.

@@ -8,6 +8,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{Error, Result};
 
+/// About a tenth of a millisecond of searching: worth a thread's while, and soon over.
+pub(crate) const VALUES_PER_JOB: usize = 1 << 22;
+
 /// How a long computation may use the machine.
 #[derive(Clone, Copy)]
 pub struct Runner<'a> {

@@ -5,16 +5,13 @@ use std::ops::Range;
 
 use ndarray::{ArrayView1, ArrayView2};
 
-use crate::data::{Batch, Picks, Row, Rows, SparseRows, Stage};
+use crate::data::{Batch, BatchBuffer, Picks, Row, Rows, SparseRows};
 use crate::error::require;
-use crate::parallel::Runner;
-use crate::search::{
-    Aligned, Codebook, Lookahead, Match, Metric, Ranker, Transposed, Usage, vectorized,
-};
+use crate::metric::Metric;
+use crate::parallel::{Runner, VALUES_PER_JOB};
+use crate::search::{Codebook, Lookahead, Match, Ranker, Transposed, Usage};
+use crate::simd::{Aligned, vectorized};
 use crate::{Float, Result};
-
-/// About a tenth of a millisecond of searching: worth a thread's while, and soon over.
-pub(crate) const VALUES_PER_JOB: usize = 1 << 22;
 
 /// Where to write `count` answers for each row. A question that is not asked stays empty.
 pub struct Answers<'a, T> {
@@ -52,7 +49,7 @@ impl<T: Float> Answers<'_, T> {
             *index = found.index as i64;
         }
         for (distance, found) in self.distances.iter_mut().zip(matches) {
-            *distance = metric.distance(found.sum);
+            *distance = metric.distance(found.rdist);
         }
     }
 }
@@ -105,10 +102,10 @@ fn ranked<T: Float>(
         answers,
         runner,
         |(scratch, ranker, found): &mut Scratch<T>, batch, mut answers| {
-            codebook.for_each_row(batch, scratch, |row, sums| {
-                let order = ranker.leading(level, sums, codebook.count(), answers.count);
+            codebook.for_each_row(batch, scratch, |row, rdists| {
+                let order = ranker.leading(level, rdists, codebook.count(), answers.count);
                 found.clear();
-                found.extend(order.map(|index| Match { index, sum: sums[index] * row.scale }));
+                found.extend(order.map(|index| Match { index, rdist: rdists[index] * row.scale }));
                 answers.take(1).write(codebook, found);
             });
         },
@@ -130,12 +127,12 @@ pub fn distances<T: Float>(
         answers,
         runner,
         |scratch: &mut Aligned<T>, batch, mut answers| {
-            codebook.for_each_row(batch, scratch, |row, sums| {
+            codebook.for_each_row(batch, scratch, |row, rdists| {
                 let (distances, metric) = (answers.take(1).distances, space.metric);
                 vectorized(
                     space.level,
                     #[inline(always)]
-                    move || convert(metric, sums, row.scale, distances),
+                    move || convert(metric, rdists, row.scale, distances),
                 );
             });
         },
@@ -143,9 +140,9 @@ pub fn distances<T: Float>(
 }
 
 #[inline(always)]
-fn convert<T: Float>(metric: Metric, sums: &[T], scale: T, distances: &mut [T]) {
-    for (distance, &sum) in distances.iter_mut().zip(sums) {
-        *distance = metric.distance(sum * scale);
+fn convert<T: Float>(metric: Metric, rdists: &[T], scale: T, distances: &mut [T]) {
+    for (distance, &rdist) in distances.iter_mut().zip(rdists) {
+        *distance = metric.distance(rdist * scale);
     }
 }
 
@@ -170,13 +167,14 @@ pub fn sparse<T: Float>(
         |(entries, scratch, ranker, found): &mut Scratch<T>, (mut answers, span)| {
             for row in span {
                 rows.load(space, row, entries)?;
-                let sums = transposed.sums(space, entries, scratch);
+                let rdists =
+                    transposed.rdists(codebook, entries, rows.header::<T>(row).class, scratch);
                 if is_ranked {
-                    let order = ranker.leading(space.level, sums, held, asked);
-                    found.splice(.., order.map(|index| Match { index, sum: sums[index] }));
+                    let order = ranker.leading(space.level, rdists, held, asked);
+                    found.splice(.., order.map(|index| Match { index, rdist: rdists[index] }));
                     answers.take(1).write(codebook, found);
                 } else {
-                    convert(space.metric, sums, T::one(), answers.take(1).distances);
+                    convert(space.metric, rdists, T::one(), answers.take(1).distances);
                 }
             }
             Ok(())
@@ -229,10 +227,11 @@ fn for_each_batch<T: Float, Scratch: Default>(
     let jobs = space.spans(0..rows.count(), batches).map(|job| (answers.take(job.len()), job));
     runner.for_each(
         jobs,
-        |(stage, scratch): &mut (Stage<T>, Scratch), (mut answers, job): (_, Range<usize>)| {
+        |(buffer, scratch): &mut (BatchBuffer<T>, Scratch),
+         (mut answers, job): (_, Range<usize>)| {
             for span in space.spans(job, 1) {
                 let answers = answers.take(span.len());
-                work(scratch, &stage.load(space, rows, Picks::Range(span))?, answers);
+                work(scratch, &buffer.load(space, rows, Picks::Range(span))?, answers);
             }
             Ok(())
         },

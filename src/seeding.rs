@@ -1,33 +1,68 @@
 //! Starts a model from a stream: its first distinct rows become the prototypes.
 
-use ndarray::Array1;
+use std::ops::Range;
+
+use ndarray::{Array1, Ix1, arr0};
 
 use crate::archive::Archive;
-use crate::data::{Batch, Row};
-use crate::search::{Aligned, Codebook};
+use crate::data::Row;
+use crate::search::{Codebook, first_lowest};
 use crate::{Float, Result};
+
+/// How many prototypes a model needs before it can take a step.
+#[derive(Clone, Copy)]
+pub enum Seeds {
+    /// All of a fixed number. Those without a row yet copy the first, and so never win.
+    All(usize),
+    /// The two that a net grows from.
+    Two,
+}
 
 /// Rows with missing values can be seeds too. A gap is filled from the nearest prototype, and a
 /// feature that no row has shown yet is zero in every prototype until one does.
 #[derive(Clone)]
 pub struct Seeding {
+    seeds: Seeds,
+    /// How many prototypes have a row of their own.
+    seeded: usize,
     unseen: Vec<usize>,
 }
 
 impl Seeding {
-    pub fn new<T: Float>(codebook: &Codebook<T>) -> Self {
+    pub fn new<T: Float>(seeds: Seeds, codebook: &Codebook<T>) -> Self {
         let unseen = if codebook.count() == 0 { codebook.space().width } else { 0 };
-        Self { unseen: (0..unseen).collect() }
+        Self { seeds, seeded: codebook.count(), unseen: (0..unseen).collect() }
     }
 
     pub fn save(&self, archive: &mut Archive) {
         archive.put("unseen_features", || Array1::from_iter(self.unseen.iter().map(|&f| f as i64)));
+        if let Seeds::All(_) = self.seeds {
+            archive.put("seeded", || arr0(self.seeded as i64));
+        }
     }
 
-    pub fn restore(width: usize, archive: &Archive) -> Result<Self> {
-        let is_feature = |feature: i64| (0..width as i64).contains(&feature);
-        let unseen = archive.get::<i64, ndarray::Ix1>("unseen_features", is_feature)?;
-        Ok(Self { unseen: unseen.iter().map(|&feature| feature as usize).collect() })
+    pub fn restore<T: Float>(
+        seeds: Seeds,
+        codebook: &Codebook<T>,
+        archive: &Archive,
+    ) -> Result<Self> {
+        let (count, width) = (codebook.count() as i64, codebook.space().width as i64);
+        let seeded = match seeds {
+            Seeds::All(_) => archive.scalar("seeded", |seeded| (1..=count).contains(&seeded))?,
+            Seeds::Two => count,
+        };
+        let unseen = archive.get::<i64, Ix1>("unseen_features", |at| (0..width).contains(&at))?;
+        let unseen = unseen.iter().map(|&feature| feature as usize).collect();
+        Ok(Self { seeds, seeded: seeded as usize, unseen })
+    }
+
+    #[inline(always)]
+    pub fn is_done(&self) -> bool {
+        self.seeded >= if let Seeds::All(count) = self.seeds { count } else { 2 }
+    }
+
+    fn has_begun(&self) -> bool {
+        self.seeded > 0
     }
 
     /// Takes the row's values for features that were never seen before.
@@ -48,34 +83,39 @@ impl Seeding {
         }
     }
 
-    /// The prototype that this row would become, unless there is one like it already.
-    pub fn sprout<T: Float>(
-        codebook: &Codebook<T>,
-        batch: &Batch<T>,
-        position: usize,
-    ) -> Option<Vec<T>> {
-        let (row, mut scratch) = (batch.row(position), Aligned::default());
-        let sums = if codebook.count() == 0 {
-            &[]
-        } else {
-            codebook.sums_of(batch, position, &mut scratch)
-        };
-        let nearest = (0..sums.len()).min_by_key(|&index| sums[index].double().to_bits());
-        match nearest {
-            Some(index) if sums[index] == T::zero() => None,
-            donor => Some(Self::completed(codebook, row, donor)),
-        }
-    }
-
-    /// The row, with its gaps filled from the donor.
-    pub fn completed<T: Float>(
-        codebook: &Codebook<T>,
+    /// Makes the row a prototype, unless one equals it already, and returns those that took it.
+    ///
+    /// `measure` gives the row's rdist from each prototype. It is not called for the first seed.
+    #[cold]
+    pub fn seed<T: Float>(
+        &mut self,
+        codebook: &mut Codebook<T>,
         row: Row<T>,
-        donor: Option<usize>,
-    ) -> Vec<T> {
-        let nothing = || vec![T::zero(); codebook.space().width];
-        let fillings = donor.map_or_else(nothing, |donor| codebook.prototype(donor));
-        let fill = |(&value, filling): (&T, T)| if value.is_nan() { filling } else { value };
-        row.values.iter().zip(fillings).map(fill).collect()
+        measure: impl FnOnce(&Codebook<T>) -> Vec<T>,
+    ) -> Range<usize> {
+        let mut prototype = vec![T::zero(); codebook.space().width];
+        if self.has_begun() {
+            let rdists = measure(codebook);
+            let nearest = first_lowest(codebook.space().level, &rdists);
+            if rdists[nearest] == T::zero() {
+                return 0..0;
+            }
+            prototype = codebook.prototype(nearest);
+        }
+        let observed = prototype.iter_mut().zip(row.values).filter(|(_, value)| !value.is_nan());
+        observed.for_each(|(filling, &value)| *filling = value);
+        let takers = match self.seeds {
+            Seeds::All(count) if !self.has_begun() => 0..count,
+            _ => self.seeded..self.seeded + 1,
+        };
+        for index in takers.clone() {
+            if index == codebook.count() {
+                codebook.push(&prototype);
+            }
+            codebook.place(index, prototype.clone());
+            codebook.labels.iter_mut().for_each(|labels| labels.seed(index, row.class));
+        }
+        self.seeded += 1;
+        takers
     }
 }

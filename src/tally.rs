@@ -1,5 +1,5 @@
 use crate::Float;
-use crate::search::Metric;
+use crate::metric::Metric;
 
 /// Weighted sums, over rows, of how far each is from its winner.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -11,10 +11,15 @@ pub struct Tally {
 
 impl Tally {
     #[inline(always)]
-    pub fn add<T: Float>(&mut self, metric: Metric, weight: f64, sum: T) {
+    pub fn add<T: Float>(&mut self, metric: Metric, weight: f64, rdist: T) {
+        self.record(weight, metric.distance(rdist).double(), metric.squared_length(rdist.double()));
+    }
+
+    #[inline(always)]
+    pub fn record(&mut self, weight: f64, distance: f64, squared: f64) {
         self.weight += weight;
-        self.distance += weight * metric.distance(sum).double();
-        self.squared += weight * metric.squared_length(sum.double());
+        self.distance += weight * distance;
+        self.squared += weight * squared;
     }
 
     pub fn merge(&mut self, other: Self) {

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 from sklearn.base import is_classifier
+from sklearn.utils import get_tags
 from support import MODELS, SEQUENCE_MODELS
 
 import neuralgas as ng
@@ -27,19 +28,24 @@ ESTIMATORS = {
 }
 
 
+def takes_sequences(estimator):
+    return get_tags(estimator).input_tags.three_d_array
+
+
 def given(estimator, X):
     """The reservoir needs two sequences to tell apart."""
-    return [X[: len(X) // 2], X[len(X) // 2 :]] if type(estimator) is ng.ReservoirClassifier else X
+    is_split = type(estimator) is ng.ReservoirClassifier and np.ndim(X)
+    return [X[: len(X) // 2], X[len(X) // 2 :]] if is_split else X
 
 
 def fit(estimator, X, **options):
     X = given(estimator, X)
-    return estimator.fit(X, np.arange(len(X)) % 2 if is_classifier(estimator) else None, **options)
+    y = np.arange(len(X) if getattr(X, "ndim", 1) else 1) % 2 if is_classifier(estimator) else None
+    return estimator.fit(X, y, **options)
 
 
 def answers(estimator, X):
     """All that it says about the rows, as one array."""
     names = [name for name in ("predict_proba", "score_samples") if hasattr(estimator, name)]
-    return np.column_stack(
-        [getattr(estimator, n)(given(estimator, X)) for n in ["predict", *names]]
-    )
+    parts = [getattr(estimator, name)(given(estimator, X)) for name in ["predict", *names]]
+    return np.column_stack([np.concatenate(p) if isinstance(p, list) else p for p in parts])

@@ -3,8 +3,8 @@
 import pickle
 import subprocess
 import sys
+from contextlib import contextmanager
 from functools import partial
-from unittest.mock import patch
 
 import numpy as np
 from hypothesis import assume
@@ -14,7 +14,7 @@ from scipy.spatial.distance import pdist
 
 import neuralgas as ng
 from neuralgas import _core
-from neuralgas._base import PrototypeModel
+from neuralgas._models.access import prototypes_of
 
 MODELS = {
     "gng": partial(ng.GrowingNeuralGas, max_nodes=20, n_epochs=4, random_state=0),
@@ -65,9 +65,14 @@ def reference_lattice(lattice):
     return grid(*lattice.shape, isinstance(lattice, ng.HexagonalLattice), lattice.toroidal)
 
 
+@contextmanager
 def forced(search):
     """Models that start within this context search in the given way."""
-    return patch.object(PrototypeModel, "_search", search)
+    _core.force_search(**search)
+    try:
+        yield
+    finally:
+        _core.force_search()
 
 
 def blobs(n_rows=600, n_features=4, seed=0, dtype=np.float64):
@@ -85,10 +90,17 @@ def with_gaps(X, share=0.2, seed=0):
     return np.where(gaps, np.nan, X)
 
 
+def state_arrays(model):
+    prototypes = prototypes_of(model)
+    own = {name: v for name, v in vars(prototypes).items() if isinstance(v, np.ndarray)}
+    return getattr(prototypes, "arrays", own)
+
+
 def assert_same_state(first, second):
     """Bit for bit, including all that only later training would show."""
-    np.testing.assert_equal(first._model.state(), second._model.state())
-    assert len({tuple(a.dtype for a in m._model.state().values()) for m in (first, second)}) == 1
+    states = [state_arrays(model) for model in (first, second)]
+    np.testing.assert_equal(*states)
+    assert len({tuple(array.dtype for array in state.values()) for state in states}) == 1
 
 
 def assume_no_twins(epochs):

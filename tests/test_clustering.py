@@ -62,7 +62,9 @@ def test_the_hierarchy_matches_its_reference(seed, size, width, n_rows):
     clustering = ng.PrototypeClustering(FrozenEstimator(model)).fit(X, sample_weight=weights)
     masses, densities, contacts = reference.landscape(cdist(X, model.prototypes_) ** 2, weights)
     cuts, n_clear = reference.partitions(masses, densities, contacts)
-    assert_allclose(clustering._hierarchy.densities[masses > 0], densities[masses > 0], atol=1e-9)
+    assert_allclose(
+        clustering._state.hierarchy.densities[masses > 0], densities[masses > 0], atol=1e-9
+    )
     assert clustering.n_clusters_ == n_clear
     for n_clusters, cut in enumerate(reversed(cuts), start=1):
         labels = clustering.recut(n_clusters).prototype_labels_

@@ -14,6 +14,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from support import assert_same_state, blobs, extra_megabytes
 
 import neuralgas as ng
+from neuralgas._models.access import prototypes_of
 
 X = blobs(700)
 D = cdist(X, X)
@@ -203,7 +204,7 @@ def test_approximations_cost_within_five_percent_even_on_sorted_items(estimator,
 
 def test_euclidean_distances_need_next_to_no_spread():
     model = ng.RelationalNeuralGas(5, spread="auto", n_epochs=1).fit(D.astype(np.float32))
-    assert model._settings["spread"] < 1e-3 * np.mean(D**2)
+    assert prototypes_of(model).spread < 1e-3 * np.mean(D**2)
 
 
 def test_too_many_items_for_a_whole_matrix_are_refused():
@@ -225,8 +226,8 @@ def test_a_condensed_matrix_can_be_fitted_and_transformed_at_once():
 
 def test_weights_that_overflow_cause_no_panic():
     D = cdist(X := blobs(30), X).astype(np.float32)
-    state = (model := ng.RelationalNeuralGas(3, random_state=0).fit(D)).__getstate__()
-    state["_model"]["mixing"] *= 1e300
-    model.__setstate__(state)
+    model = ng.RelationalNeuralGas(3, random_state=0).fit(D)
+    prototypes_of(model).mixing[:] *= 1e300
+    model = pickle.loads(pickle.dumps(model))
     for count in (1, 2, 3):
         assert {*model.nearest_prototypes(D, count)[1].ravel()} <= {0, 1, 2}

@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist, pdist, squareform
 from support import assume_no_twins, blobs, forced, lattices, reference_lattice, searches, seeds
 
 import neuralgas as ng
+from neuralgas._models.access import prototypes_of
 
 radii = st.sampled_from([0, 0.7, (2.3, 0.6), (1.9, 0.05), 0.05])
 
@@ -203,4 +204,4 @@ def test_a_cycle_ends_and_the_spread_transform_removes_it():
     assert model.set_params(spread="auto").fit(squares).n_epochs_ < 10
     centering = np.eye(4) - 1 / 4
     least = -2 * np.linalg.eigvalsh(-centering @ squares @ centering / 2)[0]
-    assert model._settings["spread"] == pytest.approx(least)
+    assert prototypes_of(model).spread == pytest.approx(least)

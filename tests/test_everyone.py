@@ -1,6 +1,7 @@
 """The faults of this field, and the promises, on every estimator."""
 
 import copy
+import json
 import mmap
 import multiprocessing
 import os
@@ -18,16 +19,18 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from everyone import ESTIMATORS, answers, fit
+from everyone import ESTIMATORS, answers, fit, takes_sequences
+from files import members
+from forms import FORMS, NAMES
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from support import blobs, extra_megabytes, with_gaps
-from test_input import FORMS, NAMES
 
 import neuralgas as ng
-from neuralgas._parameters import RULES
+from neuralgas._common.parameters import RULES
+from neuralgas._models.access import prototypes_of
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="forks, or limits memory")
 
@@ -52,6 +55,37 @@ def test_no_estimator_is_left_out():
         n for n, m in members.items() if isinstance(m, type) and issubclass(m, BaseEstimator)
     }
     assert estimators - ESTIMATORS.keys() == {"SequenceScaler", "SymbolEncoder"}
+
+
+def test_no_estimator_is_deeper_than_four_classes(make):
+    ours = [kind for kind in type(make()).__mro__ if kind.__module__.startswith("neuralgas")]
+    assert 2 <= len(ours) <= 4
+
+
+def test_a_pickle_names_only_public_classes_and_holds_what_a_file_does(make, tmp_path):
+    estimator = fit(make(), blobs(120))
+    assert b"neuralgas." not in pickle.dumps(estimator)
+    estimator.save(tmp_path / "model")
+    header, pickled = (
+        json.loads(members(tmp_path / "model")["header.json"]),
+        estimator.__getstate__(),
+    )
+    in_file, in_pickle = header["model"][type(estimator).__name__], pickled["model"]["dict"]
+    assert header["version"] == pickled["version"]
+    for part in ("parameters", "attributes"):
+        assert in_file[part]["dict"].keys() == in_pickle[part]["dict"].keys()
+    assert [*(in_file["state"] or ())] == [*(in_pickle["state"] or ())]
+
+
+def test_shares_divide_each_row_among_its_nearest_prototypes(make):
+    model, X = fit(make(), blobs(120)), blobs(50, seed=1)
+    if not hasattr(model, "nearest_prototypes"):
+        pytest.skip("it is no model")
+    prototypes, (distances, indices) = prototypes_of(model), model.nearest_prototypes(X, 3)
+    expected = np.zeros((50, model.n_prototypes_))
+    np.put_along_axis(expected, indices, distances**-2, axis=1)
+    table = prototypes.shares(prototypes.read(X), 3, 2).table()
+    assert_allclose(table.toarray(), expected / expected.sum(axis=1, keepdims=True))
 
 
 def test_no_parameter_goes_unchecked(make):
@@ -154,10 +188,30 @@ def test_every_copy_gives_the_same_bits(make, tmp_path):
     assert_array_equal(X, np.load(tmp_path / "X.npy"))
 
 
+def threaded_work(estimator):
+    """The answers after a fit, both large enough to share out, and the threads that they start."""
+    before = set(os.listdir("/proc/self/task"))
+    X = blobs(120_000, 12)
+    training = X[
+        : 30_000 if hasattr(estimator, "tol") and not hasattr(estimator, "patch_size") else 1500
+    ]
+    found = answers(
+        fit(estimator, training), np.array_split(X, 60) if takes_sequences(estimator) else X
+    )
+    return found, len(set(os.listdir("/proc/self/task")) - before)
+
+
+def in_a_new_thread(work, *arguments):
+    """Each calling thread has its own pool, so a new one must start its helpers."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+@linux_only
 def test_threads_change_no_bit(make):
-    X = blobs(1500)
-    one, many = (answers(fit(having(make, n_threads=n), X), X) for n in (1, 5))
-    assert_array_equal(one, many)
+    one, many = (in_a_new_thread(threaded_work, having(make, n_threads=n)) for n in (1, 5))
+    assert (one[1], many[1]) == (0, 4)
+    assert_array_equal(one[0], many[0])
 
 
 def test_many_threads_can_ask_at_once(make):
@@ -171,10 +225,12 @@ def test_many_threads_can_ask_at_once(make):
 @linux_only
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_forked_child_can_fit_after_its_parent(make):
-    estimator = fit(make(), X := blobs(1500))
+    estimator = having(make, n_threads=3)
+    parent, _ = threaded_work(clone(estimator))
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        child = pool.apply_async(fit, (make(), X)).get(timeout=60)
-    assert_array_equal(answers(child, X), answers(estimator, X))
+        child, n_started = pool.apply_async(threaded_work, (estimator,)).get(timeout=60)
+    assert n_started >= 2
+    assert_array_equal(child, parent)
 
 
 class Alarm(BaseException):
@@ -258,7 +314,7 @@ def test_one_metric_serves_fit_predict_and_both_errors(make, metric):
     first, second = np.argsort(table, axis=1)[:, :2].T
     assert_array_equal(model.labels_, first)
     assert_allclose(model.quantization_error(X), lengths.min(axis=1).mean())
-    linked = {frozenset(edge) for edge in model._adjacent_pairs().tolist()}
+    linked = {frozenset(edge) for edge in prototypes_of(model).adjacent_pairs.tolist()}
     unlinked = [{a, b} not in linked for a, b in zip(first, second, strict=True)]
     assert_allclose(model.topographic_error(X), np.mean(unlinked))
 

@@ -2,22 +2,30 @@
 
 import io
 import json
-from contextlib import suppress
+import re
+import traceback
+from contextlib import contextmanager, nullcontext, suppress
+from copy import deepcopy
+from pathlib import Path
 
 import numpy as np
 import pytest
 from everyone import ESTIMATORS, answers, fit
+from files import members, npy, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from sklearn.base import is_classifier
 from support import blobs
-from test_storage import members, npy, write
 
 import neuralgas as ng
 
 # A warning that a library gives on the way to a refusal is no fault.
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-CLEAR = (ValueError, TypeError)
+NOT_FOR_THIS_MODEL = (
+    "needs at least two prototypes|count must be an integer from 1 to 1,|lattice has no rows|"
+    "has learned trees|only 1 prototypes win|n_clusters must be None"
+)
 
 plain_values = st.sampled_from(
     [
@@ -69,13 +77,44 @@ def make(request):
     return ESTIMATORS[request.param]
 
 
-def use(estimator, X):
-    with suppress(*CLEAR):
+@contextmanager
+def refusal_allowed():
+    """Only an error that was raised on purpose passes: by us, the core or scikit-learn's checks."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        is_ours = "neuralgas" in Path(frame.filename).parts
+        is_from_the_core = re.search(r"core\.|\bjob\(|predictor\.|self\.build", frame.line)
+        frames = traceback.extract_tb(error.__traceback__)
+        is_from_validation = any(each.filename.endswith("utils/validation.py") for each in frames)
+        if not (
+            is_from_validation or (is_ours and (frame.line.startswith("raise") or is_from_the_core))
+        ):
+            raise
+
+
+def succeeds(call, *arguments, **options):
+    with refusal_allowed():
+        call(*arguments, **options)
+        return True
+    return False
+
+
+def use(estimator, X, *, is_good):
+    """After a good fit, good rows must get every answer that the model has."""
+    with nullcontext() if is_good else refusal_allowed():
         assert not np.isnan(answers(estimator, X).astype(float)).any()
-    calls = [(name, X) for name in QUERIES.split()] + [(name,) for name in VIEWS.split()]
+    calls = [(name, X) for name in QUERIES.split() if not is_classifier(estimator)] + [
+        (name,) for name in VIEWS.split()
+    ]
     for name, *arguments in [*calls, ("backtrack", 0), ("recut", 2), ("partial_fit", X)]:
-        with suppress(*CLEAR):
-            getattr(estimator, name, lambda *_: None)(*arguments)
+        try:
+            with nullcontext() if is_good else refusal_allowed():
+                getattr(estimator, name, lambda *_: None)(*arguments)
+        except ValueError as error:
+            if not re.search(NOT_FOR_THIS_MODEL, str(error)):
+                raise
     assert not np.isnan(getattr(estimator, "prototypes_", 0)).any()
 
 
@@ -88,11 +127,8 @@ def test_any_parameters(make, data):
     if "model" in changes:
         changes = {"model": changes["model"]}
     X = blobs(14, 3, dtype=data.draw(st.sampled_from(["f4", "f8"])))
-    try:
-        fit(estimator.set_params(**changes), X)
-    except CLEAR:
-        return
-    use(estimator, X)
+    if succeeds(fit, estimator.set_params(**changes), X):
+        use(estimator, X, is_good=True)
 
 
 @settings(max_examples=50)
@@ -103,11 +139,11 @@ def test_any_arrays(make, X, other, weight, gaps):
     estimator = make()
     if gaps and "missing" in estimator.get_params():
         estimator.set_params(missing="ignore")
-    try:
-        fit(estimator, X, sample_weight=weight)
-    except CLEAR:
+    if succeeds(fit, estimator, X, sample_weight=weight):
+        use(deepcopy(estimator), X, is_good=True)
+    else:
         fit(estimator, blobs(14, 3, dtype="f4"))
-    use(estimator, other)
+    use(estimator, other, is_good=False)
 
 
 def places(node):
@@ -157,4 +193,4 @@ def test_any_damage_to_a_file(make, tmp_path, data):
         loaded = ng.load(path)
     except ValueError:
         return
-    use(loaded, X)
+    use(loaded, X, is_good=False)

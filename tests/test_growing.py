@@ -11,6 +11,7 @@ from sklearn.cluster import KMeans
 from support import assert_same_state, blobs, forced, searches, seeds, widths
 
 import neuralgas as ng
+from neuralgas._models.access import prototypes_of
 
 
 def sorted_by_class(X, y):
@@ -97,7 +98,9 @@ def test_the_first_distinct_rows_become_the_first_nodes():
 @pytest.mark.parametrize("edge_aging", ["winner", "all"])
 def test_counters_do_not_overflow(steps, edge_aging):
     model = ng.GrowingNeuralGas(edge_aging=edge_aging).partial_fit(blobs(102))
-    model._restore(model._settings, model._model.state() | {"steps": np.array(steps)})
+    codebook = prototypes_of(model)
+    arrays = codebook.arrays | {"steps": np.array(steps)}
+    model._state = codebook.restore(codebook.settings, arrays, codebook.reader)
     model.partial_fit(blobs(1000))
     assert model.n_steps_ == min(steps + 1000, 2**63 - 1)
     assert len(model.prototypes_) > 20

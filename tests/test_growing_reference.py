@@ -108,3 +108,19 @@ def test_changed_parameters_take_effect_in_mid_stream():
             vars(reference).update(changes)
         reference.learn(x)
     assert_agree(model, reference)
+
+
+@settings(max_examples=20)
+@given(widths, seeds, st.integers(2, 6))
+def test_the_default_rates_of_fit_stay_high_and_then_fall(width, seed, n_epochs):
+    X, n_steps = blobs(200, width, seed), 200 * n_epochs
+    model = ng.GrowingNeuralGas(12, n_epochs=n_epochs, shuffle=False).fit(X)
+    defaults = {"max_nodes": 12, "insertion_period": n_steps // 24, "max_edge_age": 200}
+    reference = Gas(**USUAL | defaults | {"error": "distance", "error_decay": 1 - 1 / 240})
+    for x in np.tile(X, (n_epochs, 1)):
+        # The rates are renewed every 64 steps, and fall from half to nine tenths of all steps.
+        fallen = np.clip((reference.steps // 64 * 64 / n_steps - 0.5) / 0.4, 0, 1)
+        reference.winner_rate = 0.4 * (0.01 / 0.4) ** fallen
+        reference.neighbor_rate = 0.005 * (0.00001 / 0.005) ** fallen
+        reference.learn(x)
+    assert_agree(model, reference)

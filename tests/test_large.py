@@ -31,7 +31,11 @@ from support import (
 )
 
 import neuralgas as ng
-from neuralgas._large import chunks
+from neuralgas._input.lazy import is_lazy
+from neuralgas._input.reader import Reader
+from neuralgas._input.stored import StoredRows
+from neuralgas._input.vectors import read_rows
+from neuralgas._models.access import prototypes_of
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc or sends signals")
 BATCH_MODELS = ["vq", "ng", "som"]
@@ -40,7 +44,7 @@ CHUNK = 1000
 
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(chunks, "VALUES_PER_CHUNK", CHUNK)
+    monkeypatch.setattr("neuralgas._input.rows.VALUES_PER_CHUNK", CHUNK)
 
 
 class Sliceable:
@@ -122,18 +126,17 @@ def test_online_models_learn_sorted_rows_in_shuffled_blocks(name, form):
     X = blobs(6000)
     X = X[X[:, 0].argsort()]
     model, twin = (MODELS[name](n_epochs=2).fit(rows) for rows in (form(X), X))
-    assert model._read("steps") == twin._read("steps")
+    assert prototypes_of(model).array("steps") == prototypes_of(twin).array("steps")
     assert model.quantization_error(X) < 1.05 * twin.quantization_error(X)
 
 
 @given(st.integers(1, 3000), st.sampled_from([1, 3, 40, 1500]), seeds)
 def test_shuffled_blocks_hold_each_row_once_with_its_weight(n_rows, width, seed):
     rows = np.broadcast_to(np.arange(n_rows, dtype=float)[:, None], (n_rows, width))
-    table = ng._types.Table(chunks.Chunked(rows), rows[:, 0])
-    parts = list(chunks.blocks(table, np.random.default_rng(seed)))
-    assert sorted(np.concatenate([part.rows[:, 0] for part in parts])) == list(range(n_rows))
-    assert all(np.array_equal(part.rows[:, 0], part.weights) for part in parts)
-    assert max(part.rows.size for part in parts) <= 3 * CHUNK
+    parts = list(StoredRows(rows, Reader(""), rows[:, 0]).dense_blocks(np.random.default_rng(seed)))
+    assert sorted(np.concatenate([part.values[:, 0] for part in parts])) == list(range(n_rows))
+    assert all(np.array_equal(part.values[:, 0], part.weights) for part in parts)
+    assert max(part.values.size for part in parts) <= 3 * CHUNK
 
 
 def test_a_bad_value_is_named_by_its_row_among_all(store):
@@ -171,7 +174,7 @@ def test_clustering_follows(store, mark_noise, tmp_path):
     X = blobs(1500)
     stored, options = store(X), {"mark_noise": mark_noise, "random_state": 0}
     fitted, twin = (ng.PrototypeClustering(MODELS["ng"](), **options).fit(r) for r in (stored, X))
-    assert chunks.is_lazy(fitted.labels_) == chunks.is_lazy(stored)
+    assert is_lazy(fitted.labels_) == is_lazy(stored)
     assert_array_equal(fitted.recut(3).labels_, twin.recut(3).labels_)
     fitted.save(tmp_path / "model")
     assert_array_equal(ng.load(tmp_path / "model").recut(3).predict(stored), twin.labels_)
@@ -198,8 +201,8 @@ def test_dask_answers_are_lazy_and_are_those_of_the_model_at_the_time():
 
 def test_a_dask_task_runs_on_one_thread_unless_told_otherwise():
     for n_threads, expected in [(None, 1), (3, 3)]:
-        table = ng.NeuralGas(n_threads=n_threads)._table(da.ones((10, 2), chunks=5), reset=True)
-        assert chunks.total(table, lambda chunk, _: [chunk.n_threads]) == [expected] * 2
+        rows = read_rows(Reader("", n_threads=n_threads), da.ones((10, 2), chunks=5))
+        assert rows.total(lambda chunk: [chunk.reader.n_threads]) == [expected] * 2
 
 
 @linux_only

@@ -15,7 +15,9 @@ from scipy.spatial.distance import pdist
 from support import blobs, lattices, seeds
 
 import neuralgas as ng
-from neuralgas import _paths, plot
+from neuralgas import plot
+from neuralgas._models.access import prototypes_of
+from neuralgas._prototypes import paths
 
 
 def net(points, edges):
@@ -70,7 +72,7 @@ def test_sequences_are_projected_frame_by_frame():
     bridges, edges, nodes = plot.embedding(model, X).collections
     assert_array_equal(nodes.get_offsets(), model.embedding())
     assert len(edges.get_segments()) == len(model.edges_)
-    assert len(bridges.get_segments()) == len(_paths.bridges(model, model.edges_))
+    assert len(bridges.get_segments()) == len(paths.bridges(prototypes_of(model), model.edges_))
 
 
 def test_a_graph_has_a_color_for_each_cluster():

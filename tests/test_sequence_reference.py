@@ -20,7 +20,8 @@ from support import (
 )
 
 import neuralgas as ng
-from neuralgas._types import Supervision
+from neuralgas._input.classes import Supervision
+from neuralgas._models.access import fit_supervised
 
 shares = st.floats(0.05, 0.95)
 radii = st.sampled_from([0, 0.15, 1.0, (3.0, 0.05)])
@@ -225,7 +226,7 @@ def test_labels_are_one_more_term(seed, width, readout, n_classes, n_slots):
         input_weight=0.7, first_context=0, n_epochs=1, radius=1, learning_rate=0.3, shuffle=False
     )
     supervision = Supervision(y, 0.4, readout)
-    labels = model.set_params(init=rule.W.copy())._fit_supervised(X, None, supervision)
+    labels = fit_supervised(model.set_params(init=rule.W.copy()), X, None, supervision)
     schedules, weight = np.outer([0.3, 1], np.ones(len(frames))), 0.8 * frames.var(axis=0).sum()
     trainer = recursive.Annealed(
         rule, annealed.Ranks(), *schedules, lambda step: (0.7, 0.3), (n_classes, weight)

@@ -211,3 +211,11 @@ def test_the_scaler_whitens_long_data_with_gaps_and_undoes_that():
     assert_allclose(scaled[-9:], scaler.transform(X[-9:]))
     assert_allclose(np.nanvar(scaled, axis=0), 1, atol=0.02)
     assert_allclose(scaler.inverse_transform(scaled), X, atol=1e-9)
+
+
+def test_the_scaler_and_the_encoder_are_saved(tmp_path):
+    X = words = ["ACGT", "GGA"]
+    for transformer in (ng.SymbolEncoder(), ng.SequenceScaler()):
+        words, X = X, transformer.fit_transform(X)
+        transformer.save(tmp_path / "model")
+        np.testing.assert_equal(ng.load(tmp_path / "model").transform(words), X)

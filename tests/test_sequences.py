@@ -25,6 +25,7 @@ from support import (
 )
 
 import neuralgas as ng
+from neuralgas._models.access import prototypes_of
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc or sends signals")
 TREE_MODELS = ["MergeNeuralGas", "MergeGrowingNeuralGas", "MergeSOM", "StructuredSOM"]
@@ -63,7 +64,7 @@ def test_summaries_count_frames_and_weigh_sequences(make):
     by_frame = [np.full(len(part), weight) for part, weight in zip(X, weights, strict=True)]
     assert_equal(model.prototype_statistic(X, weights), model.prototype_statistic(X, by_frame))
     units = model.prototype_distances()
-    assert_allclose(model._edge_lengths(model.edges_), units[tuple(model.edges_.T)])
+    assert_allclose(prototypes_of(model).edge_lengths(model.edges_), units[tuple(model.edges_.T)])
 
 
 def test_the_cells_of_winners_are_nested_too():
@@ -186,7 +187,7 @@ def test_the_defaults_of_fit_do_not_depend_on_the_unit(make, scale):
 def test_a_stream_weighs_the_input_by_the_variance_so_far():
     X = 1000 + 30 * blobs()
     model = ng.RecursiveSOM((3, 3)).partial_fit(X)
-    assert model._read("weights")[0] == pytest.approx(1 / X.var(axis=0).sum())
+    assert prototypes_of(model).array("weights")[0] == pytest.approx(1 / X.var(axis=0).sum())
 
 
 def test_extreme_frames_leave_a_finite_model(make):

@@ -39,7 +39,8 @@ def expected_failures(estimator):
         return {name: reason for name, reason in ONE_STREAM.items() if "weight" in name}
     if type(estimator).__name__ in SEQUENCE_MODELS:
         return ONE_STREAM
-    if isinstance(estimator, ng.SelfOrganizingMap) and estimator.mode == "batch":
+    is_batch_map = isinstance(estimator, ng.SelfOrganizingMap) and estimator.mode == "batch"
+    if is_batch_map or isinstance(estimator, ng.PrototypeClustering):
         return {}
     reason = (
         "The check shuffles the rows, which changes a random start and the order of online steps. "

@@ -2,11 +2,11 @@
 
 import io
 import json
-import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
+from files import members, npy, write
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -18,23 +18,6 @@ import neuralgas as ng
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "model.ng"
-
-
-def members(path):
-    with zipfile.ZipFile(path) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
-
-
-def write(path, members):
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-
-
-def npy(array):
-    buffer = io.BytesIO()
-    np.save(buffer, array)
-    return buffer.getvalue()
 
 
 def test_a_loaded_model_is_whole(make, path):
@@ -81,7 +64,7 @@ def test_a_truncated_or_foreign_file_is_refused(make, path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 2.*Upgrade"),
+        ({"version": 3}, "version 3.*Upgrade"),
         ({"format": "other"}, "format is 'other'"),
         ({"model": {"load": {"path": "x"}}}, "Cannot load"),
         ({"model": 3}, "Cannot load"),

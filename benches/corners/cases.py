@@ -19,6 +19,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 
 import neuralgas as ng
+from neuralgas._models.access import prototypes_of
 
 SIZE, LATTICE, EPOCHS, LENGTH = 101, (9, 11), 3, 37
 STEPS = 150
@@ -89,11 +90,13 @@ def sharing(model, *, is_cost=False):
 
 
 def twin_of(model, table, metric="euclidean"):
-    state = model._model.state()
+    state = getattr(prototypes_of(model), "arrays", None) or vars(prototypes_of(model))
     if "between" in state:
         between = partial(np.sqrt, np.abs(state["between"]))
     else:
-        between = partial(cdist, *[model._points()] * 2, metric.replace("manhattan", "cityblock"))
+        between = partial(
+            cdist, *[prototypes_of(model).points] * 2, metric.replace("manhattan", "cityblock")
+        )
     return plain.Model(table, between, model.edges_, state, sharing(model, is_cost=True))
 
 
@@ -190,7 +193,10 @@ def dissimilarities(X):
             elif is_median:
                 table = partial(plain.medoid_squares, asked, model.medoid_indices_)
             else:
-                parts = model.coefficients_.astype(X.dtype), model._model.offsets.astype(X.dtype)
+                parts = (
+                    model.coefficients_.astype(X.dtype),
+                    prototypes_of(model).offsets.astype(X.dtype),
+                )
                 matrix = matrix if choice == "metric" else partial(np.asarray, asked)
                 table = partial(on_matrix, plain.relational_squares, matrix, *parts)
             yield from queries(label, model, asked, twin_of(model, table), of_all_kinds=not choice)
@@ -320,7 +326,11 @@ def functions(X):
     fit = partial(on_matrix, plain.dissimilarity_fit, matrix, SIZE, plain.by_rank, EPOCHS, False)
     yield from fits("RelationalNeuralGas(function)", model, items, fit)
     table = partial(
-        on_matrix, plain.relational_squares, matrix, model.coefficients_, model._model.offsets
+        on_matrix,
+        plain.relational_squares,
+        matrix,
+        model.coefficients_,
+        prototypes_of(model).offsets,
     )
     yield Case(
         "RelationalNeuralGas(function).predict",

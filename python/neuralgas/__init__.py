@@ -4,28 +4,31 @@ from importlib import import_module
 from importlib.metadata import version
 
 from neuralgas import sequences
-from neuralgas._classifier import PrototypeClassifier
-from neuralgas._clustering.estimator import PrototypeClustering
-from neuralgas._dissimilarities.median import MedianNeuralGas, MedianSOM
-from neuralgas._dissimilarities.relational import RelationalNeuralGas, RelationalSOM
-from neuralgas._graph import Graph
-from neuralgas._lattices import HexagonalLattice, HyperbolicLattice, RectangularLattice
-from neuralgas._sequences.maps import (
+from neuralgas._common.graph import Graph
+from neuralgas._input.trees import Tree
+from neuralgas._models.gas import NeuralGas, VectorQuantizer
+from neuralgas._models.growing import GrowingNeuralGas
+from neuralgas._models.median import MedianNeuralGas, MedianSOM
+from neuralgas._models.merge import MergeGrowingNeuralGas, MergeNeuralGas, MergeSOM
+from neuralgas._models.recursive_maps import (
     FeedbackSOM,
     RecurrentSOM,
     RecursiveSOM,
     StructuredSOM,
     TemporalKohonenMap,
 )
-from neuralgas._sequences.merge import MergeGrowingNeuralGas, MergeNeuralGas, MergeSOM
-from neuralgas._sequences.reservoir import ReservoirClassifier
-from neuralgas._sequences.scaler import SequenceScaler
-from neuralgas._sequences.symbols import SymbolEncoder
-from neuralgas._sequences.trees import Tree
-from neuralgas._storage import load
-from neuralgas._vectors.gas import NeuralGas, VectorQuantizer
-from neuralgas._vectors.growing import GrowingNeuralGas
-from neuralgas._vectors.som import SelfOrganizingMap
+from neuralgas._models.relational import RelationalNeuralGas, RelationalSOM
+from neuralgas._models.som import SelfOrganizingMap
+from neuralgas._preprocessing.scaler import SequenceScaler
+from neuralgas._preprocessing.symbols import SymbolEncoder
+from neuralgas._settings.lattices import HexagonalLattice, HyperbolicLattice, RectangularLattice
+from neuralgas._storage import version_1 as _version_1
+from neuralgas._storage.files import load
+from neuralgas._tasks.classifier import PrototypeClassifier
+from neuralgas._tasks.clustering.estimator import PrototypeClustering
+from neuralgas._tasks.reservoir import ReservoirClassifier
+
+_version_1.provide_modules()
 
 __version__ = version("neuralgas")
 __all__ = [

@@ -1,18 +1,18 @@
-//! Shares rows out among prototypes.
+//! Assigns rows to prototypes. `dissimilarity/assignment.rs` does the same from a table of all
+//! distances, which may be negative; this one avoids that table wherever it can.
 
 use std::ops::Range;
 
 use ndarray::Array2;
 
 use super::Statistics;
-use crate::data::{Batch, Picks, Row, Rows, Stage};
+use crate::data::{Batch, BatchBuffer, Picks, Row, Rows};
 use crate::error::require;
+use crate::metric::Metric;
 use crate::neighborhood::{Neighborhood, Smoother, Winner, rank_weights, weighted_ranks};
 use crate::parallel::Runner;
-use crate::search::{
-    Aligned, BLOCK, Codebook, Lookahead, Match, Metric, Ranker, Shortlists, copy_transposed,
-    first_lowest, vectorized,
-};
+use crate::search::{BLOCK, Codebook, Lookahead, Match, Ranker, Shortlists, first_lowest};
+use crate::simd::{Aligned, copy_transposed, vectorized};
 use crate::{Float, Result};
 
 pub(super) struct Assignment<'a, T: Float> {
@@ -31,7 +31,7 @@ enum Rule<'a, T: Float> {
 
 #[derive(Default)]
 pub(super) struct Scratch<T> {
-    stage: Stage<T>,
+    buffer: BatchBuffer<T>,
     search: Search<T>,
 }
 
@@ -41,9 +41,9 @@ pub(super) struct Search<T> {
     winners: Vec<[Match<T>; 1]>,
     pairs: Vec<[Match<T>; 2]>,
     declined: Vec<usize>,
-    declined_stage: Stage<T>,
+    declined_buffer: BatchBuffer<T>,
     declined_winners: Vec<[Match<T>; 1]>,
-    sums: Aligned<T>,
+    rdists: Aligned<T>,
     ranker: Ranker,
     shares: Vec<[f64; BLOCK]>,
 }
@@ -86,7 +86,7 @@ impl<'a, T: Float> Assignment<'a, T> {
         if let Rule::Ranks(weights) = &self.rule { weights.len() } else { 1 }
     }
 
-    /// For rows whose sums are known: tallies them, and calls `give` with a row's place, a
+    /// For rows whose rdists are known: tallies them, and calls `give` with a row's place, a
     /// prototype and its share.
     pub fn share(
         &self,
@@ -107,8 +107,8 @@ impl<'a, T: Float> Assignment<'a, T> {
                 return Ok(());
             }
         };
-        for (place, &(row, sums)) in measured.iter().enumerate() {
-            let shares = self.ranked(row, sums, weights, &mut search.ranker, statistics);
+        for (place, &(row, rdists)) in measured.iter().enumerate() {
+            let shares = self.ranked(row, rdists, weights, &mut search.ranker, statistics);
             shares.for_each(|(index, share)| give(place, index, share));
         }
         Ok(())
@@ -124,12 +124,14 @@ impl<'a, T: Float> Assignment<'a, T> {
         statistics: &mut Statistics,
     ) -> Result<()> {
         let (space, search) = (self.codebook.space(), &mut scratch.search);
-        let batch = scratch.stage.load(space, rows, Picks::Range(span.clone()))?;
+        let batch = scratch.buffer.load(space, rows, Picks::Range(span.clone()))?;
         match &self.rule {
             Rule::Nearest(shortlists) => {
                 match shortlists {
                     Some(shortlists) => {
-                        search.winners.resize(batch.count(), [Match { index: 0, sum: T::zero() }]);
+                        search
+                            .winners
+                            .resize(batch.count(), [Match { index: 0, rdist: T::zero() }]);
                         search.declined.clear();
                         shortlists.search(
                             &batch,
@@ -146,11 +148,11 @@ impl<'a, T: Float> Assignment<'a, T> {
                     .iter_mut()
                     .zip(&search.winners)
                     .for_each(|(guess, [winner])| *guess = winner.index as u32);
-                statistics.add_leaders(space, &batch, &search.winners, [1.0]);
+                statistics.add_nearest(space, &batch, &search.winners, [1.0]);
             }
             Rule::Ranks(weights) if weights.len() == 2 => {
                 self.codebook.nearest(&batch, &mut search.ahead, &mut search.pairs);
-                statistics.add_leaders(space, &batch, &search.pairs, [weights[0], weights[1]]);
+                statistics.add_nearest(space, &batch, &search.pairs, [weights[0], weights[1]]);
             }
             Rule::Ranks(weights) => self.add_by_rank(&batch, weights, search, statistics),
             Rule::Heskes(smoother) => {
@@ -163,7 +165,7 @@ impl<'a, T: Float> Assignment<'a, T> {
     /// Gathers the rows that the shortlists declined, so that the full search gets whole blocks.
     fn search_declined(&self, rows: &Rows, first_row: usize, search: &mut Search<T>) -> Result<()> {
         search.declined.iter_mut().for_each(|position| *position += first_row);
-        let batch = search.declined_stage.load(
+        let batch = search.declined_buffer.load(
             self.codebook.space(),
             rows,
             Picks::Listed(&search.declined),
@@ -180,22 +182,22 @@ impl<'a, T: Float> Assignment<'a, T> {
     fn ranked<'r>(
         &self,
         row: Row<T>,
-        sums: &[T],
+        rdists: &[T],
         weights: &'r [f64],
         ranker: &'r mut Ranker,
         statistics: &mut Statistics,
-    ) -> impl Iterator<Item = (usize, f64)> + use<'r, T> {
+    ) -> impl Iterator<Item = (usize, f64)> + Clone + use<'r, T> {
         let space = self.codebook.space();
-        let order = ranker.leading(space.level, sums, self.codebook.count(), weights.len());
+        let order = ranker.leading(space.level, rdists, self.codebook.count(), weights.len());
         let shares = order.clone().zip(weights.iter().copied());
         let cost = vectorized(
             space.level,
             #[inline(always)]
-            || weighted_squares(space.metric, sums, shares.clone()),
+            || weighted_squares(space.metric, rdists, shares.clone()),
         );
         statistics.cost += row.weight * cost * space.metric.squared_length(row.scale.double());
         order.take(1).for_each(|winner| {
-            statistics.tally.add(space.metric, row.weight, sums[winner] * row.scale)
+            statistics.tally.add(space.metric, row.weight, rdists[winner] * row.scale)
         });
         shares
     }
@@ -215,10 +217,11 @@ impl<'a, T: Float> Assignment<'a, T> {
             let rows = positions.clone().map(|position| batch.row(position));
             search.shares.clear();
             search.shares.resize(if is_crowded { count } else { 0 }, [0.0; BLOCK]);
-            let all_sums = self.codebook.all_sums(batch, positions, &mut search.sums);
-            for (place, (row, sums)) in rows.clone().zip(all_sums).enumerate() {
-                let shares = self.ranked(row, sums, weights, &mut search.ranker, statistics);
+            let all_rdists = self.codebook.all_rdists(batch, positions, &mut search.rdists);
+            for (place, (row, rdists)) in rows.clone().zip(all_rdists).enumerate() {
+                let shares = self.ranked(row, rdists, weights, &mut search.ranker, statistics);
                 if is_crowded {
+                    statistics.add_class(row, shares.clone());
                     let by_prototype = &mut search.shares[..];
                     shares.for_each(|(index, share)| by_prototype[index][place] = share);
                 } else {
@@ -244,7 +247,7 @@ impl<'a, T: Float> Assignment<'a, T> {
             let positions = first..batch.count().min(first + TOGETHER);
             let rows = positions.clone().map(|position| batch.row(position));
             let measured: Vec<_> =
-                rows.zip(self.codebook.all_sums(batch, positions, &mut search.sums)).collect();
+                rows.zip(self.codebook.all_rdists(batch, positions, &mut search.rdists)).collect();
             for (&(row, _), winner) in
                 measured.iter().zip(self.heskes_winners(&measured, smoother, statistics)?)
             {
@@ -265,7 +268,7 @@ impl<'a, T: Float> Assignment<'a, T> {
         let (count, rows) = (self.codebook.count(), measured.len());
         let mut squares = Array2::zeros((count, rows));
         let table = (squares.as_slice_mut().expect("row-major"), rows);
-        let square = |sum: T| space.metric.squared_length(sum.double());
+        let square = |rdist: T| space.metric.squared_length(rdist.double());
         copy_transposed(space.level, |place| measured[place].1, (count, rows), table, square);
         let costs = smoother.gather(squares.view(), Runner::new(Some(1)))?;
         let mut best = vec![(f64::INFINITY, 0); rows];
@@ -274,8 +277,8 @@ impl<'a, T: Float> Assignment<'a, T> {
                 *best = std::hint::select_unpredictable(cost < best.0, (cost, unit), *best);
             }
         }
-        for (&(row, sums), (cost, _)) in measured.iter().zip(&best) {
-            let nearest = sums[first_lowest(space.level, sums)];
+        for (&(row, rdists), (cost, _)) in measured.iter().zip(&best) {
+            let nearest = rdists[first_lowest(space.level, rdists)];
             statistics.tally.add(space.metric, row.weight, nearest * row.scale);
             statistics.cost += row.weight * cost * square(row.scale);
         }
@@ -287,13 +290,13 @@ impl<'a, T: Float> Assignment<'a, T> {
 #[inline(always)]
 fn weighted_squares<T: Float>(
     metric: Metric,
-    sums: &[T],
+    rdists: &[T],
     shares: impl Iterator<Item = (usize, f64)>,
 ) -> f64 {
     // Two running sums take turns, so that neither waits for its last addition.
     let (mut even, mut odd) = (0.0, 0.0);
     for (index, share) in shares {
-        (even, odd) = (odd, even + share * metric.squared_length(sums[index].double()));
+        (even, odd) = (odd, even + share * metric.squared_length(rdists[index].double()));
     }
     even + odd
 }

@@ -4,9 +4,10 @@
 //! shares. It has three parts: accumulate [`Statistics`] over some rows, merge them, and update.
 
 mod assignment;
+mod k_means_plus_plus;
 mod sparse;
-mod spreading;
 mod statistics;
+mod totals;
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -14,14 +15,13 @@ use std::sync::Mutex;
 use ndarray::{Array1, Zip, aview_mut1};
 
 use self::assignment::{Assignment, Scratch};
-pub use self::spreading::spread_out;
+pub use self::k_means_plus_plus::k_means_plus_plus;
 pub use self::statistics::Statistics;
 use crate::data::Rows;
 use crate::error::require;
 use crate::neighborhood::Neighborhood;
-use crate::parallel::Runner;
-use crate::queries::VALUES_PER_JOB;
-use crate::search::{Codebook, Metric, Transposed, Usage};
+use crate::parallel::{Runner, VALUES_PER_JOB};
+use crate::search::{Codebook, Transposed, Usage};
 use crate::{Float, Result};
 
 /// Rows are cut into this many chunks, unless a chunk's search would then cost fewer or more
@@ -94,7 +94,7 @@ impl<T: Float> BatchTrainer<T> {
         self.guesses.resize(self.guesses.len().max(first_row + rows.count()), 0);
         let guesses = self.guesses[first_row..].chunks_mut(batches * space.rows_per_batch());
         let blank = |spare: Option<Statistics>| {
-            Statistics::blank(count, space.width, rows.allows_missing(), spare)
+            Statistics::blank(&self.codebook, rows.allows_missing(), spare)
         };
         let (total, spare) = (blank(self.spare.pop()), std::mem::take(&mut self.spare));
         let merger = Mutex::new(Merger { total, merged: 0, waiting: BTreeMap::new(), spare });
@@ -120,8 +120,7 @@ impl<T: Float> BatchTrainer<T> {
 
     /// Statistics that have gone through [`Statistics::to_flat`], and may have been added up there.
     pub fn unflatten(&mut self, flat: &[f64], has_gaps: bool) -> Result<Statistics> {
-        let (count, width) = (self.codebook.count(), self.codebook.space().width);
-        Statistics::blank(count, width, has_gaps, self.spare.pop()).filled(flat)
+        Statistics::blank(&self.codebook, has_gaps, self.spare.pop()).filled(flat)
     }
 
     /// Keeps the memory of statistics that are no longer needed.
@@ -150,11 +149,12 @@ impl<T: Float> BatchTrainer<T> {
             statistics.smooth(&map.smoother(space.level, radius, runner)?, runner)?;
         }
         let (mut mean, mut squared_moves) = (Array1::zeros(space.width), 0.0);
+        let mut labels = self.codebook.labels.take();
         self.codebook.edit_all(|index, prototype| {
             let mut prototype = aview_mut1(prototype);
             mean.zip_mut_with(&prototype, |mean, value| *mean = value.double());
             let has_weight = statistics.write_mean(index, mean.as_slice_mut().expect("contiguous"));
-            let length = if space.metric == Metric::Cosine { mean.dot(&mean).sqrt() } else { 1.0 };
+            let length = if space.metric.has_unit_length() { mean.dot(&mean).sqrt() } else { 1.0 };
             if has_weight && length > f64::EPSILON {
                 let factor = length.recip();
                 // The mean turns into the move.
@@ -164,8 +164,13 @@ impl<T: Float> BatchTrainer<T> {
                     *mean = moved.double() - std::mem::replace(value, moved).double();
                 });
                 squared_moves += mean.dot(&mean);
+                if let Some(labels) = &mut labels {
+                    let classes = statistics.classes.row(index);
+                    squared_moves += labels.place(index, (&classes / classes.sum()).view());
+                }
             }
         });
+        self.codebook.labels = labels;
         self.recycle(statistics);
         Ok(squared_moves / self.codebook.count() as f64)
     }

@@ -5,10 +5,9 @@ use std::ops::Range;
 
 use super::assignment::{Assignment, Search};
 use super::{BatchTrainer, Statistics};
-use crate::data::{Row, SparseRows};
-use crate::parallel::Runner;
-use crate::queries::VALUES_PER_JOB;
-use crate::search::Aligned;
+use crate::data::SparseRows;
+use crate::parallel::{Runner, VALUES_PER_JOB};
+use crate::simd::Aligned;
 use crate::{Float, Result};
 
 /// About so many shares are held at once.
@@ -35,7 +34,7 @@ impl<T: Float> BatchTrainer<T> {
         self.transposed.fill(&self.codebook, runner)?;
         let assignment =
             Assignment::new(&self.codebook, &self.neighborhood, radius, false, runner)?;
-        let mut total = Statistics::blank(count, space.width, false, self.spare.pop());
+        let mut total = Statistics::blank(&self.codebook, false, self.spare.pop());
         let per_job =
             rows.rows_for(VALUES_PER_JOB, count * self.neighborhood.passes_per_row().isqrt());
         let per_round = SHARES_PER_ROUND.div_ceil(assignment.shares_per_row());
@@ -43,7 +42,7 @@ impl<T: Float> BatchTrainer<T> {
             let end = rows.count().min(first + per_round);
             let part = |start: usize| Part {
                 rows: start..end.min(start + per_job),
-                statistics: Statistics::blank(0, 0, false, None),
+                statistics: Statistics::default(),
                 shares: Vec::new(),
             };
             let mut parts: Vec<_> = (first..end).step_by(per_job).map(part).collect();
@@ -54,9 +53,11 @@ impl<T: Float> BatchTrainer<T> {
             let mut by_prototype = vec![Vec::new(); count];
             for part in parts {
                 total.merge(&part.statistics);
-                part.shares
-                    .into_iter()
-                    .for_each(|(index, row, share)| by_prototype[index].push((row, share)));
+                for (index, row, share) in part.shares {
+                    let header = rows.header::<T>(row);
+                    total.add_class(header, [(index, share)].into_iter());
+                    by_prototype[index].push((row, share * header.weight));
+                }
             }
             let lines = total.totals.table.chunks_exact_mut(total.totals.columns).zip(by_prototype);
             runner.for_each(lines, |entries: &mut Vec<(usize, T)>, (line, shares)| {
@@ -86,11 +87,14 @@ impl<T: Float> BatchTrainer<T> {
             let mut measured = Vec::new();
             for (row, table) in (first..part.rows.end).zip(&mut *tables) {
                 rows.load(space, row, entries)?;
-                let weighted = Row { weight: rows.weight(row), ..Row::plain(&[]) };
-                measured.push((weighted, self.transposed.sums(space, entries, table)));
+                let header = rows.header(row);
+                measured.push((
+                    header,
+                    self.transposed.rdists(&self.codebook, entries, header.class, table),
+                ));
             }
             assignment.share(&measured, search, &mut part.statistics, |place, index, share| {
-                part.shares.push((index, first + place, share * measured[place].0.weight));
+                part.shares.push((index, first + place, share));
             })?;
         }
         Ok(())

@@ -1,17 +1,21 @@
 use std::iter::once;
 
-use ndarray::ArrayView2;
+use ndarray::{Array2, ArrayView2};
 
+use super::totals::Totals;
 use crate::data::{Batch, Row};
 use crate::neighborhood::{LEAST_SHARE, Smoother};
 use crate::parallel::Runner;
-use crate::search::{Level, Match, Space, Totals};
-use crate::{Error, Float, Result, Tally};
+use crate::search::{Codebook, Match};
+use crate::simd::Level;
+use crate::{Error, Float, Result, Space, Tally};
 
 /// All that an epoch needs to know about some rows. Those of disjoint rows add up.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Statistics {
     pub(super) totals: Totals,
+    /// Each prototype's weight of each class. It has no columns without supervision.
+    pub(super) classes: Array2<f64>,
     pub tally: Tally,
     /// The sum that the assignment of rows minimizes.
     pub cost: f64,
@@ -21,15 +25,16 @@ pub struct Statistics {
 
 impl Statistics {
     /// Those of no rows, in the memory of `spare` if that is of the same model.
-    pub fn blank(prototypes: usize, width: usize, has_gaps: bool, spare: Option<Self>) -> Self {
+    pub fn blank<T: Float>(codebook: &Codebook<T>, has_gaps: bool, spare: Option<Self>) -> Self {
         let totals = match spare {
             Some(Self { mut totals, .. }) if totals.has_gaps == has_gaps => {
                 totals.table.fill(0.0);
                 totals
             }
-            _ => Totals::new(prototypes, width, has_gaps),
+            _ => Totals::new(codebook.count(), codebook.space().width, has_gaps),
         };
-        Self { totals, tally: Tally::default(), cost: 0.0, declined: 0 }
+        let classes = codebook.labels().map_or(0, |labels| labels.vectors().ncols());
+        Self { totals, classes: Array2::zeros((codebook.count(), classes)), ..Self::default() }
     }
 
     /// Adds the row to each `(prototype, share)`, but not to the tally or the cost.
@@ -38,44 +43,60 @@ impl Statistics {
         &mut self,
         level: Level,
         row: Row<T>,
-        shares: impl Iterator<Item = (usize, f64)>,
+        shares: impl Iterator<Item = (usize, f64)> + Clone,
     ) {
+        self.add_class(row, shares.clone());
         self.totals.add(level, once((row, shares)));
     }
 
+    /// Adds only the row's class, if it has one.
+    #[inline(always)]
+    pub(super) fn add_class<T>(&mut self, row: Row<T>, shares: impl Iterator<Item = (usize, f64)>) {
+        if let Some(class) = row.class.filter(|&class| class < self.classes.ncols()) {
+            shares.for_each(|(index, share)| self.classes[(index, class)] += share * row.weight);
+        }
+    }
+
     /// Adds each row to its nearest prototypes in these shares, and to the tally and the cost.
-    pub(super) fn add_leaders<T: Float, const N: usize>(
+    pub(super) fn add_nearest<T: Float, const N: usize>(
         &mut self,
         space: &Space,
         batch: &Batch<T>,
-        leaders: &[[Match<T>; N]],
+        nearest: &[[Match<T>; N]],
         shares: [f64; N],
     ) {
         let (mut tally, mut cost) = (self.tally, self.cost);
-        for (row, leaders) in batch.rows().zip(leaders) {
-            tally.add(space.metric, row.weight, leaders[0].sum);
-            for (leader, share) in leaders.iter().zip(shares) {
-                cost += row.weight * share * space.metric.squared_length(leader.sum.double());
+        for (row, nearest) in batch.rows().zip(nearest) {
+            tally.add(space.metric, row.weight, nearest[0].rdist);
+            for (found, share) in nearest.iter().zip(shares) {
+                cost += row.weight * share * space.metric.squared_length(found.rdist.double());
             }
         }
         (self.tally, self.cost) = (tally, cost);
         let shares =
-            leaders.iter().map(|leaders| (0..N).map(|place| (leaders[place].index, shares[place])));
+            nearest.iter().map(|nearest| (0..N).map(|place| (nearest[place].index, shares[place])));
+        if !self.classes.is_empty() {
+            batch.rows().zip(shares.clone()).for_each(|(row, shares)| self.add_class(row, shares));
+        }
         self.totals.add(space.level, batch.rows().zip(shares));
     }
 
     /// The same as plain numbers, which merge by addition. The last four are the tally and the cost.
     pub fn to_flat(&self) -> Vec<f64> {
         let Tally { weight, distance, squared } = self.tally;
-        [&self.totals.table[..], &[weight, distance, squared, self.cost]].concat()
+        let classes = self.classes.as_slice().expect("row-major");
+        [&self.totals.table[..], classes, &[weight, distance, squared, self.cost]].concat()
     }
 
     pub(super) fn filled(mut self, flat: &[f64]) -> Result<Self> {
-        let parts =
-            flat.split_last_chunk().filter(|(table, _)| table.len() == self.totals.table.len());
+        let parts = flat
+            .split_last_chunk()
+            .filter(|(table, _)| table.len() == self.totals.table.len() + self.classes.len());
         let (table, &[weight, distance, squared, cost]) =
             parts.ok_or_else(|| Error::Damaged("statistics".into()))?;
+        let (table, classes) = table.split_at(self.totals.table.len());
         self.totals.table.copy_from_slice(table);
+        self.classes.iter_mut().zip(classes).for_each(|(cell, &weight)| *cell = weight);
         Ok(Self { tally: Tally { weight, distance, squared }, cost, ..self })
     }
 
@@ -85,6 +106,9 @@ impl Statistics {
             .iter_mut()
             .zip(&*other.totals.table)
             .for_each(|(sum, other)| *sum += other);
+        if !other.classes.is_empty() {
+            self.classes += &other.classes;
+        }
         self.tally.merge(other.tally);
         self.cost += other.cost;
         self.declined += other.declined;
@@ -97,6 +121,9 @@ impl Statistics {
             ArrayView2::from_shape((table.len() / *columns, *columns), table).expect("whole lines");
         let smoothed = smoother.spread(by_unit, runner)?;
         table.copy_from_slice(smoothed.as_slice().expect("row-major"));
+        if !self.classes.is_empty() {
+            self.classes = smoother.spread(self.classes.view(), runner)?;
+        }
         Ok(())
     }
 

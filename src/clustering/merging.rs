@@ -9,12 +9,14 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use super::Landscape;
 
-/// What the dip in density, and the difference in density, add to a height.
+// `benches/cluster_experiments.py`, on half of the shapes, set all of these constants.
+
+/// `height = ln(smaller mass / crossing rows) + trust * (DIP * dip + CONTRAST * contrast)`.
 const DIP: f64 = 1.6;
 const CONTRAST: f64 = 0.5;
 /// The rows that are taken to cross the border of one cell in any case, so that stray cells join
 /// their neighbors early. Larger groups get fewer.
-const BENEFIT_OF_DOUBT: f64 = 0.4;
+const PRIOR_CROSSINGS: f64 = 0.4;
 /// The evidence of so few rows counts half, or in a small set that of this share of them.
 const FEW_ROWS: f64 = 26.0;
 const FEW_OF_ALL: f64 = 0.1;
@@ -22,13 +24,14 @@ const FEW_OF_ALL: f64 = 0.1;
 const RISE_OF_LARGER: f64 = 0.75;
 const SURE_CONTRAST: f64 = 0.95;
 const CLEAR: f64 = 2.7;
-/// Sides of unequal size wait a little. A group that grew a cell at a time would never meet a high
+/// Merges are ordered by `height + IMBALANCE_PENALTY * ln(larger mass / smaller mass)`.
+/// A group that grew a cell at a time would never meet a high
 /// border within, and so the first that it met would seem clear.
-const PATIENCE: f64 = 0.15;
+const IMBALANCE_PENALTY: f64 = 0.15;
 /// A border of this height is a real gap. Where there is one, a border that any rows cross and
 /// that has a thin side is more likely a chance gap, and takes up to this much more to be clear.
 const GAP: f64 = 11.0;
-const SUSPICION: f64 = 3.0;
+const THIN_BORDER_MARGIN: f64 = 3.0;
 /// A side is thin if about so few rows cross the borders within it.
 const THIN: f64 = 6.0;
 
@@ -59,7 +62,7 @@ struct Border {
 struct Scale {
     cell_mass: f64,
     few_rows: f64,
-    suspicion: f64,
+    thin_margin: f64,
 }
 
 /// A border as it was when its sides had these masses.
@@ -90,16 +93,16 @@ fn judge(groups: &[Group], [a, b]: [usize; 2], border: Border, scale: Scale) -> 
     let contrast = (densities[0] - densities[1]).abs();
     let trust = small.mass / (small.mass + scale.few_rows);
     // A count may be a standard deviation short by chance.
-    let rows = border.rows + border.rows.sqrt() + BENEFIT_OF_DOUBT * scale.cell_mass / small.mass;
+    let rows = border.rows + border.rows.sqrt() + PRIOR_CROSSINGS * scale.cell_mass / small.mass;
     let height = (small.mass / rows).ln() + trust * (DIP * dip + CONTRAST * contrast);
     let evidence = (height - small.height).max(0.0)
         + RISE_OF_LARGER * (height - large.height).max(0.0)
         + SURE_CONTRAST * contrast;
     let thinness = 1.0 / (1.0 + (small.mass * (-small.height).exp() / THIN).powi(2));
-    let doubt = scale.suspicion * thinness * border.rows / (border.rows + 0.01);
+    let doubt = scale.thin_margin * thinness * border.rows / (border.rows + 0.01);
     Candidate {
         is_clear: trust * evidence > CLEAR + doubt,
-        turn: height + PATIENCE * (large.mass / small.mass).ln(),
+        turn: height + IMBALANCE_PENALTY * (large.mass / small.mass).ln(),
         height,
         ends,
         masses: [large.mass, small.mass],
@@ -112,16 +115,16 @@ fn judge(groups: &[Group], [a, b]: [usize; 2], border: Border, scale: Scale) -> 
 pub fn merges(landscape: &Landscape, bridges: &[[usize; 2]]) -> Vec<Merge> {
     let trusting = merge_all(landscape, bridges, 0.0);
     let has_gap = trusting.iter().any(|merge| merge.height > GAP);
-    if has_gap { merge_all(landscape, bridges, SUSPICION) } else { trusting }
+    if has_gap { merge_all(landscape, bridges, THIN_BORDER_MARGIN) } else { trusting }
 }
 
-fn merge_all(landscape: &Landscape, bridges: &[[usize; 2]], suspicion: f64) -> Vec<Merge> {
+fn merge_all(landscape: &Landscape, bridges: &[[usize; 2]], thin_margin: f64) -> Vec<Merge> {
     let Landscape { masses, densities, contacts, .. } = landscape;
     let (total, cells) = (masses.iter().sum::<f64>(), masses.iter().filter(|&&mass| mass > 0.0));
     let scale = Scale {
         cell_mass: total / cells.count() as f64,
         few_rows: FEW_ROWS.min(FEW_OF_ALL * total),
-        suspicion,
+        thin_margin,
     };
     let mut groups: Vec<_> = (masses.iter().zip(densities))
         .map(|(&mass, density)| Group { mass, density: mass * density, height: -1.0 })

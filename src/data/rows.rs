@@ -1,43 +1,60 @@
+//! The caller's matrix of rows, in any precision and memory order.
+
+use std::ops::Range;
+
 use ndarray::{ArrayView2, Axis};
 
-use super::Picks;
 use crate::error::require;
-use crate::{Float, Result};
+use crate::{Float, Result, Values};
 
-/// A matrix of either precision, in any memory order.
-#[derive(Clone, Copy)]
-pub enum Values<'a> {
-    Single(ArrayView2<'a, f32>),
-    Double(ArrayView2<'a, f64>),
+/// Which rows go into a batch.
+#[derive(Clone)]
+pub enum Picks<'a> {
+    Range(Range<usize>),
+    Listed(&'a [usize]),
 }
 
-impl Values<'_> {
-    #[inline]
-    pub(super) fn get(&self, row: usize, column: usize) -> Option<f64> {
+impl Picks<'_> {
+    pub(super) fn count(&self) -> usize {
         match self {
-            Self::Single(view) => view.get((row, column)).map(|&value| value.into()),
-            Self::Double(view) => view.get((row, column)).copied(),
+            Self::Range(range) => range.len(),
+            Self::Listed(rows) => rows.len(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn row(&self, position: usize) -> usize {
+        match self {
+            Self::Range(range) => range.start + position,
+            Self::Listed(rows) => rows[position],
         }
     }
 }
 
-/// The caller's rows, with their weights if they have any.
+/// The caller's rows, with their weights and classes if they have any.
 #[derive(Clone, Copy)]
 pub struct Rows<'a> {
     pub(super) values: Values<'a>,
     pub(super) weights: Option<&'a [f64]>,
+    pub(super) classes: Option<&'a [i64]>,
     pub(super) allows_missing: bool,
+}
+
+impl<'a> From<Values<'a>> for Rows<'a> {
+    fn from(values: Values<'a>) -> Self {
+        Self { values, weights: None, classes: None, allows_missing: false }
+    }
 }
 
 impl<'a> From<ArrayView2<'a, f32>> for Rows<'a> {
     fn from(view: ArrayView2<'a, f32>) -> Self {
-        Self { values: Values::Single(view), weights: None, allows_missing: false }
+        Values::Single(view).into()
     }
 }
 
 impl<'a> From<ArrayView2<'a, f64>> for Rows<'a> {
     fn from(view: ArrayView2<'a, f64>) -> Self {
-        Self { values: Values::Double(view), weights: None, allows_missing: false }
+        Values::Double(view).into()
     }
 }
 
@@ -54,6 +71,12 @@ impl<'a> Rows<'a> {
             require!(found == rows, "sample_weight has {found} entries for {rows} rows.");
         }
         Ok(Self { weights, ..self })
+    }
+
+    /// For supervised training. A negative class stands for none.
+    pub fn labeled(self, classes: Option<&'a [i64]>) -> Result<Self> {
+        require!(classes.is_none_or(|all| all.len() == self.count()), "Each row needs a class.");
+        Ok(Self { classes, ..self })
     }
 
     pub fn allows_missing(&self) -> bool {

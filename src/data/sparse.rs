@@ -1,10 +1,9 @@
 //! Rows in compressed sparse row form, read one at a time.
 
-use super::Values;
-use super::stage::fault;
+use super::Row;
+use super::batch::fault;
 use crate::error::require;
-use crate::search::{Metric, Space};
-use crate::{Error, Float, Result};
+use crate::{Error, Float, Result, Space, Values};
 
 /// No row may name a column twice.
 #[derive(Clone, Copy)]
@@ -15,6 +14,7 @@ pub struct SparseRows<'a> {
     /// Row `i` has the values from `bounds[i]` to `bounds[i + 1]`.
     pub bounds: &'a [i64],
     pub weights: Option<&'a [f64]>,
+    pub classes: Option<&'a [i64]>,
 }
 
 impl SparseRows<'_> {
@@ -22,8 +22,11 @@ impl SparseRows<'_> {
         self.bounds.len().saturating_sub(1)
     }
 
-    pub fn weight(&self, row: usize) -> f64 {
-        self.weights.and_then(|weights| weights.get(row).copied()).unwrap_or(1.0)
+    /// A row's weight and class, without its values.
+    pub fn header<T: Float>(&self, row: usize) -> Row<'static, T> {
+        let weight = self.weights.and_then(|weights| weights.get(row).copied()).unwrap_or(1.0);
+        let class = self.classes.and_then(|classes| (*classes.get(row)?).try_into().ok());
+        Row { weight, class, ..Row::plain(&[]) }
     }
 
     /// How many rows take about so much work against so many prototypes.
@@ -53,7 +56,7 @@ impl SparseRows<'_> {
             fault::<T>(row, column, value).map_or(Ok(()), Err)?;
             entries.push((column, T::of(value)));
         }
-        if space.metric == Metric::Cosine {
+        if space.metric.has_unit_length() {
             let largest =
                 entries.iter().fold(0.0, |largest, entry| entry.1.double().abs().max(largest));
             if largest == 0.0 {

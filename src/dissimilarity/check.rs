@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::Matrix;
 use crate::error::require;
 use crate::parallel::Runner;
-use crate::search::{extent, survey, vectorized};
+use crate::simd::{extent, survey, vectorized};
 use crate::{Error, Float, Result};
 
 /// Two entries that should be equal may differ by this share of their size.

@@ -5,7 +5,7 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 use super::{Matrix, Mixture};
 use crate::Result;
 use crate::parallel::Runner;
-use crate::search::Level;
+use crate::simd::Level;
 
 /// The squared dissimilarities among the training items.
 pub enum Geometry<'a> {

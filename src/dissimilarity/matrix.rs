@@ -5,9 +5,8 @@ use std::ops::Range;
 use ndarray::ArrayView2;
 
 use super::storage::{Storage, is_run};
-use crate::Float;
-use crate::data::Values;
-use crate::search::{Level, Upcoming, copy_transposed, vectorized};
+use crate::simd::{Level, Upcoming, copy_transposed, vectorized};
+use crate::{Float, Values};
 
 #[derive(Clone, Copy)]
 pub struct Matrix<'a> {
@@ -178,7 +177,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::search::levels;
+    use crate::simd::levels;
 
     proptest! {
         #![proptest_config(crate::seeded_tests())]

@@ -5,10 +5,9 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis};
 
 use super::Matrix;
+use super::products::{Combinations, STRIP, Tile, add_combinations};
 use crate::parallel::Runner;
-use crate::search::{
-    Aligned, Combinations, STRIP, Tile, Upcoming, add_combinations, copy_transposed,
-};
+use crate::simd::{Aligned, Upcoming, copy_transposed};
 use crate::{Float, Result};
 
 /// Items whose terms are summed in the matrix's precision, before that sum goes on in float64.

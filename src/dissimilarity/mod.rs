@@ -4,14 +4,15 @@
 //! with the matrix. From that one product a relational prototype, a mixture of items, gets its new
 //! distances, and a median prototype its best item.
 
+mod assignment;
 mod check;
 mod geometry;
 mod matrix;
 mod medoids;
 mod mixture;
+mod products;
 mod queries;
 mod ranking;
-mod sharing;
 mod storage;
 mod swaps;
 
@@ -20,16 +21,17 @@ use std::sync::Arc;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
+pub use self::assignment::Assignment;
 pub use self::geometry::Geometry;
 pub use self::matrix::Matrix;
 use self::medoids::choose_medoids;
 pub use self::mixture::Mixture;
 pub use self::queries::{Predictor, Question};
-pub use self::sharing::Sharing;
-use crate::Result;
 use crate::error::require;
+use crate::metric::Norm;
 use crate::neighborhood::{LEAST_SHARE, Neighborhood};
 use crate::parallel::Runner;
+use crate::{Labels, Result};
 
 /// The items, as far as they are not in the matrix.
 pub struct Items {
@@ -37,8 +39,8 @@ pub struct Items {
     pub weights: Vec<f64>,
     /// Each item's class, from 0 up. Empty without supervision.
     pub classes: Vec<usize>,
-    /// Multiplies the squared distance between labels before it is added to that between items.
-    pub label_factor: f64,
+    /// Multiplies labels before their squared distance is added to that between items.
+    pub label_height: f64,
     /// Added to every squared dissimilarity off the diagonal. Relational only.
     pub spread: f64,
 }
@@ -47,16 +49,15 @@ pub struct Trainer {
     neighborhood: Neighborhood,
     items: Items,
     medoids: Option<Vec<usize>>,
-    /// For each prototype, the last sharing that gave it any weight, and how much.
-    sources: Vec<(Arc<Sharing>, f64)>,
+    /// For each prototype, the last assignment that gave it any weight, and how much.
+    sources: Vec<(Arc<Assignment>, f64)>,
     /// Squared, items by prototypes.
     distances: Array2<f64>,
     /// Half of each mixture's mean squared dissimilarity with itself.
     variances: Array1<f64>,
-    /// Prototypes by classes.
-    labels: Array2<f64>,
-    /// The last sharing, and its mixture times the matrix.
-    last: Arc<Sharing>,
+    labels: Option<Labels>,
+    /// The last assignment, and its mixture times the matrix.
+    last: Arc<Assignment>,
     products: Array2<f64>,
 }
 
@@ -82,47 +83,53 @@ impl Trainer {
             (1..n_items).fold(0, |best, item| if row[item] > row[best] { item } else { best })
         };
         let mixture = Mixture::from_coefficients(start, identity, runner)?;
-        let sharing = Arc::new(Sharing::fixed(mixture, start.sum_axis(Axis(1))));
+        let assignment = Arc::new(Assignment::fixed(mixture, start.sum_axis(Axis(1))));
+        let blank =
+            |last| Labels::new(Array2::zeros((count, last + 1)), items.label_height, Norm::Squared);
         let mut trainer = Self {
             neighborhood,
             medoids: is_median.then(|| start.outer_iter().map(largest).collect()),
-            sources: vec![(sharing.clone(), 1.0); count],
+            sources: vec![(assignment.clone(), 1.0); count],
             distances: Array2::zeros((n_items, count)),
             variances: Array1::zeros(count),
-            labels: Array2::zeros((count, items.classes.iter().max().map_or(0, |last| last + 1))),
+            labels: items.classes.iter().max().map(blank).transpose()?,
             items,
-            last: sharing.clone(),
+            last: assignment.clone(),
             products: Array2::zeros((n_items, count)),
         };
-        trainer.update(geometry, sharing, false, runner)?;
+        trainer.update(geometry, assignment, false, runner)?;
         Ok(trainer)
     }
 
-    /// Returns the sharing that the prototypes moved by.
+    /// Returns the assignment that the prototypes moved by.
     pub fn epoch(
         &mut self,
         geometry: &Geometry,
         radius: f64,
         runner: Runner,
-    ) -> Result<Arc<Sharing>> {
+    ) -> Result<Arc<Assignment>> {
         require!(geometry.items() == self.distances.nrows(), "The matrix has changed its size.");
-        let supervised = (!self.items.classes.is_empty()).then(|| self.supervised_distances());
+        let supervised = self.labels.as_ref().map(|_| self.supervised_distances());
         let distances = supervised.as_ref().unwrap_or(&self.distances).view();
         let rule = (&self.neighborhood, radius);
-        let sharing =
-            Arc::new(Sharing::new(distances, &self.items.weights, rule, geometry.level(), runner)?);
-        self.update(geometry, sharing.clone(), true, runner)?;
-        Ok(sharing)
+        let assignment = Arc::new(Assignment::new(
+            distances,
+            &self.items.weights,
+            rule,
+            geometry.level(),
+            runner,
+        )?);
+        self.update(geometry, assignment.clone(), true, runner)?;
+        Ok(assignment)
     }
 
     /// What training ranks: the distances, plus the label term under supervision.
     pub fn supervised_distances(&self) -> Array2<f64> {
-        let norms = self.labels.map_axis(Axis(1), |label| label.dot(&label));
-        let terms =
-            (1.0 + norms.insert_axis(Axis(0)) - 2.0 * &self.labels.t()) * self.items.label_factor;
         let mut distances = self.distances.clone();
-        for (mut distances, &class) in distances.outer_iter_mut().zip(&self.items.classes) {
-            distances += &terms.row(class);
+        if let Some(labels) = &self.labels {
+            for (row, &class) in distances.outer_iter_mut().zip(&self.items.classes) {
+                labels.add_terms(Some(class), row.into_slice().expect("row-major"));
+            }
         }
         distances
     }
@@ -130,28 +137,28 @@ impl Trainer {
     fn update(
         &mut self,
         geometry: &Geometry,
-        sharing: Arc<Sharing>,
+        assignment: Arc<Assignment>,
         moves_medoids: bool,
         runner: Runner,
     ) -> Result<()> {
-        self.multiply(geometry, &sharing, runner)?;
-        let smoothed = sharing.smoothed(
+        self.multiply(geometry, &assignment, runner)?;
+        let smoothed = assignment.smoothed(
             self.products.view(),
             (&self.neighborhood, geometry.level()),
             runner,
         )?;
         let products = smoothed.as_ref().unwrap_or(&self.products);
-        let (masses, least) = (sharing.masses(), LEAST_SHARE * sharing.tally.weight);
+        let (masses, least) = (assignment.masses(), LEAST_SHARE * assignment.tally.weight);
         let moved: Vec<_> =
             (0..masses.len()).filter(|&prototype| masses[prototype] > least).collect();
         for &prototype in &moved {
-            self.sources[prototype] = (sharing.clone(), masses[prototype]);
-            if !self.items.classes.is_empty() {
-                let mut label = self.labels.row_mut(prototype);
-                label.fill(0.0);
-                sharing.for_each_share(prototype, &self.items.weights, |item, share| {
+            self.sources[prototype] = (assignment.clone(), masses[prototype]);
+            if let Some(labels) = &mut self.labels {
+                let mut label = Array1::zeros(labels.vectors().ncols());
+                assignment.for_each_share(prototype, &self.items.weights, |item, share| {
                     label[self.items.classes[item]] += share / masses[prototype]
                 });
+                labels.place(prototype, label.view());
             }
         }
 
@@ -162,7 +169,7 @@ impl Trainer {
             return self.measure_medoids(geometry, runner);
         }
         let factors = masses.mapv(|mass| if mass > least { mass.recip() } else { 0.0 });
-        let inner = sharing.totals(products.view(), runner)? * &factors * &factors;
+        let inner = assignment.totals(products.view(), runner)? * &factors * &factors;
         moved.iter().for_each(|&prototype| self.variances[prototype] = inner[prototype] / 2.0);
         let (factors, variances) = (factors.to_vec(), self.variances.to_vec());
         let runner = runner.for_values(2 * products.len());
@@ -195,29 +202,30 @@ impl Trainer {
     fn multiply(
         &mut self,
         geometry: &Geometry,
-        sharing: &Arc<Sharing>,
+        assignment: &Arc<Assignment>,
         runner: Runner,
     ) -> Result<()> {
-        let last = std::mem::replace(&mut self.last, sharing.clone());
-        if last.is_exclusive && sharing.is_exclusive {
-            let (old, new) = (&last.winners, &sharing.winners);
+        let last = std::mem::replace(&mut self.last, assignment.clone());
+        if last.is_exclusive && assignment.is_exclusive {
+            let (old, new) = (&last.winners, &assignment.winners);
             let changed = (0..new.len()).filter(|&item| old[item] != new[item]);
             // What is left of a cell that loses most of its weight would drown in rounding.
-            let [before, after] = [&last, sharing].map(|sharing| &sharing.unsmoothed_masses);
+            let [before, after] =
+                [&last, assignment].map(|assignment| &assignment.unsmoothed_masses);
             let is_mild = before.iter().zip(after).all(|(before, after)| *after >= before / 4.0);
             if is_mild && changed.clone().count() < new.len() / 2 {
                 let weights = &self.items.weights;
                 let moves = changed
                     .map(|item| (item, [(old[item], -weights[item]), (new[item], weights[item])]));
-                let change = Mixture::new(sharing.mixture.prototypes, moves);
+                let change = Mixture::new(assignment.mixture.prototypes, moves);
                 return geometry.add_products(&change, true, self.products.view_mut(), runner);
             }
         }
         self.products.fill(0.0);
         // What may later be subtracted from must be summed in float64 throughout.
         geometry.add_products(
-            &sharing.mixture,
-            sharing.is_exclusive,
+            &assignment.mixture,
+            assignment.is_exclusive,
             self.products.view_mut(),
             runner,
         )
@@ -258,11 +266,11 @@ impl Trainer {
     }
 
     fn coefficients_of(&self, prototype: usize) -> Array1<f64> {
-        let (mut coefficients, (sharing, mass)) =
+        let (mut coefficients, (assignment, mass)) =
             (Array1::zeros(self.distances.nrows()), &self.sources[prototype]);
         match self.medoids() {
             Some(medoids) => coefficients[medoids[prototype]] = 1.0,
-            None => sharing.for_each_share(prototype, &self.items.weights, |item, share| {
+            None => assignment.for_each_share(prototype, &self.items.weights, |item, share| {
                 coefficients[item] += share / mass
             }),
         }
@@ -291,11 +299,11 @@ impl Trainer {
         &self.variances
     }
 
-    pub fn labels(&self) -> &Array2<f64> {
-        &self.labels
+    pub fn labels(&self) -> Option<&Labels> {
+        self.labels.as_ref()
     }
 
-    /// The cost of the last sharing, from the dissimilarities within its mixtures alone.
+    /// The cost of the last assignment, from the dissimilarities within its mixtures alone.
     pub fn dual_cost(&self) -> f64 {
         let current = self
             .sources

@@ -8,7 +8,7 @@ use super::{Matrix, Mixture};
 use crate::error::require;
 use crate::parallel::Runner;
 use crate::queries::Answers;
-use crate::search::{Level, vectorized};
+use crate::simd::{Level, vectorized};
 use crate::{Float, Result};
 
 /// An item's squared distances are its squared dissimilarities times a mixture, less offsets.

@@ -1,6 +1,7 @@
 //! Ranks an item's squared distances, which on data that is not Euclidean may be negative.
 
-use crate::search::{Level, Ranker, extent, first_lowest, lowest};
+use crate::search::{Ranker, first_lowest, lowest};
+use crate::simd::{Level, extent};
 
 #[derive(Default)]
 pub(super) struct Ranking {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{ArrayView2, Axis};
 
 use crate::Float;
-use crate::search::Upcoming;
+use crate::simd::Upcoming;
 
 pub(super) struct Storage<'a, U> {
     pub view: ArrayView2<'a, U>,

@@ -7,8 +7,9 @@
 use ndarray::Array2;
 
 use super::Matrix;
+use super::products::below;
 use crate::parallel::Runner;
-use crate::search::{Match, below};
+use crate::search::Match;
 use crate::{Error, Float, Result};
 
 /// A swap must gain this share of the loss, so that rounding cannot keep the search going.
@@ -28,18 +29,18 @@ struct Cells<'a, T> {
 
 impl<T: Float> Cells<'_, T> {
     fn replace(&mut self, medoid: usize, line: &[T]) {
-        for ((mut distances, nearest), &sum) in
+        for ((mut distances, nearest), &rdist) in
             self.distances.outer_iter_mut().zip(&mut self.nearest).zip(line)
         {
-            distances[medoid] = sum;
+            distances[medoid] = rdist;
             if nearest.iter().any(|found| found.index == medoid) {
-                *nearest = [Match { index: usize::MAX, sum: T::infinity() }; 2];
+                *nearest = [Match { index: usize::MAX, rdist: T::infinity() }; 2];
                 distances
                     .iter()
                     .enumerate()
-                    .for_each(|(index, &sum)| Match { index, sum }.enter(nearest));
-            } else if sum <= nearest[1].sum {
-                Match { index: medoid, sum }.enter(nearest);
+                    .for_each(|(index, &rdist)| Match { index, rdist }.enter(nearest));
+            } else if rdist <= nearest[1].rdist {
+                Match { index: medoid, rdist }.enter(nearest);
             }
         }
     }
@@ -50,9 +51,10 @@ impl<T: Float> Cells<'_, T> {
         for (([first, second], limit), weight) in
             self.nearest.iter().zip(&mut self.seconds).zip(self.weights)
         {
-            *limit = second.sum;
-            self.removal_costs[first.index] += weight * (second.sum.double() - first.sum.double());
-            loss += weight * first.sum.double();
+            *limit = second.rdist;
+            self.removal_costs[first.index] +=
+                weight * (second.rdist.double() - first.rdist.double());
+            loss += weight * first.rdist.double();
         }
         self.loss = loss;
     }
@@ -72,7 +74,7 @@ pub(super) fn improve<T: Float>(
     let mut cells = Cells {
         weights,
         distances: Array2::from_elem((items, count), T::infinity()),
-        nearest: vec![[Match { index: usize::MAX, sum: T::infinity() }; 2]; items],
+        nearest: vec![[Match { index: usize::MAX, rdist: T::infinity() }; 2]; items],
         seconds: line.clone(),
         removal_costs: vec![0.0; count],
         loss: 0.0,
@@ -108,9 +110,9 @@ pub(super) fn improve<T: Float>(
         let mut common_change = 0.0;
         for item in below(matrix.level, line, &cells.seconds, &mut scratch) {
             let ([first, second], offer) = (cells.nearest[item], line[item].double());
-            let gain = (offer - first.sum.double()).min(0.0);
+            let gain = (offer - first.rdist.double()).min(0.0);
             common_change += weights[item] * gain;
-            changes[first.index] += weights[item] * (offer - gain - second.sum.double());
+            changes[first.index] += weights[item] * (offer - gain - second.rdist.double());
         }
         let medoid = (1..count)
             .fold(0, |best, next| if changes[next] < changes[best] { next } else { best });

@@ -6,8 +6,9 @@ use ndarray::ArrayView2;
 
 use super::{Aging, EdgeGraph, NodeStore};
 use crate::archive::Archive;
-use crate::data::{Picks, Rows, Stage};
-use crate::search::{Codebook, Level, Lookahead, first_largest};
+use crate::data::{BatchBuffer, Picks, Rows};
+use crate::search::{Codebook, Lookahead};
+use crate::simd::{Level, first_largest};
 use crate::{Error, Float, Result};
 
 /// Once there are two nodes, each has an edge.
@@ -15,8 +16,8 @@ use crate::{Error, Float, Result};
 pub struct Topology {
     pub nodes: NodeStore,
     pub graph: EdgeGraph,
-    /// Nodes that [`Topology::remove_doomed`] is yet to remove.
-    pub doomed: Vec<usize>,
+    /// Nodes that [`Topology::remove_marked`] is yet to remove.
+    pub to_remove: Vec<usize>,
 }
 
 impl Topology {
@@ -28,7 +29,7 @@ impl Topology {
     ) -> Result<Self> {
         let count = codebook.count();
         let graph = EdgeGraph::with_edges(count, aging, edges)?;
-        let mut topology = Self { nodes: NodeStore::new(count), graph, doomed: Vec::new() };
+        let mut topology = Self { nodes: NodeStore::new(count), graph, to_remove: Vec::new() };
         topology.link_isolated(codebook)?;
         Ok(topology)
     }
@@ -37,10 +38,10 @@ impl Topology {
         let isolated: Vec<_> = self.isolated().collect();
         let prototypes = codebook.prototypes().mapv(T::double);
         let (space, rows) = (codebook.space(), Rows::from(prototypes.view()));
-        let (mut stage, mut ahead, mut found) =
-            (Stage::default(), Lookahead::default(), Vec::new());
+        let (mut buffer, mut ahead, mut found) =
+            (BatchBuffer::default(), Lookahead::default(), Vec::new());
         for nodes in isolated.chunks(space.rows_per_batch()) {
-            let batch = stage.load(space, &rows, Picks::Listed(nodes))?;
+            let batch = buffer.load(space, &rows, Picks::Listed(nodes))?;
             codebook.nearest::<2>(&batch, &mut ahead, &mut found);
             for (&node, [first, second]) in nodes.iter().zip(&found) {
                 self.graph.link(node, if first.index == node { second.index } else { first.index });
@@ -61,7 +62,7 @@ impl Topology {
     pub fn restore(count: usize, aging: Aging, archive: &Archive) -> Result<Self> {
         let nodes = NodeStore::restore(count, archive)?;
         let graph = EdgeGraph::restore(count, aging, archive)?;
-        let topology = Self { nodes, graph, doomed: Vec::new() };
+        let topology = Self { nodes, graph, to_remove: Vec::new() };
         let is_sound = topology.isolated().next().is_none();
         if is_sound { Ok(topology) } else { Err(Error::Damaged("edges".into())) }
     }
@@ -104,26 +105,26 @@ impl Topology {
         [worst, partner]
     }
 
-    /// Dooms the least useful node, and any that it isolates, if the largest error exceeds
+    /// Marks for removal the least useful node, and any that it isolates, if the largest error exceeds
     /// `ratio` times its utility and two nodes would remain.
-    pub fn doom_useless(&mut self, level: Level, ratio: f64) {
+    pub fn mark_least_useful(&mut self, level: Level, ratio: f64) {
         let NodeStore { errors, utilities, .. } = &self.nodes;
         let useless = first_largest(level, utilities, -1.0);
         if errors[first_largest(level, errors, 1.0)] > ratio * utilities[useless] {
             let dependents =
                 self.graph.neighbors(useless).filter(|&node| self.graph.degree(node) == 1);
             if self.count() >= dependents.clone().count() + 3 {
-                self.doomed.extend(dependents.chain([useless]));
+                self.to_remove.extend(dependents.chain([useless]));
             }
         }
     }
 
     /// Calls `swap_remove` with each, for the caller to do likewise.
     #[cold]
-    pub fn remove_doomed(&mut self, mut swap_remove: impl FnMut(usize)) {
+    pub fn remove_marked(&mut self, mut swap_remove: impl FnMut(usize)) {
         // From the highest index down, no removal renumbers a node that is still to go.
-        self.doomed.sort_unstable();
-        while let Some(node) = self.doomed.pop() {
+        self.to_remove.sort_unstable();
+        while let Some(node) = self.to_remove.pop() {
             swap_remove(node);
             self.nodes.swap_remove(node);
             self.graph.swap_remove_node(node);

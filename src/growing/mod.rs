@@ -4,14 +4,15 @@ mod settings;
 
 use ndarray::{ArrayView2, arr0};
 
-use self::settings::STAGE;
+use self::settings::STEPS_PER_RATE;
 pub use self::settings::{ErrorMeasure, Settings};
 use crate::archive::Archive;
 use crate::data::{Batch, Row};
 use crate::graph::Topology;
-use crate::search::{Codebook, Lookahead, Match, Space};
-use crate::seeding::Seeding;
-use crate::{Float, Learner, Result, Tally};
+use crate::search::{Codebook, Lookahead, Match};
+use crate::seeding::{Seeding, Seeds};
+use crate::simd::Aligned;
+use crate::{Float, Learner, Result, Space, Tally};
 
 #[derive(Clone)]
 pub struct GrowingGas<T> {
@@ -29,7 +30,7 @@ impl<T: Float> GrowingGas<T> {
     /// Starts from any graph. A node without an edge is linked to its nearest, and with fewer
     /// than two nodes the first distinct rows supply the rest.
     pub fn new(settings: Settings, codebook: Codebook<T>, edges: ArrayView2<i64>) -> Result<Self> {
-        let seeding = Seeding::new(&codebook);
+        let seeding = Seeding::new(Seeds::Two, &codebook);
         let topology = Topology::new(&codebook, edges, settings.edge_aging)?;
         Self::assemble(settings, codebook, topology, seeding, 0)
     }
@@ -39,7 +40,8 @@ impl<T: Float> GrowingGas<T> {
         let codebook = Codebook::restore(space, archive)?;
         let topology = Topology::restore(codebook.count(), settings.edge_aging, archive)?;
         let steps = archive.scalar("steps", |steps: i64| steps >= 0)?;
-        Self::assemble(settings, codebook, topology, Seeding::restore(space.width, archive)?, steps)
+        let seeding = Seeding::restore(Seeds::Two, &codebook, archive)?;
+        Self::assemble(settings, codebook, topology, seeding, steps)
     }
 
     fn assemble(
@@ -62,7 +64,8 @@ impl<T: Float> GrowingGas<T> {
         self.steps = self.steps.saturating_add(1);
 
         let Space { metric, level, .. } = *codebook.space();
-        let error_of = |found: Match<T>| row.weight * settings.error.of(metric, found.sum.double());
+        let error_of =
+            |found: Match<T>| row.weight * settings.error.of(metric, found.rdist.double());
         let error = error_of(winner);
         let utility = settings.utility_ratio.map_or(0.0, |_| error_of(runner_up) - error);
         topology.nodes.record_win(winner.index, self.steps, error, utility);
@@ -72,9 +75,9 @@ impl<T: Float> GrowingGas<T> {
         codebook.pull(row, (winner, winner_rate), (neighbors, neighbor_rate));
 
         let nearest = [winner.index, runner_up.index];
-        topology.graph.learn(nearest, settings.max_edge_age, &mut topology.doomed);
-        if !topology.doomed.is_empty() {
-            topology.remove_doomed(|node| codebook.swap_remove(node));
+        topology.graph.learn(nearest, settings.max_edge_age, &mut topology.to_remove);
+        if !topology.to_remove.is_empty() {
+            topology.remove_marked(|node| codebook.swap_remove(node));
             self.ahead.clear();
         }
 
@@ -82,8 +85,8 @@ impl<T: Float> GrowingGas<T> {
         if self.steps_to_insertion == 0 {
             self.steps_to_insertion = settings.insertion_period;
             if let Some(ratio) = settings.utility_ratio {
-                topology.doom_useless(level, ratio);
-                topology.remove_doomed(|node| codebook.swap_remove(node));
+                topology.mark_least_useful(level, ratio);
+                topology.remove_marked(|node| codebook.swap_remove(node));
                 self.ahead.clear();
             }
             if codebook.count() < settings.max_nodes {
@@ -93,7 +96,7 @@ impl<T: Float> GrowingGas<T> {
             }
         }
         topology.nodes.decay(settings.error_decay);
-        if self.steps % STAGE == 0 {
+        if self.steps % STEPS_PER_RATE == 0 {
             self.rates = settings.rates(self.steps);
         }
     }
@@ -108,14 +111,17 @@ impl<T: Float> Learner<T> for GrowingGas<T> {
         self.ahead.clear();
         for (position, row) in batch.rows().enumerate().filter(|(_, row)| row.weight > 0.0) {
             self.seeding.observe(&mut self.codebook, row);
-            if self.codebook.count() >= 2 {
+            if self.seeding.is_done() {
                 let nearest = self.codebook.next_nearest(batch, position, &mut self.ahead);
-                tally.add(self.codebook().space().metric, row.weight, nearest[0].sum);
+                tally.add(self.codebook().space().metric, row.weight, nearest[0].rdist);
                 self.step(row, nearest);
-            } else if let Some(seed) = Seeding::sprout(&self.codebook, batch, position) {
-                self.codebook.push(&seed);
-                self.codebook.place(self.codebook.count() - 1, seed);
-                self.topology.push_seed();
+            } else {
+                let measure = |codebook: &Codebook<T>| {
+                    codebook.rdists_of(batch, position, &mut Aligned::default()).to_vec()
+                };
+                self.seeding
+                    .seed(&mut self.codebook, row, measure)
+                    .for_each(|_| self.topology.push_seed());
             }
         }
     }

@@ -1,6 +1,7 @@
 use crate::error::require;
 use crate::graph::{Aging, MAX_AGE};
-use crate::search::{MAX_PROTOTYPES, Metric};
+use crate::metric::Metric;
+use crate::search::MAX_PROTOTYPES;
 use crate::{Result, Schedule};
 
 /// What a win adds to a node's error.
@@ -12,10 +13,10 @@ pub enum ErrorMeasure {
 
 impl ErrorMeasure {
     #[inline(always)]
-    pub(super) fn of(self, metric: Metric, sum: f64) -> f64 {
+    pub(super) fn of(self, metric: Metric, rdist: f64) -> f64 {
         match self {
-            Self::Distance => metric.length(sum),
-            Self::Squared => metric.squared_length(sum),
+            Self::Distance => metric.length(rdist),
+            Self::Squared => metric.squared_length(rdist),
         }
     }
 }
@@ -38,13 +39,13 @@ pub struct Settings {
     pub utility_ratio: Option<f64>,
 }
 
-/// The rates follow their schedules in stages of this many steps, since a power costs a step.
-pub(super) const STAGE: i64 = 64;
+/// The rates follow their schedules every so many steps, since a power costs as much as a step.
+pub(super) const STEPS_PER_RATE: i64 = 64;
 
 impl Settings {
     /// The winner's and the neighbors' rate after so many steps.
     pub(crate) fn rates(&self, steps: i64) -> [f64; 2] {
-        [self.winner_rate, self.neighbor_rate].map(|rate| rate.at(steps - steps % STAGE))
+        [self.winner_rate, self.neighbor_rate].map(|rate| rate.at(steps - steps % STEPS_PER_RATE))
     }
 
     pub(crate) fn check(&self, nodes: usize) -> Result<()> {

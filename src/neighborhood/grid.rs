@@ -1,8 +1,9 @@
 //! Rectangular and hexagonal lattices, flat or toroidal.
 
+use super::axes::Axis;
 use crate::Result;
 use crate::error::require;
-use crate::search::{Axis, MAX_PROTOTYPES};
+use crate::search::MAX_PROTOTYPES;
 
 /// Unit `row * cols + col`. Odd rows of a hexagonal grid are shifted half a unit to the right.
 pub struct Grid {

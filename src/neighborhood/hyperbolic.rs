@@ -6,7 +6,8 @@ use std::sync::OnceLock;
 use num_complex::Complex64;
 
 use crate::error::require;
-use crate::search::{Level, MAX_PROTOTYPES, squared_inverse_sinh};
+use crate::search::MAX_PROTOTYPES;
+use crate::simd::{Level, squared_inverse_sinh};
 use crate::{Float, Result};
 
 /// Up to this many units, all distances are kept in a table: each costs a logarithm.

@@ -4,7 +4,7 @@ use ndarray::aview1;
 
 use super::Lattice;
 use crate::Float;
-use crate::search::{Level, decay};
+use crate::simd::{Level, decay};
 
 /// How a unit's share in a row falls with its lattice distance from the winner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

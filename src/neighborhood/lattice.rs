@@ -1,6 +1,7 @@
+use super::axes::squared_offsets;
 use super::{Grid, Hyperbolic};
 use crate::Float;
-use crate::search::{Level, squared_offsets};
+use crate::simd::Level;
 
 /// Units with positions, edges, and a distance in which neighbors are 1 apart.
 pub enum Lattice {

@@ -1,5 +1,6 @@
 //! Who learns besides the winner: prototypes by their rank, or by their place on a lattice.
 
+mod axes;
 mod grid;
 mod hyperbolic;
 mod kernel;

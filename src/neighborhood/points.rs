@@ -2,9 +2,10 @@
 
 use num_complex::Complex64;
 
+use super::axes::Axis;
 use super::{Hyperbolic, Lattice};
 use crate::Float;
-use crate::search::{Axis, Level, vectorized};
+use crate::simd::{Level, vectorized};
 
 /// On a grid the coordinates count columns and rows. Otherwise they are in the Poincare disc.
 #[derive(Clone)]

@@ -3,8 +3,9 @@
 use ndarray::{Array1, aview1};
 
 use super::{CUTOFF, Map, Neighborhood, Winner, rank_weights, weighted_ranks};
-use crate::Float;
-use crate::search::{Aligned, Level, Ranker, Space, decay, first_lowest, lowest, weigh};
+use crate::search::{Ranker, first_lowest, lowest};
+use crate::simd::{Aligned, Level, decay, weigh};
+use crate::{Float, Space};
 
 #[derive(Clone, Default)]
 pub struct Rates<T> {
@@ -17,30 +18,30 @@ pub struct Rates<T> {
 }
 
 impl<T: Float> Rates<T> {
-    /// Returns the nearest prototype and, for a gas, the next. The sums are padded to whole vectors.
+    /// Returns the nearest prototype and, for a gas, the next. The rdists are padded to whole vectors.
     pub fn fill(
         &mut self,
         neighborhood: &Neighborhood,
         space: &Space,
-        sums: &[T],
+        rdists: &[T],
         count: usize,
         radius: f64,
         rate: f64,
     ) -> [usize; 2] {
-        self.rates.resize(sums.len(), T::zero());
+        self.rates.resize(rdists.len(), T::zero());
         match neighborhood {
             Neighborhood::Ranks if weighted_ranks(radius, count) <= 2 => {
                 let nearest = match count {
                     1 => [0, 0],
-                    _ => lowest(space.level, sums),
+                    _ => lowest(space.level, rdists),
                 };
                 let rates = rank_weights(radius, count).map(|weight| rate * weight);
-                self.set(sums.len(), nearest.into_iter().zip(rates));
+                self.set(rdists.len(), nearest.into_iter().zip(rates));
                 nearest
             }
             Neighborhood::Ranks => {
                 let ranks = weighted_ranks(radius, count);
-                let mut order = self.ranker.leading(space.level, sums, count, ranks);
+                let mut order = self.ranker.leading(space.level, rdists, count, ranks);
                 let by_rank = ranks.next_multiple_of(T::LANES);
                 self.ranks.extend((self.ranks.len()..by_rank).map(T::of_index));
                 self.by_rank.clear();
@@ -52,10 +53,10 @@ impl<T: Float> Rates<T> {
                 [(); 2].map(|()| order.next().unwrap_or(0))
             }
             Neighborhood::Map(map) => {
-                let nearest = first_lowest(space.level, sums);
+                let nearest = first_lowest(space.level, rdists);
                 let winner = match map.winner {
                     Winner::Kohonen => nearest,
-                    Winner::Heskes => self.heskes_winner(map, space, &sums[..count], radius),
+                    Winner::Heskes => self.heskes_winner(map, space, &rdists[..count], radius),
                 };
                 map.weights(space.level, winner, (radius, CUTOFF), rate, &mut self.rates);
                 [nearest; 2]
@@ -72,13 +73,13 @@ impl<T: Float> Rates<T> {
     }
 
     /// The cutoff keeps the kernel from separating, so this takes every pair of units.
-    fn heskes_winner(&mut self, map: &Map, space: &Space, sums: &[T], radius: f64) -> usize {
+    fn heskes_winner(&mut self, map: &Map, space: &Space, rdists: &[T], radius: f64) -> usize {
         let squares: Array1<f64> =
-            sums.iter().map(|sum| space.metric.squared_length(sum.double())).collect();
+            rdists.iter().map(|rdist| space.metric.squared_length(rdist.double())).collect();
         self.kernel.resize(self.rates.len(), 0.0);
-        let costs = (0..sums.len()).map(|unit| {
+        let costs = (0..rdists.len()).map(|unit| {
             map.weights(space.level, unit, (radius, CUTOFF), 1.0, &mut self.kernel);
-            (aview1(&self.kernel[..sums.len()]).dot(&squares).to_bits(), unit)
+            (aview1(&self.kernel[..rdists.len()]).dot(&squares).to_bits(), unit)
         });
         costs.min().map_or(0, |(_, unit)| unit)
     }

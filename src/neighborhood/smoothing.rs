@@ -7,7 +7,7 @@ use super::grid::shift;
 use super::{Grid, Kernel, Lattice, Map};
 use crate::Result;
 use crate::parallel::Runner;
-use crate::search::Level;
+use crate::simd::Level;
 
 /// Beyond this side, a grid's kernels for the axes would take too much memory.
 const LONGEST_SEPARATED_SIDE: usize = 2048;

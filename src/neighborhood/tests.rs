@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::*;
 use crate::parallel::Runner;
-use crate::search::Level;
+use crate::simd::Level;
 
 #[test]
 fn the_largest_hyperbolic_lattices_are_still_triangulations() {

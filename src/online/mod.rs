@@ -10,9 +10,10 @@ use crate::data::Batch;
 use crate::error::require;
 use crate::graph::{Aging, EdgeGraph, MAX_AGE};
 use crate::neighborhood::{Neighborhood, Rates, rank_weights, weighted_ranks};
-use crate::search::{Aligned, Codebook, Lookahead, MAX_PROTOTYPES, Match, Space, Usage};
-use crate::seeding::Seeding;
-use crate::{Error, Float, Learner, Result, Schedule, Tally};
+use crate::search::{Codebook, Lookahead, MAX_PROTOTYPES, Match, Usage};
+use crate::seeding::{Seeding, Seeds};
+use crate::simd::Aligned;
+use crate::{Error, Float, Learner, Result, Schedule, Space, Tally};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -62,20 +63,18 @@ pub struct OnlineTrainer<T> {
     codebook: Codebook<T>,
     graph: EdgeGraph,
     seeding: Seeding,
-    /// How many prototypes have a row of their own. The others copy the first, and so never win.
-    seeded: usize,
     steps: i64,
     ahead: Lookahead<T>,
-    sums: Aligned<T>,
+    rdists: Aligned<T>,
     rates: Rates<T>,
 }
 
 impl<T: Float> OnlineTrainer<T> {
     /// With an empty codebook, the first distinct rows become the prototypes.
     pub fn new(settings: Settings, codebook: Codebook<T>, edges: ArrayView2<i64>) -> Result<Self> {
-        let count = codebook.count();
-        let (seeding, graph) = (Seeding::new(&codebook), settings.first_graph(count, edges)?);
-        Self::assemble(settings, codebook, graph, seeding, count, 0)
+        let seeding = Seeding::new(Seeds::All(settings.prototypes), &codebook);
+        let graph = settings.first_graph(codebook.count(), edges)?;
+        Self::assemble(settings, codebook, graph, seeding, 0)
     }
 
     /// Goes on from a saved state, under settings that need not be the same.
@@ -86,16 +85,9 @@ impl<T: Float> OnlineTrainer<T> {
             return Err(Error::Damaged("prototypes".into()));
         }
         let graph = EdgeGraph::restore(count, Aging::Winner, archive)?;
-        let seeded = archive.scalar("seeded", |seeded| (1..=count as i64).contains(&seeded))?;
+        let seeding = Seeding::restore(Seeds::All(count), &codebook, archive)?;
         let steps = archive.scalar("steps", |steps: i64| steps >= 0)?;
-        Self::assemble(
-            settings,
-            codebook,
-            graph,
-            Seeding::restore(space.width, archive)?,
-            seeded as usize,
-            steps,
-        )
+        Self::assemble(settings, codebook, graph, seeding, steps)
     }
 
     fn assemble(
@@ -103,27 +95,11 @@ impl<T: Float> OnlineTrainer<T> {
         codebook: Codebook<T>,
         graph: EdgeGraph,
         seeding: Seeding,
-        seeded: usize,
         steps: i64,
     ) -> Result<Self> {
         settings.check()?;
-        let (ahead, sums, rates) = Default::default();
-        Ok(Self { settings, codebook, graph, seeding, seeded, steps, ahead, sums, rates })
-    }
-
-    #[cold]
-    fn seed(&mut self, batch: &Batch<T>, position: usize) {
-        self.codebook.arrange_for(Usage::Dense);
-        if let Some(seed) = Seeding::sprout(&self.codebook, batch, position) {
-            let takers = if self.seeded == 0 { self.settings.prototypes } else { 1 };
-            for index in self.seeded..self.seeded + takers {
-                if index == self.codebook.count() {
-                    self.codebook.push(&seed);
-                }
-                self.codebook.place(index, seed.clone());
-            }
-            self.seeded += 1;
-        }
+        let (ahead, rdists, rates) = Default::default();
+        Ok(Self { settings, codebook, graph, seeding, steps, ahead, rdists, rates })
     }
 
     /// Returns the nearest prototype, and the next if that was needed.
@@ -148,11 +124,11 @@ impl<T: Float> OnlineTrainer<T> {
             return nearest;
         }
         self.ahead.clear();
-        let (space, sums) =
-            (*self.codebook.space(), self.codebook.sums_of(batch, position, &mut self.sums));
+        let (space, rdists) =
+            (*self.codebook.space(), self.codebook.rdists_of(batch, position, &mut self.rdists));
         let nearest =
-            self.rates.fill(&self.settings.neighborhood, &space, sums, count, radius, rate);
-        let nearest = nearest.map(|index| Match { index, sum: sums[index] * row.scale });
+            self.rates.fill(&self.settings.neighborhood, &space, rdists, count, radius, rate);
+        let nearest = nearest.map(|index| Match { index, rdist: rdists[index] * row.scale });
         self.codebook.pull_all(row, nearest[0], self.rates.weighted(space.level, row.weight));
         nearest
     }
@@ -171,12 +147,15 @@ impl<T: Float> Learner<T> for OnlineTrainer<T> {
         self.ahead.clear();
         for (position, row) in batch.rows().enumerate().filter(|(_, row)| row.weight > 0.0) {
             self.seeding.observe(&mut self.codebook, row);
-            if self.seeded < self.settings.prototypes {
-                self.seed(batch, position);
+            if !self.seeding.is_done() {
+                self.codebook.arrange_for(Usage::Dense);
+                self.seeding.seed(&mut self.codebook, row, |codebook| {
+                    codebook.rdists_of(batch, position, &mut self.rdists).to_vec()
+                });
                 continue;
             }
             let nearest = self.step(batch, position);
-            tally.add(self.codebook.space().metric, row.weight, nearest[0].sum);
+            tally.add(self.codebook.space().metric, row.weight, nearest[0].rdist);
             self.settings.link(&mut self.graph, nearest.map(|found| found.index), self.steps);
             self.steps = self.steps.saturating_add(1);
         }
@@ -186,7 +165,6 @@ impl<T: Float> Learner<T> for OnlineTrainer<T> {
         self.codebook.save(archive);
         self.graph.save(archive);
         self.seeding.save(archive);
-        archive.put("seeded", || arr0(self.seeded as i64));
         archive.put("steps", || arr0(self.steps));
     }
 }

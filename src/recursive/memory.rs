@@ -2,7 +2,7 @@
 
 use super::forest::Visit;
 use crate::Float;
-use crate::search::Aligned;
+use crate::simd::Aligned;
 
 /// A stack of *pasts*: what a context rule has made of the vertices whose parent is still to come.
 /// In a sequence that is only the last frame. At the bottom is the blank past of an absent child.

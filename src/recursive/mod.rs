@@ -3,34 +3,33 @@
 //! A unit's squared distance is a weighted sum: from the frame to its prototype, and from the past
 //! to its context. A model is a [`ContextRule`], a [`Weighting`] and a way of [`Training`].
 
-mod balance;
 mod context;
-mod cooperation;
 mod forest;
-mod labels;
-mod lesson;
 mod memory;
+mod neighbors;
+mod pass;
 mod queries;
 mod state;
-mod tour;
+mod traversal;
 mod units;
+mod weighting;
 
-use self::balance::Balance;
-pub use self::balance::Weighting;
 pub use self::context::ContextRule;
 use self::context::{Moves, Response};
-use self::cooperation::Cooperation;
-pub use self::cooperation::Training;
 use self::forest::Visit;
 pub use self::forest::{Ends, Forest, MAX_CHILDREN};
-pub use self::labels::Supervision;
-pub use self::lesson::Lesson;
-pub use self::queries::{Question, Recollection};
+use self::neighbors::Neighbors;
+pub use self::neighbors::Training;
+pub use self::pass::SequencePass;
+pub use self::queries::{Question, StreamContext};
 use self::units::Units;
+use self::weighting::WeightControl;
+pub use self::weighting::Weighting;
 use crate::data::{Batch, Row};
 use crate::neighborhood::Rates;
-use crate::search::{Aligned, Codebook, first_lowest};
+use crate::search::{Codebook, first_lowest};
 use crate::seeding::Seeding;
+use crate::simd::Aligned;
 use crate::{Float, Tally};
 
 #[derive(Clone)]
@@ -46,14 +45,14 @@ pub struct Settings {
 pub struct RecursiveTrainer<T: Float> {
     settings: Settings,
     units: Units<T>,
-    cooperation: Cooperation,
-    balance: Balance,
+    neighbors: Neighbors,
+    weighting: WeightControl,
     seeding: Seeding,
-    /// How many of the units that it takes to start have a frame of their own.
-    seeded: usize,
     steps: i64,
     response: Response<T>,
     rates: Rates<T>,
+    /// The response's rdists with the labels' term. Contexts never see that.
+    supervised: Aligned<T>,
     /// Where the last query of a stream left off, if no training has come since.
     queried: Option<Aligned<T>>,
 }
@@ -72,7 +71,7 @@ impl<T: Float> RecursiveTrainer<T> {
     /// Of the input, and of each context.
     #[inline]
     fn weights(&self) -> [T; 2] {
-        let [input, contexts] = self.balance.weights(self.steps);
+        let [input, contexts] = self.weighting.weights(self.steps);
         [input, contexts / self.settings.slots as f64].map(T::of)
     }
 
@@ -92,23 +91,18 @@ impl<T: Float> RecursiveTrainer<T> {
         }
     }
 
-    fn learn(&mut self, batch: &Batch<T>, visits: &[Visit], classes: &[i64], tally: &mut Tally) {
-        let wanted = self.settings.training.sizes().1;
+    fn learn(&mut self, batch: &Batch<T>, visits: &[Visit], tally: &mut Tally) {
         for (position, &visit) in visits.iter().enumerate() {
             let row = batch.row(position);
             if row.weight > 0.0 {
                 self.seeding.observe(&mut self.units.inputs, row);
-                self.balance.observe(row);
+                self.weighting.observe(row);
                 self.response.memory.enter(visit);
                 self.response.weights = self.weights();
-                if self.seeded < wanted {
-                    self.seed((batch, position));
+                if self.seeding.is_done() {
+                    self.step((batch, position), tally);
                 } else {
-                    self.step(
-                        (batch, position),
-                        classes.get(visit.row).copied().unwrap_or(-1),
-                        tally,
-                    );
+                    self.seed((batch, position));
                 }
                 self.response.memory.leave(&mut self.response.next);
             }
@@ -116,21 +110,24 @@ impl<T: Float> RecursiveTrainer<T> {
     }
 
     #[inline]
-    fn step(&mut self, frame: (&Batch<T>, usize), class: i64, tally: &mut Tally) {
-        let Self { units, response, rates, .. } = self;
+    fn step(&mut self, frame: (&Batch<T>, usize), tally: &mut Tally) {
+        let Self { units, response, rates, supervised, .. } = self;
         let (row, space) = (frame.0.row(frame.1), *units.inputs.space());
         units.context.measure(&units.inputs, frame, response);
-        let sums = units
-            .labels
-            .as_mut()
-            .map_or(&response.sums[..], |labels| labels.mix(class, &response.sums));
-        let winner = self.cooperation.choose(&space, sums, self.steps, rates);
-        tally.add(space.metric, row.weight, response.sums[winner]);
-        self.balance.record(winner, self.steps);
+        let mut rdists = &response.rdists;
+        if let Some(labels) = &units.labels {
+            supervised.resize(rdists.len(), T::zero());
+            supervised.copy_from_slice(rdists);
+            labels.add_terms(row.class, supervised);
+            rdists = supervised;
+        }
+        let winner = self.neighbors.choose(&space, rdists, self.steps, rates);
+        tally.add(space.metric, row.weight, response.rdists[winner]);
+        self.weighting.record(winner, self.steps);
         self.steps = self.steps.saturating_add(1);
 
         let moves = Moves { winner, rates: rates.weighted(space.level, row.weight) };
-        if let Cooperation::Annealed(..) = self.cooperation {
+        if let Neighbors::Annealed(..) = self.neighbors {
             units.pull(row, response, moves);
             units.remember(winner, response);
         } else {
@@ -142,13 +139,13 @@ impl<T: Float> RecursiveTrainer<T> {
 
     /// Ages edges, drops the nodes that this isolates, and splits the busiest now and then.
     fn grow(&mut self, winner: usize, row: Row<T>) {
-        let Cooperation::Growing(settings, topology) = &mut self.cooperation else { return };
+        let Neighbors::Growing(settings, topology) = &mut self.neighbors else { return };
         topology.nodes.record_win(winner, self.steps, row.weight, 0.0);
-        topology.graph.age_around(winner, None, settings.max_edge_age, &mut topology.doomed);
-        if !topology.doomed.is_empty() {
-            topology.remove_doomed(|node| {
-                self.balance.swap_remove(node, self.units.inputs.count() - 1);
-                self.units.codebooks().for_each(|codebook| codebook.swap_remove(node));
+        topology.graph.age_around(winner, None, settings.max_edge_age, &mut topology.to_remove);
+        if !topology.to_remove.is_empty() {
+            topology.remove_marked(|node| {
+                self.weighting.swap_remove(node, self.units.inputs.count() - 1);
+                self.units.swap_remove(node);
             });
         }
         if topology.count() < settings.max_nodes
@@ -156,7 +153,7 @@ impl<T: Float> RecursiveTrainer<T> {
         {
             let (level, kept) = (self.units.inputs.space().level, settings.split_decay);
             let ends = topology.split_worst(level, kept, 1.0 - kept);
-            self.units.codebooks().for_each(|codebook| codebook.push_between(ends));
+            self.units.push_between(ends);
         }
         topology.nodes.decay(settings.error_decay);
     }
@@ -164,28 +161,19 @@ impl<T: Float> RecursiveTrainer<T> {
     /// Gives the next unit this frame in its context, unless some unit matches both already.
     #[cold]
     fn seed(&mut self, frame: (&Batch<T>, usize)) {
-        let nearest = (self.seeded > 0).then(|| self.nearest(frame));
-        if nearest.is_none_or(|unit| self.response.sums[unit] > T::zero()) {
-            let prototype = Seeding::completed(self.inputs(), frame.0.row(frame.1), nearest);
-            let takers = match &mut self.cooperation {
-                Cooperation::Annealed(settings, _) if self.seeded == 0 => settings.prototypes,
-                Cooperation::Annealed(..) => 1,
-                Cooperation::Growing(_, topology) => {
-                    topology.push_seed();
-                    1
-                }
-            };
-            for unit in self.seeded..self.seeded + takers {
-                self.units.place(unit, &prototype, &self.response.memory);
+        let Self { units: Units { inputs, context, labels }, response, .. } = self;
+        let measure = |inputs: &Codebook<T>| {
+            context.measure(inputs, frame, response);
+            response.rdists.to_vec()
+        };
+        for unit in self.seeding.seed(inputs, frame.0.row(frame.1), measure) {
+            context.adopt(unit, &response.memory);
+            labels.iter_mut().for_each(|labels| labels.seed(unit, None));
+            if let Neighbors::Growing(_, topology) = &mut self.neighbors {
+                topology.push_seed();
             }
-            self.seeded += 1;
         }
-        let winner = self.nearest(frame);
-        self.units.remember(winner, &mut self.response);
-    }
-
-    fn nearest(&mut self, frame: (&Batch<T>, usize)) -> usize {
-        self.units.context.measure(&self.units.inputs, frame, &mut self.response);
-        first_lowest(self.inputs().space().level, &self.response.sums)
+        context.measure(inputs, frame, response);
+        context.remember(inputs, first_lowest(inputs.space().level, &response.rdists), response);
     }
 }

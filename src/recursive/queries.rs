@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use super::tour::Tour;
+use super::traversal::Traversal;
 use super::{Forest, RecursiveTrainer, Response};
 use crate::data::Rows;
-use crate::parallel::Runner;
-use crate::queries::{Answers, VALUES_PER_JOB};
-use crate::search::{Aligned, Ranker, first_lowest, vectorized};
+use crate::parallel::{Runner, VALUES_PER_JOB};
+use crate::queries::Answers;
+use crate::search::{Ranker, first_lowest};
+use crate::simd::{Aligned, vectorized};
 use crate::{Error, Float, Result};
 
 /// A long item cannot be shared out, so it is walked in legs, between which the caller can stop it.
@@ -22,7 +23,7 @@ pub enum Question {
 }
 
 /// Where the walk through a stream has ended.
-pub struct Recollection(Vec<f64>);
+pub struct StreamContext(Vec<f64>);
 
 /// Some items, and where their answers go.
 struct Job<'a, 'b, T> {
@@ -33,7 +34,7 @@ struct Job<'a, 'b, T> {
 }
 
 struct Walk<'a, T> {
-    tour: Tour<'a, T, Range<usize>>,
+    traversal: Traversal<'a, T, Range<usize>>,
     response: Response<T>,
     item: usize,
 }
@@ -47,7 +48,7 @@ impl<T: Float> RecursiveTrainer<T> {
         (forest, rows): (&'a Forest, Rows<'a>),
         mut answers: Answers<T>,
         runner: Runner,
-    ) -> Result<Option<Recollection>> {
+    ) -> Result<Option<StreamContext>> {
         let held = self.inputs().count();
         answers.check(held)?;
         forest.check(rows.count(), self.settings.slots)?;
@@ -72,7 +73,7 @@ impl<T: Float> RecursiveTrainer<T> {
                     let past = walk.response.memory.latest();
                     self.cells().into_iter().map(|cell| past[cell].double()).collect()
                 });
-                return Ok(latest.map(Recollection));
+                return Ok(latest.map(StreamContext));
             }
             jobs.retain(|job| !job.is_done);
             if (runner.interrupted)() {
@@ -81,9 +82,9 @@ impl<T: Float> RecursiveTrainer<T> {
         }
     }
 
-    pub fn continue_from(&mut self, recollection: Recollection) {
+    pub fn continue_from(&mut self, context: StreamContext) {
         let narrowed = |value: f64| T::of(value).min(T::max_value());
-        self.queried = Some(self.past_of(recollection.0.into_iter().map(narrowed)));
+        self.queried = Some(self.past_of(context.0.into_iter().map(narrowed)));
     }
 
     pub(super) fn query_start(&self) -> &Aligned<T> {
@@ -99,7 +100,7 @@ impl<T: Float> RecursiveTrainer<T> {
         ranker: &mut Ranker,
     ) -> Result<()> {
         let (first_item, first_row) = (job.items.start, forest.rows_of(job.items.start).start);
-        let Walk { tour, response, item } = &mut **job.walk.get_or_insert_with(|| {
+        let Walk { traversal, response, item } = &mut **job.walk.get_or_insert_with(|| {
             let mut response = Response::new(&*self.units.context, self.settings.slots);
             response.weights = self.weights();
             if forest.ends.resumes {
@@ -109,7 +110,7 @@ impl<T: Float> RecursiveTrainer<T> {
                 job.answers.distances.fill(T::infinity());
             }
             Box::new(Walk {
-                tour: Tour::new(forest, rows, job.items.clone()),
+                traversal: Traversal::new(forest, rows, job.items.clone()),
                 response,
                 item: first_item,
             })
@@ -117,35 +118,35 @@ impl<T: Float> RecursiveTrainer<T> {
         let (space, count, most) =
             (self.inputs().space(), self.inputs().count(), self.rows_per_turn());
         for _ in 0..length.div_ceil(most) {
-            let (batch, visits) = tour.advance(space, most)?;
+            let (batch, visits) = traversal.advance(space, most)?;
             for (position, &visit) in visits.iter().enumerate() {
                 response.memory.enter(visit);
                 self.units.context.measure(self.inputs(), (&batch, position), response);
-                let (sums, answers) = (&response.sums[..], &mut job.answers);
-                let winner = first_lowest(space.level, sums);
+                let (rdists, answers) = (&response.rdists[..], &mut job.answers);
+                let winner = first_lowest(space.level, rdists);
                 *item += usize::from(visit.row >= forest.rows_of(*item).end);
                 match question {
                     Question::Nearest if answers.count == 1 => {
-                        write(answers, visit.row - first_row, sums, [winner].into_iter());
+                        write(answers, visit.row - first_row, rdists, [winner].into_iter());
                     }
                     Question::Nearest => {
-                        let order = ranker.leading(space.level, sums, count, answers.count);
-                        write(answers, visit.row - first_row, sums, order);
+                        let order = ranker.leading(space.level, rdists, count, answers.count);
+                        write(answers, visit.row - first_row, rdists, order);
                     }
                     Question::Closest => {
                         let least = &mut answers.distances[(*item - first_item) * count..][..count];
                         vectorized(
                             space.level,
                             #[inline(always)]
-                            || lower(least, sums),
+                            || lower(least, rdists),
                         );
                     }
                 }
                 self.units.remember(winner, response);
                 response.memory.leave(&mut response.next);
             }
-            if tour.is_done() {
-                job.answers.distances.iter_mut().for_each(|sum| *sum = sum.sqrt());
+            if traversal.is_done() {
+                job.answers.distances.iter_mut().for_each(|rdist| *rdist = rdist.sqrt());
                 job.is_done = true;
                 job.walk.take_if(|_| !forest.ends.resumes);
                 break;
@@ -170,18 +171,18 @@ fn groups(forest: &Forest, rows: usize) -> impl Iterator<Item = Range<usize>> {
 fn write<T: Float>(
     answers: &mut Answers<T>,
     row: usize,
-    sums: &[T],
+    rdists: &[T],
     order: impl Iterator<Item = usize>,
 ) {
     for (place, unit) in (row * answers.count..).zip(order) {
         answers.indices.get_mut(place).into_iter().for_each(|index| *index = unit as i64);
-        answers.distances.get_mut(place).into_iter().for_each(|sum| *sum = sums[unit]);
+        answers.distances.get_mut(place).into_iter().for_each(|rdist| *rdist = rdists[unit]);
     }
 }
 
 #[inline(always)]
-fn lower<T: Float>(least: &mut [T], sums: &[T]) {
-    for (least, &sum) in least.iter_mut().zip(sums) {
-        *least = if sum < *least { sum } else { *least };
+fn lower<T: Float>(least: &mut [T], rdists: &[T]) {
+    for (least, &rdist) in least.iter_mut().zip(rdists) {
+        *least = if rdist < *least { rdist } else { *least };
     }
 }

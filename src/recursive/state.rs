@@ -3,13 +3,14 @@
 use ndarray::{Array1, ArrayView2, arr0};
 
 use super::{
-    Balance, Cooperation, MAX_CHILDREN, RecursiveTrainer, Response, Settings, Training, Units,
+    MAX_CHILDREN, Neighbors, RecursiveTrainer, Response, Settings, Training, Units, WeightControl,
 };
 use crate::archive::Archive;
 use crate::error::require;
-use crate::search::{Aligned, Codebook, Metric, Space, Usage};
+use crate::search::{Codebook, Usage};
 use crate::seeding::Seeding;
-use crate::{Float, Result};
+use crate::simd::Aligned;
+use crate::{Float, Result, Space};
 
 impl<T: Float> RecursiveTrainer<T> {
     /// With an empty codebook, the first frames that differ in value or context become the units.
@@ -19,32 +20,26 @@ impl<T: Float> RecursiveTrainer<T> {
         edges: ArrayView2<i64>,
     ) -> Result<Self> {
         settings.training.check(inputs.count())?;
-        let cooperation = Cooperation::new(settings.training.clone(), &inputs, edges)?;
-        let (seeding, seeded) =
-            (Seeding::new(&inputs), inputs.count().min(settings.training.sizes().1));
+        let neighbors = Neighbors::new(settings.training.clone(), &inputs, edges)?;
+        let seeding = Seeding::new(settings.training.seeds(), &inputs);
         if let Training::Annealed(annealed) = &settings.training {
             let origin = vec![T::zero(); inputs.space().width];
-            (seeded..annealed.prototypes).for_each(|_| inputs.push(&origin));
+            (inputs.count()..annealed.prototypes).for_each(|_| inputs.push(&origin));
         }
-        Self::assemble(settings, inputs, cooperation, seeding, seeded)
+        Self::assemble(settings, inputs, neighbors, seeding)
     }
 
     /// Goes on from a saved state, under settings that need not be the same.
     pub fn restore(settings: Settings, space: Space, archive: &Archive) -> Result<Self> {
         let inputs = Codebook::restore(space, archive)?;
-        let (count, wanted) = (inputs.count(), settings.training.sizes().1);
+        let count = inputs.count();
         settings.training.check(count)?;
-        let cooperation = Cooperation::restore(settings.training.clone(), count, archive)?;
-        let is_possible = |seeded: i64| match cooperation {
-            Cooperation::Annealed(..) => (1..=count as i64).contains(&seeded),
-            Cooperation::Growing(..) => seeded > 0 && seeded == count.min(wanted) as i64,
-        };
-        let seeded = archive.scalar("seeded", is_possible)? as usize;
-        let seeding = Seeding::restore(space.width, archive)?;
-        let mut trainer = Self::assemble(settings, inputs, cooperation, seeding, seeded)?;
+        let neighbors = Neighbors::restore(settings.training.clone(), count, archive)?;
+        let seeding = Seeding::restore(settings.training.seeds(), &inputs, archive)?;
+        let mut trainer = Self::assemble(settings, inputs, neighbors, seeding)?;
         trainer.steps = archive.scalar("steps", |steps: i64| steps >= 0)?;
         trainer.units.context.restore(archive)?;
-        trainer.balance.restore(count, archive)?;
+        trainer.weighting.restore(count, archive)?;
         let carried = trainer.restore_past("carried_past", archive)?;
         trainer.response.memory.resume(carried);
         trainer.queried = Some(trainer.restore_past("queried_past", archive)?);
@@ -54,54 +49,50 @@ impl<T: Float> RecursiveTrainer<T> {
     fn assemble(
         settings: Settings,
         mut inputs: Codebook<T>,
-        cooperation: Cooperation,
+        neighbors: Neighbors,
         seeding: Seeding,
-        seeded: usize,
     ) -> Result<Self> {
         require!(
             (1..=MAX_CHILDREN).contains(&settings.slots)
-                && inputs.space().metric == Metric::Euclidean,
+                && inputs.space().metric.norm().has_dot_product()
+                && !inputs.space().metric.has_unit_length(),
             "A setting is out of range."
         );
         inputs.arrange_for(Usage::Dense);
         let context = settings.rule.build(&inputs, settings.training.map(), settings.slots)?;
         Ok(Self {
             response: Response::new(&*context, settings.slots),
-            balance: Balance::new(
+            weighting: WeightControl::new(
                 settings.weighting,
-                settings.training.sizes().0,
+                settings.training.size(),
                 inputs.space().width,
             )?,
-            units: Units { inputs, context, labels: None },
+            units: Units { labels: inputs.labels.take(), inputs, context },
             settings,
-            cooperation,
+            neighbors,
             seeding,
-            seeded,
             steps: 0,
             rates: Default::default(),
+            supervised: Aligned::default(),
             queried: None,
         })
     }
 
-    /// Labels are written too, but only to be read by the caller.
     pub fn save(&self, archive: &mut Archive) {
         self.units.inputs.save(archive);
         self.units.context.save(archive);
-        self.cooperation.save(archive);
-        self.balance.save(self.inputs().count(), archive);
+        self.neighbors.save(archive);
+        self.weighting.save(self.inputs().count(), archive);
         self.seeding.save(archive);
-        archive.put("seeded", || arr0(self.seeded as i64));
         archive.put("steps", || arr0(self.steps));
-        archive.put("weights", || Array1::from(self.balance.weights(self.steps).to_vec()));
+        archive.put("weights", || Array1::from(self.weighting.weights(self.steps).to_vec()));
         for (name, past) in
             [("carried_past", self.response.memory.latest()), ("queried_past", self.query_start())]
         {
             archive
                 .put(name, || Array1::from_iter(self.cells().into_iter().map(|cell| past[cell])));
         }
-        if let Some(labels) = &self.units.labels {
-            archive.put("labels", || labels.codebook.prototypes());
-        }
+        self.units.labels.iter().for_each(|labels| labels.save(archive));
     }
 
     /// The same model in double precision.

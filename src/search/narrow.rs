@@ -6,16 +6,17 @@
 use fearless_simd::prelude::*;
 
 use super::Match;
-use super::leaders::Leaders;
-use super::simd::{Aligned, Mask, Vector, counting, load, set_bits, splat};
-use super::term::{Term, step, unit_factor};
+use super::step::{step, unit_factor};
+use super::top_k::TopK;
 use super::tree::{Frontier, Tree, arrange};
 use crate::Float;
+use crate::metric::Term;
+use crate::simd::{Aligned, Mask, Vector, counting, load, set_bits, splat};
 
 /// Repeats `$body` for each narrow width, so that its loops over features unroll.
 macro_rules! unrolled {
     ($row:ident => $body:expr) => {
-        $crate::search::simd::with_length!($row in [1, 2, 3, 4, 5, 6, 7, 8] => $body, else unreachable!())
+        $crate::simd::with_length!($row in [1, 2, 3, 4, 5, 6, 7, 8] => $body, else unreachable!())
     };
 }
 pub(super) use unrolled;
@@ -144,7 +145,7 @@ impl<T: Float> Narrow<T> {
         *self = rebuilt;
     }
 
-    /// The scalar form of [`super::term::step`], for one lane of each prototype that moves.
+    /// The scalar form of [`super::step::step`], for one lane of each prototype that moves.
     #[inline(always)]
     pub fn pull<S: Simd, const CAREFUL: bool>(
         &mut self,
@@ -233,27 +234,30 @@ impl<T: Float> Narrow<T> {
     }
 
     #[inline(always)]
-    fn tile_sums<S: Simd, M: Term>(&self, simd: S, tile: usize, row: &[T]) -> Vector<T, S> {
+    fn tile_rdists<S: Simd, M: Term>(&self, simd: S, tile: usize, row: &[T]) -> Vector<T, S> {
         let size = row.len() * T::LANES;
-        sums::<T, S, M>(simd, &self.values[tile * size..][..size], row)
+        rdists::<T, S, M>(simd, &self.values[tile * size..][..size], row)
     }
 
     #[inline(always)]
     pub fn measure<S: Simd, M: Term>(&self, simd: S, index: usize, row: &[T]) -> Match<T> {
         let lane = self.lanes[index] as usize;
-        Match { index, sum: self.tile_sums::<S, M>(simd, lane / T::LANES, row)[lane % T::LANES] }
+        Match {
+            index,
+            rdist: self.tile_rdists::<S, M>(simd, lane / T::LANES, row)[lane % T::LANES],
+        }
     }
 
     #[inline(always)]
     pub fn scan<S: Simd, M: Term, const N: usize>(&self, simd: S, row: &[T]) -> [Match<T>; N] {
-        let mut leaders = Leaders::<T, S, N>::new(simd);
+        let mut top = TopK::<T, S, N>::new(simd);
         let mut values = &self.values[..];
         for owners in self.owners.chunks_exact(T::LANES) {
             let tile;
             (tile, values) = values.split_at(row.len() * T::LANES);
-            leaders.offer::<true>(sums::<T, S, M>(simd, tile, row), load(simd, owners));
+            top.offer::<true>(rdists::<T, S, M>(simd, tile, row), load(simd, owners));
         }
-        leaders.finish()
+        top.finish()
     }
 
     /// Searches only the tiles that could beat what the `home` tile offers.
@@ -266,35 +270,35 @@ impl<T: Float> Narrow<T> {
         home: usize,
         frontier: &mut Frontier<T>,
     ) -> [Match<T>; N] {
-        let mut at_home = self.tile_sums::<S, M>(simd, home, row);
+        let mut at_home = self.tile_rdists::<S, M>(simd, home, row);
         if N == 2 {
             let is_best = at_home.simd_eq(splat(simd, at_home.reduce_min()));
             at_home = is_best.select(splat(simd, T::infinity()), at_home);
         }
-        let mut leaders = Leaders::<T, S, N>::new(simd);
+        let mut top = TopK::<T, S, N>::new(simd);
         let near =
             tree.within::<S, M>(simd, row, at_home.reduce_min(), self.tile_count(), frontier);
         for tile in near.iter().map(|tile| tile.index()) {
             let owners = load(simd, &self.owners[tile * T::LANES..]);
-            leaders.offer::<false>(self.tile_sums::<S, M>(simd, tile, row), owners);
+            top.offer::<false>(self.tile_rdists::<S, M>(simd, tile, row), owners);
         }
-        leaders.finish()
+        top.finish()
     }
 
-    /// Writes the sum for prototype `i` to `target[i]`. The target is padded to whole vectors.
+    /// Writes the rdist for prototype `i` to `target[i]`. The target is padded to whole vectors.
     #[inline(always)]
-    pub fn all_sums<S: Simd, M: Term>(&self, simd: S, row: &[T], target: &mut [T]) {
+    pub fn all_rdists<S: Simd, M: Term>(&self, simd: S, row: &[T], target: &mut [T]) {
         if self.tree.is_some() {
             target[self.len()..].fill(T::infinity());
         }
         for (tile, owners) in self.owners.chunks_exact(T::LANES).enumerate() {
-            let sums = self.tile_sums::<S, M>(simd, tile, row);
+            let rdists = self.tile_rdists::<S, M>(simd, tile, row);
             if self.tree.is_none() {
-                sums.store_slice(&mut target[tile * T::LANES..][..T::LANES]);
+                rdists.store_slice(&mut target[tile * T::LANES..][..T::LANES]);
             } else {
-                for (owner, &sum) in owners.iter().zip(sums.as_slice()) {
+                for (owner, &rdist) in owners.iter().zip(rdists.as_slice()) {
                     if owner.is_finite() {
-                        target[owner.index()] = sum;
+                        target[owner.index()] = rdist;
                     }
                 }
             }
@@ -303,12 +307,13 @@ impl<T: Float> Narrow<T> {
 }
 
 #[inline(always)]
-fn sums<T: Float, S: Simd, M: Term>(simd: S, tile: &[T], row: &[T]) -> Vector<T, S> {
-    let mut sums = splat(simd, T::zero());
+fn rdists<T: Float, S: Simd, M: Term>(simd: S, tile: &[T], row: &[T]) -> Vector<T, S> {
+    let mut rdists = splat(simd, T::zero());
     for (feature, &value) in row.iter().enumerate() {
-        sums = M::add::<T, S>(sums, splat(simd, value), load(simd, &tile[feature * T::LANES..]));
+        rdists =
+            M::add::<T, S>(rdists, splat(simd, value), load(simd, &tile[feature * T::LANES..]));
     }
-    sums
+    rdists
 }
 
 #[inline(always)]

@@ -7,8 +7,8 @@
 use fearless_simd::{Level, i32x16, prelude::*};
 
 use super::bitonic::bitonic;
-use super::simd::{Aligned, dispatch};
 use crate::Float;
+use crate::simd::{Aligned, dispatch};
 
 const LANES: usize = 16;
 /// Pads the keys, and sorts last.
@@ -31,13 +31,13 @@ pub struct Ranker {
 }
 
 impl Ranker {
-    /// The indices of the `wanted` lowest sums, lowest first, and by index among equals.
+    /// The indices of the `wanted` lowest rdists, lowest first, and by index among equals.
     ///
-    /// The first `len` sums count, and must not be negative. More must pad them to whole vectors.
+    /// The first `len` rdists count, and must not be negative. More must pad them to whole vectors.
     pub fn leading<T: Float>(
         &mut self,
         level: Level,
-        sums: &[T],
+        rdists: &[T],
         len: usize,
         wanted: usize,
     ) -> impl Iterator<Item = usize> + Clone + use<'_, T> {
@@ -45,7 +45,7 @@ impl Ranker {
         self.arena.resize(self.arena.len().max(room(len)), 0);
         let index_bits = len.next_power_of_two() as i32 - 1;
         dispatch!(level, simd => {
-            write_keys(simd, sums, len, &mut self.arena);
+            write_keys(simd, rdists, len, &mut self.arena);
             self.pending.push(Part { start: 0, len, first_rank: 0 });
             while let Some(part) = self.pending.pop() {
                 let (keys, sorted) = (&self.arena[part.start..], &mut self.order[part.first_rank..]);
@@ -58,7 +58,7 @@ impl Ranker {
                     _ => !self.split(simd, part, wanted, index_bits),
                 };
                 if shares_bins {
-                    order_within_bins(&mut self.order[part.first_rank..][..part.len], index_bits, sums);
+                    order_within_bins(&mut self.order[part.first_rank..][..part.len], index_bits, rdists);
                 }
             }
         });
@@ -99,20 +99,20 @@ fn room(len: usize) -> usize {
 }
 
 #[inline(always)]
-fn write_keys<T: Float, S: Simd>(simd: S, sums: &[T], len: usize, keys: &mut [i32]) {
+fn write_keys<T: Float, S: Simd>(simd: S, rdists: &[T], len: usize, keys: &mut [i32]) {
     let keys = &mut keys.as_chunks_mut::<LANES>().0[..len.div_ceil(LANES)];
     let first_indices = i32x16::from_fn(simd, |lane| lane as i32);
     let (mut lowest, mut highest, mut indices) =
         (i32x16::splat(simd, VACANT), i32x16::splat(simd, 0), first_indices);
     for (line, keys) in keys.iter_mut().enumerate() {
-        let bits = T::leading_bits(simd, &sums[line * LANES..]);
+        let bits = T::leading_bits(simd, &rdists[line * LANES..]);
         let counts = indices.simd_lt(len as i32);
         (lowest, highest) =
             (counts.select(lowest.min(bits), lowest), counts.select(highest.max(bits), highest));
         *keys = bits.to_array();
         indices += LANES as i32;
     }
-    // The bins span just the sums at hand, and stop short of the vacant key's.
+    // The bins span just the rdists at hand, and stop short of the vacant key's.
     let (lowest, index_width) = (lowest.reduce_min(), len.next_power_of_two().ilog2());
     let span = (highest.reduce_max() - lowest) as u32;
     let coarsening = (u32::BITS - span.leading_zeros() + index_width).saturating_sub(30);
@@ -189,10 +189,10 @@ fn sort<S: Simd, const VECTORS: usize>(
     shared.any_true()
 }
 
-fn order_within_bins<T: Float>(keys: &mut [i32], index_bits: i32, sums: &[T]) {
+fn order_within_bins<T: Float>(keys: &mut [i32], index_bits: i32, rdists: &[T]) {
     for bin in keys.chunk_by_mut(|a, b| a ^ b <= index_bits).filter(|bin| bin.len() > 1) {
         bin.sort_unstable_by_key(|&key| {
-            (sums[(key & index_bits) as usize].double().to_bits(), key)
+            (rdists[(key & index_bits) as usize].double().to_bits(), key)
         });
     }
 }

@@ -8,15 +8,15 @@ use std::borrow::Cow;
 use fearless_simd::prelude::*;
 
 use super::codebook::Layout;
-use super::leaders::Leaders;
 use super::screen::{BLOCK, Estimates, Screen};
-use super::simd::{Vector, dispatch, splat};
-use super::term::Squared;
+use super::top_k::TopK;
 use super::wide::{self, Wide};
-use super::{Codebook, Level, Match, Metric, Ranker, Strategy};
+use super::{Codebook, Match, Ranker};
 use crate::data::Batch;
+use crate::metric::Squared;
 use crate::parallel::Runner;
-use crate::{Float, Result};
+use crate::simd::{Level, Vector, dispatch, splat};
+use crate::{Float, Result, Strategy};
 
 /// Members are measured this many at a time.
 const GROUP: usize = 8;
@@ -43,8 +43,9 @@ impl<'a, T: Float> Shortlists<'a, T> {
     pub fn new(codebook: &'a Codebook<T>, runner: Runner) -> Result<Option<Self>> {
         let (space, count) = (codebook.space(), codebook.count());
         let Layout::Wide(exact) = &codebook.layout else { return Ok(None) };
-        if space.metric == Metric::Manhattan
+        if !space.metric.norm().has_dot_product()
             || space.strategy == Strategy::Scan
+            || codebook.labels.is_some()
             || count < 4 * GROUP
         {
             return Ok(None);
@@ -102,22 +103,22 @@ impl<'a, T: Float> Shortlists<'a, T> {
     #[inline(always)]
     fn search_one<S: Simd>(&self, simd: S, row: &[T], guess: usize) -> Option<[Match<T>; 1]> {
         let reach =
-            2.0 * self.screen.in_frame(self.exact.measure::<S, Squared>(simd, guess, row).sum);
+            2.0 * self.screen.in_frame(self.exact.measure::<S, Squared>(simd, guess, row).rdist);
         let list = &self.groups[guess * self.groups_per_list..][..self.groups_per_list];
         if list.last()?.rest_beyond <= reach {
             return None;
         }
-        let mut leaders = Leaders::<T, S, 1>::new(simd);
+        let mut top = TopK::<T, S, 1>::new(simd);
         for group in list {
             let mut indices: Vector<T, S> = splat(simd, T::infinity());
             for (index, &member) in indices.as_mut_slice().iter_mut().zip(&group.members) {
                 *index = T::of_index(member as usize);
             }
-            leaders.offer::<false>(self.exact.sums_among(simd, &group.members, row), indices);
+            top.offer::<false>(self.exact.rdists_among(simd, &group.members, row), indices);
             if group.rest_beyond > reach {
                 break;
             }
         }
-        Some(leaders.finish())
+        Some(top.finish())
     }
 }

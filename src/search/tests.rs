@@ -5,11 +5,13 @@ use proptest::prelude::*;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::Strategy::{Pruned, Scan};
 use super::*;
-use crate::Float;
-use crate::data::{Picks, Rows, Stage};
+use crate::Strategy::{Pruned, Scan};
+use crate::data::{BatchBuffer, Picks, Rows};
+use crate::metric::Metric;
 use crate::parallel::Runner;
+use crate::simd::{Aligned, decay, first_largest, levels, squared_inverse_sinh, weigh};
+use crate::{Float, Space};
 
 #[derive(Clone, Debug)]
 struct Case {
@@ -72,19 +74,19 @@ fn train_and_check<T: Float>(case: &Case, space: Space) -> (Vec<[Match<T>; 2]>, 
     let data = case.draw(&mut random, 75, case.has_gaps);
     let rows = Rows::from(data.view()).allowing_missing(true);
     let mut codebook = Codebook::<T>::new(space, &start.view().into()).unwrap();
-    let (mut stage, mut ahead, mut scratch) =
-        (Stage::default(), Lookahead::default(), Aligned::default());
-    let batch = stage.load(&space, &rows, Picks::Range(0..rows.count())).unwrap();
+    let (mut buffer, mut ahead, mut scratch) =
+        (BatchBuffer::default(), Lookahead::default(), Aligned::default());
+    let batch = buffer.load(&space, &rows, Picks::Range(0..rows.count())).unwrap();
     let mut sorted = |codebook: &Codebook<T>, position: usize| {
         let row = batch.row(position);
-        let sums = &codebook.sums_of(&batch, position, &mut scratch)[..codebook.count()];
-        let probe = position % sums.len();
+        let rdists = &codebook.rdists_of(&batch, position, &mut scratch)[..codebook.count()];
+        let probe = position % rdists.len();
         let literal = literal_sum(space.metric, row.values, &codebook.prototype(probe));
         let tolerance = 32.0 * T::epsilon().double() * literal + 1e-36;
-        assert!((sums[probe].double() - literal).abs() <= tolerance);
-        let mut order: Vec<_> = (0..sums.len()).collect();
-        order.sort_by(|&a, &b| sums[a].partial_cmp(&sums[b]).unwrap());
-        [0, 1].map(|place| Match { index: order[place], sum: sums[order[place]] * row.scale })
+        assert!((rdists[probe].double() - literal).abs() <= tolerance);
+        let mut order: Vec<_> = (0..rdists.len()).collect();
+        order.sort_by(|&a, &b| rdists[a].partial_cmp(&rdists[b]).unwrap());
+        [0, 1].map(|place| Match { index: order[place], rdist: rdists[order[place]] * row.scale })
     };
 
     let mut winners = Vec::new();
@@ -158,11 +160,11 @@ proptest! {
         wanted in prop_oneof![1..20_usize, 1..1200_usize],
     ) {
         fn check<T: Float>(values: &[i32], expected: &[usize]) {
-            let mut sums: Vec<_> = values.iter().map(|&value| T::of(value.into())).collect();
-            sums.resize(values.len().next_multiple_of(T::LANES), T::infinity());
+            let mut rdists: Vec<_> = values.iter().map(|&value| T::of(value.into())).collect();
+            rdists.resize(values.len().next_multiple_of(T::LANES), T::infinity());
             for (name, level) in levels() {
                 let mut ranker = Ranker::default();
-                assert_eq!(Vec::from_iter(ranker.leading(level, &sums, values.len(), expected.len())), expected, "on {name}");
+                assert_eq!(Vec::from_iter(ranker.leading(level, &rdists, values.len(), expected.len())), expected, "on {name}");
             }
         }
         let values: Vec<_> = draws.iter().map(|draw| draw % distinct * 16 + 15 * (draw % 2)).collect();
@@ -180,8 +182,8 @@ proptest! {
         let start = case.draw(&mut random, case.count, false);
         let data = &start * (1.0 - spread) + case.draw(&mut random, case.count, case.has_gaps) * spread;
         let codebook = Codebook::<f32>::new(space, &start.view().into()).unwrap();
-        let (mut stage, mut found) = (Stage::default(), Vec::new());
-        let batch = stage.load(&space, &Rows::from(data.view()).allowing_missing(true), Picks::Range(0..case.count)).unwrap();
+        let (mut buffer, mut found) = (BatchBuffer::default(), Vec::new());
+        let batch = buffer.load(&space, &Rows::from(data.view()).allowing_missing(true), Picks::Range(0..case.count)).unwrap();
         codebook.nearest::<1>(&batch, &mut Lookahead::default(), &mut found);
         if let Some(shortlists) = Shortlists::new(&codebook, Runner::new(Some(1))).unwrap() {
             let guesses: Vec<_> = (0..case.count as u32).collect();

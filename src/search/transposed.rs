@@ -5,10 +5,11 @@
 
 use fearless_simd::prelude::*;
 
-use super::simd::{Aligned, dispatch, load, splat};
-use super::{Codebook, Metric, Space};
+use super::Codebook;
+use crate::metric::Norm;
 use crate::parallel::Runner;
-use crate::{Float, Result};
+use crate::simd::{Aligned, dispatch, load, splat};
+use crate::{Float, Result, Space};
 
 /// The vectors of prototypes that stay in registers while a row goes by.
 const GROUP: usize = 4;
@@ -17,7 +18,7 @@ const GROUP: usize = 4;
 #[derive(Default)]
 pub struct Transposed<T> {
     values: Aligned<T>,
-    /// Each prototype's sum with the origin. Padding has infinity.
+    /// Each prototype's rdist with the origin. Padding has infinity.
     bases: Aligned<T>,
     padded_count: usize,
 }
@@ -37,54 +38,57 @@ impl<T: Float> Transposed<T> {
         runner.for_each(groups.enumerate(), |_: &mut (), (group, (values, bases))| {
             let members = group * Self::SIZE..count.min((group + 1) * Self::SIZE);
             let prototypes: Vec<_> = members.map(|index| codebook.prototype(index)).collect();
-            let mut sums = vec![0.0; prototypes.len()];
+            let mut rdists = vec![0.0; prototypes.len()];
             for (feature, values) in values.chunks_exact_mut(Self::SIZE).enumerate() {
-                for ((value, sum), prototype) in values.iter_mut().zip(&mut sums).zip(&prototypes) {
+                for ((value, rdist), prototype) in
+                    values.iter_mut().zip(&mut rdists).zip(&prototypes)
+                {
                     *value = prototype[feature];
-                    *sum += if metric == Metric::Manhattan {
-                        value.double().abs()
-                    } else {
-                        value.double().powi(2)
-                    };
+                    *rdist += metric.norm().of(value.double());
                 }
             }
-            bases.iter_mut().zip(sums).for_each(|(base, sum)| *base = T::of(sum));
+            bases.iter_mut().zip(rdists).for_each(|(base, rdist)| *base = T::of(rdist));
             Ok(())
         })
     }
 
-    /// The sums of a row with every prototype, padded with infinity to whole vectors.
-    pub fn sums<'a>(
+    /// The rdists of a row with every prototype, padded with infinity to whole vectors.
+    pub fn rdists<'a>(
         &self,
-        space: &Space,
+        codebook: &Codebook<T>,
         row: &[(usize, T)],
+        class: Option<usize>,
         scratch: &'a mut Aligned<T>,
     ) -> &'a [T] {
+        let space = codebook.space();
         scratch.resize(self.bases.len(), T::zero());
-        let (is_manhattan, target) = (space.metric == Metric::Manhattan, &mut scratch[..]);
-        let own: T =
-            if is_manhattan { T::zero() } else { row.iter().map(|entry| entry.1 * entry.1).sum() };
+        let (norm, target) = (space.metric.norm(), &mut scratch[..]);
+        let own: T = match norm {
+            Norm::Absolute => T::zero(),
+            Norm::Squared => row.iter().map(|entry| entry.1 * entry.1).sum(),
+        };
         let groups = self
             .values
             .chunks_exact(Self::SIZE * space.width)
             .zip(self.bases.chunks_exact(Self::SIZE));
         dispatch!(space.level, simd => for ((values, bases), target) in groups.zip(target.chunks_exact_mut(Self::SIZE)) {
-            let mut sums = [splat(simd, T::zero()); GROUP];
+            let mut rdists = [splat(simd, T::zero()); GROUP];
             for &(column, value) in row {
                 let values = &values[column * Self::SIZE..][..Self::SIZE];
-                for (line, sum) in sums.iter_mut().enumerate() {
+                for (line, rdist) in rdists.iter_mut().enumerate() {
                     let prototypes = load(simd, &values[line * T::LANES..]);
-                    *sum = match is_manhattan {
-                        true => *sum + ((splat(simd, value) - prototypes).abs() - prototypes.abs()),
-                        false => prototypes.mul_add(splat(simd, T::of(-2.0) * value), *sum),
+                    *rdist = match norm {
+                        Norm::Absolute => *rdist + ((splat(simd, value) - prototypes).abs() - prototypes.abs()),
+                        Norm::Squared => prototypes.mul_add(splat(simd, T::of(-2.0) * value), *rdist),
                     };
                 }
             }
-            for (line, sum) in sums.into_iter().enumerate() {
-                let total = load(simd, &bases[line * T::LANES..]) + splat(simd, own) + sum;
+            for (line, rdist) in rdists.into_iter().enumerate() {
+                let total = load(simd, &bases[line * T::LANES..]) + splat(simd, own) + rdist;
                 total.max(splat(simd, T::zero())).store_slice(&mut target[line * T::LANES..][..T::LANES]);
             }
         });
+        codebook.labels.iter().for_each(|labels| labels.add_terms(class, scratch));
         &scratch[..self.padded_count]
     }
 }

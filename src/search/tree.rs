@@ -9,9 +9,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::simd::{Aligned, Vector, counting, load, splat};
-use super::term::Term;
 use crate::Float;
+use crate::metric::Term;
+use crate::simd::{Aligned, Vector, counting, load, splat};
 
 /// A box that must grow takes this share of its size on top, so that it seldom must again.
 const HEADROOM: f64 = 1.0 / 32.0;
@@ -113,7 +113,7 @@ impl<T: Float> Tree<T> {
         node
     }
 
-    /// Those of the `tiles` tiles that may hold a prototype whose sum is at most `limit`.
+    /// Those of the `tiles` tiles that may hold a prototype whose rdist is at most `limit`.
     ///
     /// The walk is breadth first and appends without branching, since each wrongly predicted
     /// branch costs as much as several boxes.

@@ -7,16 +7,17 @@ use std::iter::once;
 use fearless_simd::prelude::*;
 
 use super::Match;
-use super::leaders::Leaders;
 use super::screen::Screen;
-use super::simd::{Aligned, Vector, counting, load, set_bits, splat};
-use super::term::{Squared, SquaredNorm, Term, step, unit_factor};
+use super::step::{step, unit_factor};
+use super::top_k::TopK;
 use crate::Float;
+use crate::metric::{Squared, SquaredNorm, Term, squared_norm};
+use crate::simd::{Aligned, Vector, counting, load, set_bits, splat};
 
 /// Repeats `$body` for the shortest strides, where loops cost as much as their contents.
 macro_rules! unrolled {
     ($row:ident => $body:expr) => {
-        $crate::search::simd::with_length!($row in [16, 32, 48] => $body, else $body)
+        $crate::simd::with_length!($row in [16, 32, 48] => $body, else $body)
     };
 }
 pub(super) use unrolled;
@@ -176,7 +177,7 @@ impl<T: Float> Wide<T> {
                 let lanes = movers >> start & ((1 << T::LANES) - 1);
                 let prototypes = &values[(first + start) * row.len()..];
                 let factors =
-                    unit_factor::<T, S>(tile_sums::<T, S, SquaredNorm>(simd, prototypes, row));
+                    unit_factor::<T, S>(tile_rdists::<T, S, SquaredNorm>(simd, prototypes, row));
                 for lane in set_bits(lanes) {
                     scale(simd, &mut values[cells(first + start + lane)], factors[lane]);
                 }
@@ -203,24 +204,24 @@ impl<T: Float> Wide<T> {
     pub fn measure<S: Simd, M: Term>(&self, simd: S, index: usize, row: &[T]) -> Match<T> {
         let [partial] =
             partial_sums::<T, S, M, 1>(simd, [&self.values[index * row.len()..][..row.len()]], row);
-        Match { index, sum: total::<T, S>(partial) }
+        Match { index, rdist: total::<T, S>(partial) }
     }
 
     #[inline(always)]
     pub fn scan<S: Simd, M: Term, const N: usize>(&self, simd: S, row: &[T]) -> [Match<T>; N] {
-        let mut leaders = Leaders::<T, S, N>::new(simd);
+        let mut top = TopK::<T, S, N>::new(simd);
         let mut indices = counting::<T, S>(simd, 0);
         let mut rest = &self.values[..];
         while let Some(tile) = rest.split_off(..T::LANES * row.len()) {
-            leaders.offer::<true>(tile_sums::<T, S, M>(simd, tile, row), indices);
+            top.offer::<true>(tile_rdists::<T, S, M>(simd, tile, row), indices);
             indices += splat(simd, T::of_index(T::LANES));
         }
-        leaders.finish()
+        top.finish()
     }
 
-    /// Fills the target, a whole number of vectors, with the sums from prototype `first` on.
+    /// Fills the target, a whole number of vectors, with the rdists from prototype `first` on.
     #[inline(always)]
-    pub fn sums_from<S: Simd, M: Term>(
+    pub fn rdists_from<S: Simd, M: Term>(
         &self,
         simd: S,
         first: usize,
@@ -233,13 +234,13 @@ impl<T: Float> Wide<T> {
             let tile = if backwards { tiles - 1 - turn } else { turn };
             let target = &mut target[tile * T::LANES..][..T::LANES];
             let prototypes = &self.values[(first + tile * T::LANES) * row.len()..];
-            tile_sums::<T, S, M>(simd, prototypes, row).store_slice(target);
+            tile_rdists::<T, S, M>(simd, prototypes, row).store_slice(target);
         }
     }
 
-    /// The sums for any eight prototypes, in the first lanes. Further lanes hold infinity.
+    /// The rdists for any eight prototypes, in the first lanes. Further lanes hold infinity.
     #[inline(always)]
-    pub fn sums_among<S: Simd>(&self, simd: S, indices: &[u32; 8], row: &[T]) -> Vector<T, S> {
+    pub fn rdists_among<S: Simd>(&self, simd: S, indices: &[u32; 8], row: &[T]) -> Vector<T, S> {
         let mut prototypes = [row; 8];
         for (prototype, &index) in prototypes.iter_mut().zip(indices) {
             *prototype = &self.values[index as usize * row.len()..][..row.len()];
@@ -276,9 +277,9 @@ fn scale<T: Float, S: Simd>(simd: S, values: &mut [T], factor: T) {
     }
 }
 
-/// The sums for the first tile of prototypes: the same bits as [`Wide::measure`] gives for each.
+/// The rdists for the first tile of prototypes: the same bits as [`Wide::measure`] gives for each.
 #[inline(always)]
-pub(super) fn tile_sums<T: Float, S: Simd, M: Term>(
+pub(super) fn tile_rdists<T: Float, S: Simd, M: Term>(
     simd: S,
     prototypes: &[T],
     row: &[T],
@@ -301,14 +302,14 @@ fn partial_sums<T: Float, S: Simd, M: Term, const COUNT: usize>(
     prototypes: [&[T]; COUNT],
     row: &[T],
 ) -> [Vector<T, S>; COUNT] {
-    let mut sums = [splat(simd, T::zero()); COUNT];
+    let mut rdists = [splat(simd, T::zero()); COUNT];
     for line in 0..row.len() / T::LANES {
         let target = load(simd, &row[line * T::LANES..]);
-        for (sum, prototype) in sums.iter_mut().zip(prototypes) {
-            *sum = M::add::<T, S>(*sum, target, load(simd, &prototype[line * T::LANES..]));
+        for (rdist, prototype) in rdists.iter_mut().zip(prototypes) {
+            *rdist = M::add::<T, S>(*rdist, target, load(simd, &prototype[line * T::LANES..]));
         }
     }
-    sums
+    rdists
 }
 
 #[inline(always)]
@@ -329,20 +330,4 @@ fn total<T: Float, S: Simd>(mut partial: Vector<T, S>) -> T {
         partial = fold::<T, S>(partial, partial);
     }
     partial[0]
-}
-
-/// For a row of any length.
-#[inline(always)]
-pub(super) fn squared_norm<T: Float, S: Simd, M: Term>(simd: S, row: &[T]) -> T {
-    let zero = splat(simd, T::zero());
-    let (mut partial, mut lines) = (zero, row.chunks_exact(T::LANES));
-    for line in &mut lines {
-        partial = M::add::<T, S>(partial, load(simd, line), zero);
-    }
-    let mut sum = if row.len() < T::LANES { T::zero() } else { partial.reduce_sum() };
-    for &value in lines.remainder() {
-        // The maximum turns NaN into zero.
-        sum += (value * value).max(T::zero());
-    }
-    sum
 }

@@ -1,59 +1,63 @@
 //! Batch training, an epoch or a part of one for each call.
 
 use neuralgas::Float;
-use neuralgas::batch::{self, Statistics, spread_out};
+use neuralgas::batch::{self, Statistics};
 use neuralgas::parallel::Runner;
-use neuralgas::search::Codebook;
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, ToPyArray};
 use pyo3::prelude::*;
 
-use crate::arrays::{AnyRows, Matrix, Table};
 use crate::errors::{interruptible, raise};
 use crate::precision::{Precision, either};
-use crate::settings::Settings;
-
-/// The total weight, and the weighted sums of distances and of their squares.
-pub type Sums = (f64, f64, f64);
-
-pub fn sums(tally: neuralgas::Tally) -> Sums {
-    (tally.weight, tally.distance, tally.squared)
-}
+use crate::results::Epoch;
+use crate::rows::{AnyRows, PyRows};
+use crate::settings::{Record, Start};
 
 #[pyclass(module = "neuralgas._core")]
 pub struct BatchTrainer(Precision<batch::BatchTrainer<f32>, batch::BatchTrainer<f64>>);
 
-fn trainer<T: Float>(settings: &Settings, prototypes: &Matrix) -> PyResult<batch::BatchTrainer<T>> {
-    let codebook = Codebook::new(settings.space()?, &prototypes.rows()).map_err(raise)?;
-    batch::BatchTrainer::new(codebook, settings.neighborhood()?).map_err(raise)
-}
-
 #[pymethods]
 impl BatchTrainer {
     #[new]
-    fn new(settings: Settings, prototypes: Matrix) -> PyResult<Self> {
-        Ok(Self(match prototypes {
-            Matrix::Single(_) => Precision::Single(trainer(&settings, &prototypes)?),
-            Matrix::Double(_) => Precision::Double(trainer(&settings, &prototypes)?),
-        }))
+    fn new(space: Record, neighborhood: Record, start: Start) -> PyResult<Self> {
+        let (space, neighborhood) = (space.space()?, neighborhood.neighborhood()?);
+        let trainer = match start.prototypes.is_single() {
+            true => batch::BatchTrainer::new(start.codebook(space)?, neighborhood)
+                .map(Precision::Single),
+            false => batch::BatchTrainer::new(start.codebook(space)?, neighborhood)
+                .map(Precision::Double),
+        };
+        trainer.map(Self).map_err(raise)
     }
 
     fn prototypes<'py>(&self, py: Python<'py>) -> Bound<'py, PyAny> {
-        either!(&self.0, trainer => numpy::PyArray::from_owned_array(py, trainer.codebook().prototypes()).into_any())
+        either!(&self.0, trainer => trainer.codebook().prototypes().into_pyarray(py).into_any())
     }
 
-    /// The statistics of some of an epoch's rows, as numbers that merge by addition. The last four
-    /// are the sums and the cost.
+    fn labels<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray2<f64>>> {
+        either!(&self.0, trainer => Some(trainer.codebook().labels()?.vectors().to_pyarray(py)))
+    }
+
+    fn cost(&mut self, py: Python, rows: PyRows, radius: f64) -> PyResult<f64> {
+        let any = rows.any()?;
+        interruptible(
+            py,
+            rows.threads(),
+            |runner| either!(&mut self.0, trainer => Ok(accumulate(trainer, any, 0, radius, runner)?.cost)),
+        )
+    }
+
+    /// The statistics of some of an epoch's rows, as numbers that merge by addition.
     fn accumulate<'py>(
         &mut self,
         py: Python<'py>,
-        table: Table,
+        rows: PyRows,
         first_row: usize,
         radius: f64,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let rows = table.any_rows()?;
-        let flat = interruptible(py, table.threads(), |runner| {
+        let any = rows.any()?;
+        let flat = interruptible(py, rows.threads(), |runner| {
             either!(&mut self.0, trainer => {
-                let statistics = accumulate(trainer, rows, first_row, radius, runner)?;
+                let statistics = accumulate(trainer, any, first_row, radius, runner)?;
                 let flat = statistics.to_flat();
                 trainer.recycle(statistics);
                 Ok(flat)
@@ -70,7 +74,7 @@ impl BatchTrainer {
         has_gaps: bool,
         radius: f64,
         threads: Option<usize>,
-    ) -> PyResult<Outcome> {
+    ) -> PyResult<Epoch> {
         let flat = flat.as_slice()?;
         interruptible(py, threads, |runner| {
             either!(&mut self.0, trainer => {
@@ -81,19 +85,16 @@ impl BatchTrainer {
     }
 
     /// Both at once, for rows that are all at hand.
-    fn epoch(&mut self, py: Python, table: Table, radius: f64) -> PyResult<Outcome> {
-        let rows = table.any_rows()?;
-        interruptible(py, table.threads(), |runner| {
+    fn epoch(&mut self, py: Python, rows: PyRows, radius: f64) -> PyResult<Epoch> {
+        let any = rows.any()?;
+        interruptible(py, rows.threads(), |runner| {
             either!(&mut self.0, trainer => {
-                let statistics = accumulate(trainer, rows, 0, radius, runner)?;
+                let statistics = accumulate(trainer, any, 0, radius, runner)?;
                 update(trainer, statistics, radius, runner)
             })
         })
     }
 }
-
-/// The sums and the cost before the move, and the mean squared length of the move.
-type Outcome = (Sums, f64, f64);
 
 fn accumulate<T: Float>(
     trainer: &mut batch::BatchTrainer<T>,
@@ -113,20 +114,25 @@ fn update<T: Float>(
     statistics: Statistics,
     radius: f64,
     runner: Runner,
-) -> neuralgas::Result<Outcome> {
-    Ok((sums(statistics.tally), statistics.cost, trainer.update(statistics, radius, runner)?))
+) -> neuralgas::Result<Epoch> {
+    let epoch = Epoch { tally: statistics.tally.into(), cost: statistics.cost, ..Epoch::default() };
+    Ok(Epoch { squared_move: trainer.update(statistics, radius, runner)?, ..epoch })
 }
 
 /// The rows that k-means++ starts from.
 #[pyfunction]
 pub fn k_means_plus_plus(
     py: Python,
-    settings: Settings,
-    table: Table,
+    space: Record,
+    rows: PyRows,
     count: usize,
     seed: u64,
 ) -> PyResult<Vec<usize>> {
-    let (space, rows) = (settings.space()?, table.rows()?);
-    let choose = if table.is_single() { spread_out::<f32> } else { spread_out::<f64> };
-    interruptible(py, table.threads(), |runner| choose(space, &rows, count, seed, runner))
+    let (space, dense) = (space.space()?, rows.dense()?);
+    let choose = if rows.is_single() {
+        batch::k_means_plus_plus::<f32>
+    } else {
+        batch::k_means_plus_plus::<f64>
+    };
+    interruptible(py, rows.threads(), |runner| choose(space, &dense, count, seed, runner))
 }

@@ -1,7 +1,7 @@
 //! The landscape of a model's cells, and the order in which they merge.
 
 use neuralgas::clustering;
-use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -10,6 +10,13 @@ use crate::errors::raise;
 
 #[pyclass(frozen, module = "neuralgas._core")]
 pub struct Landscape(clustering::Landscape);
+
+/// A cell of either side of each merge, and how many merges are clear. Those come last.
+#[pyclass(frozen, get_all, module = "neuralgas._core")]
+pub struct Merges {
+    pairs: Py<PyArray2<i64>>,
+    n_clear: usize,
+}
 
 #[pymethods]
 impl Landscape {
@@ -28,27 +35,31 @@ impl Landscape {
             .map_err(raise)
     }
 
-    /// Masses, spacings and densities.
-    fn cells<'py>(&self, py: Python<'py>) -> [Bound<'py, PyArray1<f64>>; 3] {
-        [&self.0.masses, &self.0.spacings, &self.0.densities]
-            .map(|values| PyArray1::from_slice(py, values))
+    #[getter]
+    fn masses(&self) -> &[f64] {
+        &self.0.masses
+    }
+
+    #[getter]
+    fn spacings(&self) -> &[f64] {
+        &self.0.spacings
+    }
+
+    #[getter]
+    fn densities(&self) -> &[f64] {
+        &self.0.densities
     }
 
     fn contacts<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<i64>> {
         to_pairs(py, self.0.contacts.iter().map(|contact| contact.0))
     }
 
-    /// A cell of either side of each merge, and how many merges are clear. Those come last.
-    fn merges<'py>(
-        &self,
-        py: Python<'py>,
-        bridges: Vec<[usize; 2]>,
-    ) -> PyResult<(Bound<'py, PyArray2<i64>>, usize)> {
+    fn merges(&self, py: Python, bridges: Vec<[usize; 2]>) -> PyResult<Merges> {
         if !bridges.as_flattened().iter().all(|&end| self.0.masses.get(end) > Some(&0.0)) {
             return Err(PyValueError::new_err("A bridge must join cells that win rows."));
         }
         let merges = py.detach(|| clustering::merges(&self.0, &bridges));
-        let clear = merges.iter().filter(|merge| merge.is_clear).count();
-        Ok((to_pairs(py, merges.iter().map(|merge| merge.ends)), clear))
+        let n_clear = merges.iter().filter(|merge| merge.is_clear).count();
+        Ok(Merges { pairs: to_pairs(py, merges.iter().map(|merge| merge.ends)).unbind(), n_clear })
     }
 }

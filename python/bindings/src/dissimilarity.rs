@@ -3,33 +3,32 @@
 use std::convert::identity;
 
 use neuralgas::Float;
-use neuralgas::dissimilarity::{self, Geometry, Items, Mixture, Question, Sharing, Trainer};
+use neuralgas::dissimilarity::{self, Assignment, Geometry, Items, Mixture, Question, Trainer};
 use numpy::{
     Element, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, ToPyArray,
 };
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::{Arrays, Matrix, answered};
-use crate::batch::{Sums, sums};
+use crate::arrays::Matrix;
 use crate::errors::interruptible;
-use crate::settings::Settings;
+use crate::results::{Epoch, Nearest, answered};
+use crate::settings::Record;
+use crate::space::level;
 
-/// The Python side's `Block`.
+/// Python's `Block`.
 #[derive(FromPyObject)]
 pub struct Block<'py> {
     values: Matrix<'py>,
     is_plain: bool,
     is_condensed: bool,
     link: Option<PyReadonlyArray2<'py, f64>>,
-    search: Settings<'py>,
     n_threads: Option<usize>,
 }
 
 impl Block<'_> {
     fn matrix(&self) -> PyResult<dissimilarity::Matrix<'_>> {
-        let matrix =
-            dissimilarity::Matrix::new(self.values.values(), self.is_plain, self.search.level()?);
+        let matrix = dissimilarity::Matrix::new(self.values.values(), self.is_plain, level());
         match self.is_condensed {
             true => {
                 matrix.condensed().ok_or_else(|| PyValueError::new_err("Not a condensed matrix."))
@@ -46,17 +45,22 @@ impl Block<'_> {
     }
 }
 
-/// Returns the mean squared dissimilarity, and whether the matrix is known to equal its transpose.
+#[pyclass(frozen, get_all, module = "neuralgas._core")]
+pub struct MatrixSurvey {
+    mean_square: f64,
+    /// Whether the matrix is known to equal its transpose.
+    is_symmetric: bool,
+}
+
 #[pyfunction]
-pub fn check_dissimilarities(py: Python, block: Block, is_square: bool) -> PyResult<(f64, bool)> {
+pub fn check_dissimilarities(py: Python, block: Block, is_square: bool) -> PyResult<MatrixSurvey> {
     let matrix = block.matrix()?;
-    interruptible(py, block.n_threads, |runner| {
-        if is_square {
-            matrix.check_square(runner)
-        } else {
-            Ok((matrix.check_values(runner)?, false))
-        }
-    })
+    let (mean_square, is_symmetric) =
+        interruptible(py, block.n_threads, |runner| match is_square {
+            true => matrix.check_square(runner),
+            false => Ok((matrix.check_values(runner)?, false)),
+        })?;
+    Ok(MatrixSurvey { mean_square, is_symmetric })
 }
 
 /// The squared dissimilarities times the transposed coefficients.
@@ -78,18 +82,18 @@ pub fn mixed_dissimilarities<'py>(
 }
 
 #[pyfunction]
-pub fn sharing_cost(
+pub fn assignment_cost(
     py: Python,
-    settings: Settings,
+    neighborhood: Record,
     distances: PyReadonlyArray2<f64>,
     weights: PyReadonlyArray1<f64>,
     radius: f64,
     threads: Option<usize>,
 ) -> PyResult<f64> {
-    let (neighborhood, level) = (settings.neighborhood()?, settings.level()?);
+    let neighborhood = neighborhood.neighborhood()?;
     let (distances, weights) = (distances.as_array(), weights.as_slice()?);
     interruptible(py, threads, |runner| {
-        Ok(Sharing::new(distances, weights, (&neighborhood, radius), level, runner)?.cost)
+        Ok(Assignment::new(distances, weights, (&neighborhood, radius), level(), runner)?.cost)
     })
 }
 
@@ -97,14 +101,15 @@ pub fn sharing_cost(
 pub struct Predictor(dissimilarity::Predictor);
 
 impl Predictor {
-    fn answer<'py, T: Float + Element>(
+    fn answer<T: Float + Element>(
         &self,
-        block: &Block<'py>,
+        py: Python,
+        block: &Block,
         question: Question,
         count: usize,
         wanted: (bool, bool),
-    ) -> PyResult<Arrays<'py>> {
-        let (py, matrix) = (block.search.py(), block.matrix()?);
+    ) -> PyResult<Nearest> {
+        let matrix = block.matrix()?;
         answered(py, (matrix.shape().0, count), wanted, |answers| {
             interruptible(py, block.n_threads, |runner| {
                 self.0.answer::<T>(question, &matrix, answers, runner)
@@ -129,26 +134,29 @@ impl Predictor {
         })
     }
 
-    fn nearest<'py>(
+    fn nearest(
         &self,
-        block: Block<'py>,
+        py: Python,
+        block: Block,
         count: usize,
         indices: bool,
         distances: bool,
-    ) -> PyResult<Arrays<'py>> {
+    ) -> PyResult<Nearest> {
         let answer =
             if block.values.is_single() { Self::answer::<f32> } else { Self::answer::<f64> };
-        answer(self, &block, Question::Nearest, count, (indices, distances))
+        answer(self, py, &block, Question::Nearest, count, (indices, distances))
     }
 
-    fn distances<'py>(&self, block: Block<'py>) -> PyResult<Bound<'py, PyAny>> {
+    fn distances(&self, py: Python, block: Block) -> PyResult<Py<PyAny>> {
         let answer =
             if block.values.is_single() { Self::answer::<f32> } else { Self::answer::<f64> };
-        Ok(answer(self, &block, Question::Distances, self.0.count(), (false, true))?.1)
+        Ok(answer(self, py, &block, Question::Distances, self.0.count(), (false, true))?.distances)
     }
 
-    fn squares<'py>(&self, block: Block<'py>) -> PyResult<Bound<'py, PyAny>> {
-        Ok(self.answer::<f64>(&block, Question::Squares, self.0.count(), (false, true))?.1)
+    fn squares(&self, py: Python, block: Block) -> PyResult<Py<PyAny>> {
+        Ok(self
+            .answer::<f64>(py, &block, Question::Squares, self.0.count(), (false, true))?
+            .distances)
     }
 }
 
@@ -160,27 +168,29 @@ impl DissimilarityTrainer {
     #[new]
     fn new(
         py: Python,
-        settings: Settings,
+        settings: Record,
         block: Block,
         start: PyReadonlyArray2<f64>,
-        weights: PyReadonlyArray1<f64>,
+        weights: Vec<f64>,
         classes: Vec<usize>,
     ) -> PyResult<Self> {
-        let (label_factor, spread) = (settings.get("label_factor")?, settings.get("spread")?);
-        let items = Items { weights: weights.as_array().to_vec(), classes, label_factor, spread };
-        let (geometry, neighborhood) = (block.geometry()?, settings.neighborhood()?);
+        let (label_height, spread) = (settings.get("label_height")?, settings.get("spread")?);
+        let items = Items { weights, classes, label_height, spread };
+        let (geometry, neighborhood) =
+            (block.geometry()?, settings.part("neighborhood")?.neighborhood()?);
         let start = (start.as_array(), settings.get("is_median")?);
         interruptible(py, block.n_threads, |runner| {
             Trainer::new(&geometry, neighborhood, items, start, runner).map(Self)
         })
     }
 
-    /// Returns the sums and the cost before the move, the dual cost, and the sharing's fingerprint.
-    fn epoch(&mut self, py: Python, block: Block, radius: f64) -> PyResult<(Sums, f64, f64, u64)> {
+    fn epoch(&mut self, py: Python, block: Block, radius: f64) -> PyResult<Epoch> {
         let geometry = block.geometry()?;
-        let sharing =
+        let assignment =
             interruptible(py, block.n_threads, |runner| self.0.epoch(&geometry, radius, runner))?;
-        Ok((sums(sharing.tally), sharing.cost, self.0.dual_cost(), sharing.fingerprint))
+        let Assignment { tally, cost, fingerprint, .. } = *assignment;
+        let dual_cost = self.0.medoids().is_none().then(|| self.0.dual_cost());
+        Ok(Epoch { tally: tally.into(), cost, dual_cost, fingerprint, ..Epoch::default() })
     }
 
     fn polish(&mut self, py: Python, block: Block) -> PyResult<()> {
@@ -208,7 +218,7 @@ impl DissimilarityTrainer {
         self.0.variances().to_pyarray(py)
     }
 
-    fn labels<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f64>> {
-        self.0.labels().to_pyarray(py)
+    fn labels<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray2<f64>>> {
+        Some(self.0.labels()?.vectors().to_pyarray(py))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use neuralgas::neighborhood::{self, Grid, Hyperbolic};
-use neuralgas::search::Level;
+use neuralgas::simd::Level;
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;

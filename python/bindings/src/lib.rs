@@ -9,24 +9,26 @@ mod errors;
 mod lattice;
 mod model;
 mod precision;
-mod recursive;
+mod results;
+mod rows;
 mod settings;
 mod shared;
+mod space;
 
 #[pyo3::pymodule]
 mod _core {
-    use pyo3::prelude::*;
-
     #[pymodule_export]
     use crate::{
         batch::BatchTrainer, batch::k_means_plus_plus, clustering::Landscape, edges::are_linked,
-        edges::distinct_edges, lattice::Lattice, model::Model, model::check_scale, model::survey,
-        recursive::Forest, recursive::RecursiveModel,
+        edges::distinct_edges, lattice::Lattice, model::Model, results::Epoch, results::Nearest,
+        results::Tally, rows::Forest, rows::check_scale, rows::survey, settings::scheduled,
+        space::force_search, space::metrics, space::simd_levels,
     };
 
     #[pymodule_export]
     use crate::dissimilarity::{
-        DissimilarityTrainer, Predictor, check_dissimilarities, mixed_dissimilarities, sharing_cost,
+        DissimilarityTrainer, Predictor, assignment_cost, check_dissimilarities,
+        mixed_dissimilarities,
     };
 
     #[pymodule_export]
@@ -40,16 +42,4 @@ mod _core {
 
     #[pymodule_export]
     const MAX_CHILDREN: usize = neuralgas::recursive::MAX_CHILDREN;
-
-    /// The value of a `(start, end, first step, last step)` schedule.
-    #[pyfunction]
-    fn scheduled(schedule: (f64, f64, i64, i64), step: i64) -> f64 {
-        neuralgas::Schedule::new(schedule).at(step)
-    }
-
-    /// The instruction sets that this CPU can run, best first.
-    #[pyfunction]
-    fn simd_levels() -> Vec<&'static str> {
-        neuralgas::search::levels().into_iter().map(|(name, _)| name).collect()
-    }
 }

@@ -1,48 +1,151 @@
-//! The one class that every vector estimator holds.
+//! The one class that every model of vectors or of sequences holds.
 
 use std::collections::BTreeMap;
 
-use neuralgas::archive::Archive;
-use neuralgas::data::{self, Feed};
+use neuralgas::archive::{Archive, Field};
+use neuralgas::growing::GrowingGas;
+use neuralgas::online::OnlineTrainer;
+use neuralgas::parallel::Runner;
+use neuralgas::recursive::{Question, RecursiveTrainer, StreamContext, Training};
 use neuralgas::search::Codebook;
-use neuralgas::{Learner, queries};
-use numpy::{IntoPyArray, PyReadonlyArray2};
+use neuralgas::{Float, Learner, RowPass, queries};
+use numpy::{Element, IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arrays::{AnyArray, AnyRows, Arrays, Matrix, Table, answered, to_archive, to_dict};
-use crate::batch::Sums;
+use crate::arrays::{AnyArray, to_archive, to_dict};
 use crate::errors::{interruptible, raise};
 use crate::precision::{Precision, either};
-use crate::settings::{Settings, Source};
+use crate::results::{Nearest, Tally, answered};
+use crate::rows::{AnyRows, PyRows};
+use crate::settings::{Record, Start};
 use crate::shared::Shared;
 
-/// Evaluates `$body` with the codebook in the finer of the model's and the table's precision.
-macro_rules! with_codebook {
-    ($model:expr, $py:expr, $table:expr, $codebook:ident => $body:expr) => {
-        if let (Precision::Single(shared), false) = (&$model.0, $table.is_single()) {
-            let $codebook = &shared.read($py).codebook().widened();
-            $body
-        } else {
-            either!(&$model.0, shared => {
-                let learner = shared.read($py);
-                let $codebook = learner.codebook();
-                $body
-            })
-        }
-    };
+#[pyclass(frozen, module = "neuralgas._core")]
+pub struct Model(Precision<Trainer<f32>, Trainer<f64>>);
+
+enum Trainer<T: Float> {
+    Rows(Shared<Box<dyn Learner<T>>>),
+    Sequences(Shared<RecursiveTrainer<T>>),
 }
 
-#[pyclass(frozen, module = "neuralgas._core")]
-pub struct Model(Precision<Held<f32>, Held<f64>>);
+/// Where a trainer's state comes from.
+#[derive(Clone, Copy)]
+enum Source<'a, 'py> {
+    Start(&'a Start<'py>),
+    Saved(&'a Archive),
+}
 
-type Held<T> = Shared<Box<dyn Learner<T>>>;
+/// The nearest so many prototypes of each row, or with no count the distances to all.
+#[derive(Clone, Copy)]
+struct Query {
+    count: Option<usize>,
+    wanted: (bool, bool),
+}
+
+impl<T: Float + Element> Trainer<T> {
+    fn new(settings: &Record, source: Source) -> PyResult<Self> {
+        let space = settings.part("space")?.space()?;
+        macro_rules! build {
+            ($trainer:ident, $settings:expr) => {
+                match source {
+                    Source::Start(start) => {
+                        $trainer::new($settings, start.codebook(space)?, start.edges.as_array())
+                    }
+                    Source::Saved(archive) => $trainer::restore($settings, space, archive),
+                }
+                .map_err(raise)?
+            };
+        }
+        let recurrence: Option<Record> = settings.get("recurrence")?;
+        Ok(match (settings.part("training")?.training()?, recurrence) {
+            (training, Some(recurrence)) => Self::Sequences(Shared::new(build!(
+                RecursiveTrainer,
+                recurrence.recurrence(training)?
+            ))),
+            (Training::Growing(growth), None) => {
+                Self::Rows(Shared::new(Box::new(build!(GrowingGas, growth))))
+            }
+            (Training::Annealed(annealing), None) => {
+                Self::Rows(Shared::new(Box::new(build!(OnlineTrainer, annealing))))
+            }
+        })
+    }
+
+    fn with_codebook<R>(&self, py: Python, read: impl FnOnce(&Codebook<T>) -> R) -> R {
+        match self {
+            Self::Rows(shared) => read(shared.read(py).codebook()),
+            Self::Sequences(shared) => read(shared.read(py).inputs()),
+        }
+    }
+
+    /// Answers in the finer of the model's and the rows' precision.
+    fn ask(&self, py: Python, rows: &PyRows, query: Query) -> PyResult<Nearest> {
+        let widens = T::NAME == f32::NAME && !rows.is_single();
+        match self {
+            Self::Rows(shared) if widens => {
+                ask_rows(py, &shared.read(py).codebook().widened(), rows, query)
+            }
+            Self::Rows(shared) => ask_rows(py, shared.read(py).codebook(), rows, query),
+            Self::Sequences(shared) => {
+                let (nearest, context) = match widens {
+                    true => {
+                        ask_frames(py, &shared.read(py).widened().map_err(raise)?, rows, query)?
+                    }
+                    false => ask_frames(py, &shared.read(py), rows, query)?,
+                };
+                if let Some(context) = context {
+                    shared.change(py, |trainer| trainer.continue_from(context));
+                }
+                Ok(nearest)
+            }
+        }
+    }
+}
+
+fn ask_rows<T: Float + Element>(
+    py: Python,
+    codebook: &Codebook<T>,
+    rows: &PyRows,
+    Query { count, wanted }: Query,
+) -> PyResult<Nearest> {
+    let any = rows.any()?;
+    answered(py, (any.count(), count.unwrap_or(codebook.count())), wanted, |answers| {
+        interruptible(py, rows.threads(), |runner| match (any, count) {
+            (AnyRows::Dense(rows), Some(_)) => queries::nearest(codebook, &rows, answers, runner),
+            (AnyRows::Dense(rows), None) => {
+                queries::distances(codebook, &rows, answers.distances, runner)
+            }
+            (AnyRows::Sparse(rows), _) => {
+                queries::sparse(codebook, &rows, count.is_some(), answers, runner)
+            }
+        })
+    })
+}
+
+fn ask_frames<T: Float + Element>(
+    py: Python,
+    trainer: &RecursiveTrainer<T>,
+    rows: &PyRows,
+    query: Query,
+) -> PyResult<(Nearest, Option<StreamContext>)> {
+    let (forest, frames, mut context) = (rows.forest()?, rows.dense()?, None);
+    let (question, shape) = match query.count {
+        Some(count) => (Question::Nearest, (frames.count(), count)),
+        None => (Question::Closest, (forest.item_count(), trainer.inputs().count())),
+    };
+    let nearest = answered(py, shape, query.wanted, |answers| {
+        let work = |runner: Runner| trainer.answer(question, (forest, frames), answers, runner);
+        interruptible(py, rows.threads(), work).map(|ended| context = ended)
+    })?;
+    Ok((nearest, context))
+}
 
 impl Model {
-    fn build(settings: &Settings, source: Source) -> PyResult<Self> {
-        Ok(Self(match source.is_single() {
-            true => Precision::Single(Shared::new(settings.build(source)?)),
-            false => Precision::Double(Shared::new(settings.build(source)?)),
+    fn build(settings: &Record, source: Source, is_single: bool) -> PyResult<Self> {
+        Ok(Self(match is_single {
+            true => Precision::Single(Trainer::new(settings, source)?),
+            false => Precision::Double(Trainer::new(settings, source)?),
         }))
     }
 }
@@ -50,61 +153,88 @@ impl Model {
 #[pymethods]
 impl Model {
     #[new]
-    fn new(settings: Settings, prototypes: Matrix, edges: PyReadonlyArray2<i64>) -> PyResult<Self> {
-        Self::build(&settings, Source::start(&prototypes, &edges))
+    fn new(settings: Record, start: Start) -> PyResult<Self> {
+        Self::build(&settings, Source::Start(&start), start.prototypes.is_single())
     }
 
     #[staticmethod]
-    fn restore(settings: Settings, state: BTreeMap<String, AnyArray>) -> PyResult<Self> {
-        Self::build(&settings, Source::Saved(&to_archive(state)))
+    fn restore(settings: Record, state: BTreeMap<String, AnyArray>) -> PyResult<Self> {
+        let archive = to_archive(state);
+        let is_single = matches!(archive.fields.get("prototypes"), Some(Field::Single(_)));
+        Self::build(&settings, Source::Saved(&archive), is_single)
     }
 
     #[pyo3(signature = (only = None))]
     fn state<'py>(&self, py: Python<'py>, only: Option<String>) -> PyResult<Bound<'py, PyDict>> {
         let mut archive = Archive { only, ..Archive::default() };
-        either!(&self.0, shared => shared.read(py).save(&mut archive));
+        either!(&self.0, trainer => match trainer {
+            Trainer::Rows(shared) => shared.read(py).save(&mut archive),
+            Trainer::Sequences(shared) => shared.read(py).save(&mut archive),
+        });
         to_dict(py, archive)
     }
 
     fn __len__(&self, py: Python) -> usize {
-        either!(&self.0, shared => shared.read(py).codebook().count())
+        either!(&self.0, trainer => trainer.with_codebook(py, Codebook::count))
     }
 
-    fn check(&self, py: Python, table: Table) -> PyResult<()> {
-        let rows = table.rows()?;
-        either!(&self.0, shared => {
-            let learner = shared.read(py);
-            interruptible(py, table.threads(), |runner| data::check(learner.codebook(), &rows, runner))
+    #[getter]
+    fn is_single(&self) -> bool {
+        matches!(self.0, Precision::Single(_))
+    }
+
+    fn reset_context(&self, py: Python) {
+        either!(&self.0, trainer => if let Trainer::Sequences(shared) = trainer {
+            shared.change(py, RecursiveTrainer::reset_context);
+        });
+    }
+
+    fn check(&self, py: Python, rows: PyRows) -> PyResult<()> {
+        let (dense, threads) = (rows.dense()?, rows.threads());
+        either!(&self.0, trainer => match trainer {
+            Trainer::Rows(shared) => {
+                let learner = shared.read(py);
+                interruptible(py, threads, |runner| learner.codebook().check(&dense, runner))
+            }
+            Trainer::Sequences(shared) => {
+                let (trainer, forest) = (shared.read(py), rows.forest()?);
+                interruptible(py, threads, |runner| trainer.check(forest, &dense, runner))
+            }
         })
     }
 
-    #[pyo3(signature = (table, seed = None, progress = None))]
+    #[pyo3(signature = (rows, seed = None, progress = None))]
     fn learn(
         &self,
         py: Python,
-        table: Table,
+        rows: PyRows,
         seed: Option<u64>,
         progress: Option<Bound<PyAny>>,
-    ) -> PyResult<Sums> {
-        let rows = table.rows()?;
-        either!(&self.0, shared => shared.train(py, Feed::new(rows, seed), progress))
+    ) -> PyResult<Tally> {
+        either!(&self.0, trainer => match trainer {
+            Trainer::Rows(shared) => shared.train(py, RowPass::new(rows.dense()?, seed), progress),
+            Trainer::Sequences(shared) => {
+                let pass = shared.read(py).pass(rows.forest()?, rows.dense()?, seed);
+                shared.train(py, pass.map_err(raise)?, progress)
+            }
+        })
     }
 
-    fn nearest<'py>(
+    fn nearest(
         &self,
-        py: Python<'py>,
-        table: Table,
+        py: Python,
+        rows: PyRows,
         count: usize,
         indices: bool,
         distances: bool,
-    ) -> PyResult<Arrays<'py>> {
-        let rows = table.any_rows()?;
-        with_codebook!(self, py, table, codebook => answered(py, (rows.count(), count), (indices, distances), |answers| {
-            interruptible(py, table.threads(), |runner| match rows {
-                AnyRows::Dense(rows) => queries::nearest(codebook, &rows, answers, runner),
-                AnyRows::Sparse(rows) => queries::sparse(codebook, &rows, true, answers, runner),
-            })
-        }))
+    ) -> PyResult<Nearest> {
+        let query = Query { count: Some(count), wanted: (indices, distances) };
+        either!(&self.0, trainer => trainer.ask(py, &rows, query))
+    }
+
+    fn distances(&self, py: Python, rows: PyRows) -> PyResult<Py<PyAny>> {
+        let query = Query { count: None, wanted: (false, true) };
+        Ok(either!(&self.0, trainer => trainer.ask(py, &rows, query))?.distances)
     }
 
     fn edge_lengths<'py>(
@@ -112,43 +242,9 @@ impl Model {
         py: Python<'py>,
         edges: PyReadonlyArray2<i64>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        either!(&self.0, shared => {
-            let lengths = queries::edge_lengths(shared.read(py).codebook(), edges.as_array());
-            Ok(lengths.map_err(raise)?.into_pyarray(py).into_any())
-        })
+        either!(&self.0, trainer => trainer.with_codebook(py, |codebook| {
+            let lengths = queries::edge_lengths(codebook, edges.as_array()).map_err(raise)?;
+            Ok(lengths.into_pyarray(py).into_any())
+        }))
     }
-
-    fn distances<'py>(&self, py: Python<'py>, table: Table) -> PyResult<Bound<'py, PyAny>> {
-        let rows = table.any_rows()?;
-        let arrays = with_codebook!(self, py, table, codebook => answered(py, (rows.count(), codebook.count()), (false, true), |answers| {
-            interruptible(py, table.threads(), |runner| match rows {
-                AnyRows::Dense(rows) => queries::distances(codebook, &rows, answers.distances, runner),
-                AnyRows::Sparse(rows) => queries::sparse(codebook, &rows, false, answers, runner),
-            })
-        }));
-        Ok(arrays?.1)
-    }
-}
-
-/// Refuses any bad value among the rows, in the given precision, and returns the largest magnitude.
-#[pyfunction]
-pub fn survey(py: Python, settings: Settings, table: Table, is_single: bool) -> PyResult<f64> {
-    let (space, rows) = (settings.space()?, table.any_rows()?);
-    let forest = table.4.as_ref().map(|layout| layout.forest.get());
-    let survey = if is_single { AnyRows::survey::<f32> } else { AnyRows::survey::<f64> };
-    interruptible(py, table.threads(), |runner| {
-        survey(&rows, &space, runner)
-            .map_err(|error| forest.map_or(error.clone(), |forest| forest.0.locate(error)))
-    })
-}
-
-/// Refuses to start a model from rows whose largest magnitude is this small.
-#[pyfunction]
-pub fn check_scale(settings: Settings, largest: f64, is_single: bool) -> PyResult<()> {
-    let space = settings.space()?;
-    match is_single {
-        true => Codebook::<f32>::empty(space).and_then(|empty| data::check_scale(&empty, largest)),
-        false => Codebook::<f64>::empty(space).and_then(|empty| data::check_scale(&empty, largest)),
-    }
-    .map_err(raise)
 }

@@ -3,11 +3,11 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use neuralgas::data::Pass;
+use neuralgas::Pass;
 use pyo3::prelude::*;
 
-use crate::batch::{Sums, sums};
-use crate::errors::{PATIENCE, raise};
+use crate::errors::{SIGNAL_INTERVAL, raise};
+use crate::results::Tally;
 
 /// Readers take the `Arc` and let go of the lock. The trainer holds the lock for one short turn at
 /// a time, never while Python code runs, and copies the learner first if a reader still has it.
@@ -43,7 +43,7 @@ impl<L: Clone + Send + Sync> Shared<L> {
         py: Python,
         mut pass: impl Pass<L> + Send,
         progress: Option<Bound<PyAny>>,
-    ) -> PyResult<Sums> {
+    ) -> PyResult<Tally> {
         while !pass.is_done() {
             let before = pass.progress().0;
             py.check_signals()?;
@@ -52,7 +52,7 @@ impl<L: Clone + Send + Sync> Shared<L> {
                 progress.call1((pass.progress().0 - before,))?;
             }
         }
-        Ok(sums(pass.progress().1))
+        Ok(pass.progress().1.into())
     }
 }
 
@@ -61,7 +61,7 @@ fn take_turn<L>(learner: &mut L, pass: &mut impl Pass<L>) -> neuralgas::Result<(
     let mut start = None;
     while !pass.is_done() {
         pass.advance(learner)?;
-        if !pass.is_done() && start.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+        if !pass.is_done() && start.get_or_insert_with(Instant::now).elapsed() > SIGNAL_INTERVAL {
             break;
         }
     }

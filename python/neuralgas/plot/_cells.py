@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from neuralgas._lattices import HexagonalLattice, HyperbolicLattice, Lattice
-from neuralgas._types import Floats, Indices
+from neuralgas._common.types import Floats, Indices
+from neuralgas._settings.lattices import HexagonalLattice, HyperbolicLattice, Lattice
 
 
 class Cells(NamedTuple):

@@ -10,18 +10,16 @@ from mpl_toolkits.mplot3d.art3d import Line3DCollection
 from numpy.typing import ArrayLike
 from scipy.spatial import Voronoi
 
-from neuralgas import _embedding
-from neuralgas._large.chunks import take
-from neuralgas._sequences.base import SequenceModel
-from neuralgas._types import Floats, Indices
-from neuralgas._vectors.base import VectorModel
+from neuralgas._common.types import Floats, Indices
+from neuralgas._prototypes import unfolding
+from neuralgas._prototypes.protocol import Prototypes
 from neuralgas.plot._paint import (
     AS_TEXT,
     Paint,
     axes_or_new,
+    drawn,
     feature_index,
     feature_names,
-    inner,
     paint,
 )
 
@@ -51,16 +49,14 @@ def graph(
     ax : matplotlib axes, optional
         For three features they need ``projection="3d"``.
     """
-    fitted = inner(model)
-    if features is None and not (
-        isinstance(fitted, VectorModel) and fitted.n_features_in_ in (2, 3)
-    ):
+    fitted = drawn(model)
+    if features is None and (fitted.vectors is None or fitted.vectors.shape[1] not in (2, 3)):
         return embedding(model, X, color=color, ax=ax)
     columns, colors = shown_features(fitted, features), paint(model, color)
     ax = axes_for(fitted, columns, ax)
     if X is not None:
         draw_rows(ax, some_rows(fitted, X)[:, columns])
-    draw_net(ax, fitted.prototypes_[:, columns], fitted.edges_, colors)
+    draw_net(ax, vectors_of(fitted)[:, columns], fitted.edges, colors)
     if features is None:
         ax.set_aspect("equal")
     colors.explain(ax)
@@ -74,16 +70,16 @@ def embedding(
 
     Dotted links join what the model's edges do not. The parameters are those of ``graph``.
     """
-    fitted, colors = inner(model), paint(model, color)
-    points, links = _embedding.embedding(fitted)
+    fitted, colors = drawn(model), paint(model, color)
+    points, links = unfolding.embedding(fitted)
     axes: Axes = axes_or_new(ax)
     if X is not None:
-        sample = fitted._sample(X, None, MOST_ROWS, np.random.default_rng(0))[0]
-        places = _embedding.projection(fitted, sample, points)
+        sample = fitted.read(X).query_sample(MOST_ROWS, np.random.default_rng(0))
+        places = unfolding.projection(fitted, sample, points)
         draw_rows(axes, places[:: 1 + (len(places) - 1) // MOST_ROWS])
     ends: Any = points[links]
     axes.add_collection(LineCollection(ends, colors="0.4", linewidths=0.8, linestyles="dotted"))
-    draw_net(axes, points, fitted.edges_, colors)
+    draw_net(axes, points, fitted.edges, colors)
     axes.set(aspect="equal", xticks=[], yticks=[])
     colors.explain(axes)
     return axes
@@ -96,11 +92,10 @@ def voronoi(
 
     The parameters are those of ``graph``.
     """
-    fitted, colors = inner(model), paint(model, color)
-    is_plane = isinstance(fitted, VectorModel) and not isinstance(fitted, SequenceModel)
-    if not (is_plane and fitted.n_features_in_ == 2 and fitted._settings["metric"] == "euclidean"):
+    fitted, colors = drawn(model), paint(model, color)
+    if not (fitted.has_voronoi_cells and vectors_of(fitted).shape[1] == 2):
         raise ValueError("Voronoi cells need a Euclidean model of vectors with two features.")
-    points = fitted.prototypes_.astype(np.float64)
+    points = vectors_of(fitted).astype(np.float64)
     rows = points if X is None else some_rows(fitted, X)
     low, high = np.nanpercentile(np.vstack([points, rows]), [0, 100], axis=0)
     center, size = (low + high) / 2, (high - low).max() or 1.0
@@ -114,36 +109,41 @@ def voronoi(
     axes.add_collection(PolyCollection(cells, facecolors=faces, edgecolors="w", linewidths=0.6))
     if X is not None:
         draw_rows(axes, rows, "0.45")
-    draw_net(axes, points, fitted.edges_[:0], colors)
+    draw_net(axes, points, fitted.edges[:0], colors)
     limits = np.column_stack([low - size / 20, high + size / 20])
     axes.set(aspect="equal", xlim=limits[0], ylim=limits[1])
     colors.explain(axes)
     return axes
 
 
-def shown_features(model: Any, features: Sequence[int | str] | None) -> list[int]:
-    if not isinstance(model, VectorModel):
+def vectors_of(prototypes: Prototypes) -> Floats:
+    if (vectors := prototypes.vectors) is None:
         raise ValueError("This model's prototypes have no features. Draw its embedding.")
-    chosen = range(model.n_features_in_) if features is None else features
+    return vectors
+
+
+def shown_features(prototypes: Prototypes, features: Sequence[int | str] | None) -> list[int]:
+    width = vectors_of(prototypes).shape[1]
+    chosen = range(width) if features is None else features
     if len(chosen) not in (2, 3):
         raise ValueError(f"features must name two or three to draw, not {len(chosen)}.")
-    return [feature_index(model, feature) for feature in chosen]
+    return [feature_index(prototypes, feature) for feature in chosen]
 
 
-def axes_for(model: Any, columns: list[int], ax: Any) -> Any:
+def axes_for(prototypes: Prototypes, columns: list[int], ax: Any) -> Any:
     """With the features' names on them."""
     ax = axes_or_new(ax, "3d" if len(columns) == 3 else None)
     if (len(columns) == 3) != (ax.name == "3d"):
         raise ValueError('Three features need axes with projection="3d", and two need plain ones.')
-    if hasattr(model, "feature_names_in_") or len(columns) < model.n_features_in_:
+    if prototypes.reader.features != (len(columns), None):
         for axis, column in zip("xyz", columns, strict=False):
-            getattr(ax, f"set_{axis}label")(feature_names(model)[column], **AS_TEXT)
+            getattr(ax, f"set_{axis}label")(feature_names(prototypes)[column], **AS_TEXT)
     return ax
 
 
-def some_rows(model: Any, X: Any) -> Floats:
-    table = model._table(X)
-    return take(table, np.arange(0, len(table.rows), 1 + (len(table.rows) - 1) // MOST_ROWS))
+def some_rows(prototypes: Prototypes, X: Any) -> Floats:
+    rows = prototypes.read(X)
+    return np.asarray(rows.take(np.arange(0, len(rows), 1 + (len(rows) - 1) // MOST_ROWS)).values)
 
 
 def draw_rows(ax: Any, rows: Floats, color: str = "0.75") -> Any:

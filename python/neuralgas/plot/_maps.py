@@ -12,15 +12,15 @@ from matplotlib.patches import Circle
 from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 
-from neuralgas._classifier import PrototypeClassifier
-from neuralgas._lattices import HyperbolicLattice
-from neuralgas._maps import MapMixin
+from neuralgas._settings.lattices import HyperbolicLattice
+from neuralgas._tasks.classifier import PrototypeClassifier
 from neuralgas.plot._cells import Cells, cells
 from neuralgas.plot._paint import (
     AS_TEXT,
     NOTHING,
     Paint,
     axes_or_new,
+    drawn,
     feature_index,
     feature_names,
     inner,
@@ -54,11 +54,11 @@ def hits(
 
 def component_plane(model: Any, feature: int | str, *, ax: Axes | None = None) -> Axes:
     """The prototypes' values of one feature, which is given by its index or its name."""
-    som = _map(model)
-    if not hasattr(som, "prototypes_"):
+    som = drawn(_map(model))
+    if (vectors := som.vectors) is None:
         raise ValueError("This map's prototypes have no features. Use prototype_statistic.")
     column = feature_index(som, feature)
-    ax = _fill(model, paint(model, som.prototypes_[:, column]), ax)
+    ax = _fill(model, paint(model, vectors[:, column]), ax)
     ax.set_title(feature_names(som)[column], **AS_TEXT)
     return ax
 
@@ -120,7 +120,7 @@ def outlines(model: Any, labels: ArrayLike | None = None, *, ax: Axes | None = N
 
 
 def _map(model: Any) -> Any:
-    if not isinstance(som := inner(model), MapMixin):
+    if drawn(som := inner(model)).lattice is None:
         raise ValueError(f"A {type(som).__name__} has no lattice. Draw its graph or embedding.")
     return som
 

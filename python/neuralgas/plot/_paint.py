@@ -9,10 +9,13 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba, to_rgba_array
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
-from neuralgas._classes import encode
-from neuralgas._types import Floats
-from neuralgas._wrapper import Wrapper, unfrozen
+from neuralgas._common.types import Floats
+from neuralgas._input.classes import encode
+from neuralgas._models.access import prototypes_of, unfrozen
+from neuralgas._prototypes.protocol import Prototypes
+from neuralgas._tasks.wrapper import Wrapper
 
 # Okabe and Ito's, and then some of Paul Tol's. More categories than these repeat them.
 PALETTE = to_rgba_array(
@@ -32,21 +35,24 @@ def axes_or_new(ax: Any, projection: str | None = None) -> Any:
 
 
 def inner(model: Any) -> Any:
-    """The fitted model of prototypes, out of any wrapper."""
-    model = unfrozen(model)
-    if not hasattr(model, "_fitted"):
-        raise ValueError(f"model must be a neuralgas model, not {model!r}.")
-    model._fitted()
-    return unfrozen(model.model_) if isinstance(model, Wrapper) else model
+    """The model of prototypes, out of any wrapper."""
+    if isinstance(model := unfrozen(model), Wrapper):
+        check_is_fitted(model)
+        return unfrozen(model.model_)
+    return model
 
 
-def feature_names(model: Any) -> list[str]:
-    numbered = [f"Feature {feature}" for feature in range(model.n_features_in_)]
-    return list(getattr(model, "feature_names_in_", numbered))
+def drawn(model: Any) -> Prototypes:
+    return prototypes_of(inner(model))
 
 
-def feature_index(model: Any, feature: int | str) -> int:
-    names = feature_names(model)
+def feature_names(prototypes: Prototypes) -> list[str]:
+    width, names = prototypes.reader.features or (0, None)
+    return list(names or (f"Feature {feature}" for feature in range(width)))
+
+
+def feature_index(prototypes: Prototypes, feature: int | str) -> int:
+    names = feature_names(prototypes)
     if feature not in (*names, *range(-len(names), len(names))):
         raise ValueError(f"There is no feature {feature!r} among the model's {len(names)}.")
     return names.index(feature) if isinstance(feature, str) else int(feature)
@@ -54,7 +60,7 @@ def feature_index(model: Any, feature: int | str) -> int:
 
 def one_for_each(model: Any, values: ArrayLike | None) -> Any:
     """The values, flat and one for each prototype; or else a wrapper's labels; or else None."""
-    count = len(inner(model)._model)
+    count = len(drawn(model))
     if values is None:
         return getattr(model, "prototype_labels_", None)
     if np.size(values) != count:
@@ -88,7 +94,7 @@ def paint(model: Any, values: ArrayLike | None) -> Paint:
     """Floats are amounts, and anything else categories. A cluster of -1 is noise."""
     has_noise = values is None and hasattr(model, "n_clusters_")
     if (flat := one_for_each(model, values)) is None:
-        return Paint(np.tile(PALETTE[0], (len(inner(model)._model), 1)))
+        return Paint(np.tile(PALETTE[0], (len(drawn(model)), 1)))
     if values is not None and flat.dtype.kind == "f":
         scale = ScalarMappable(Normalize(), plt.get_cmap(SCALE).with_extremes(bad=NOTHING))
         return Paint(scale.to_rgba(np.ma.masked_invalid(flat)), scale=scale)

@@ -9,14 +9,21 @@ from matplotlib.animation import ArtistAnimation
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from neuralgas._parameters import one_of
-from neuralgas.plot._graphs import axes_for, draw_net, draw_rows, shown_features, some_rows
-from neuralgas.plot._paint import PALETTE, axes_or_new, inner, paint
+from neuralgas._common.parameters import one_of
+from neuralgas.plot._graphs import (
+    axes_for,
+    draw_net,
+    draw_rows,
+    shown_features,
+    some_rows,
+    vectors_of,
+)
+from neuralgas.plot._paint import PALETTE, axes_or_new, drawn, inner, paint
 
 
 def history(model: Any, name: str = "quantization_error", *, ax: Axes | None = None) -> Axes:
     """One curve of ``history_`` against the epoch. Draw several models on one axes to compare."""
-    fitted = inner(model)
+    drawn(fitted := inner(model))
     if not getattr(fitted, "history_", None):
         raise ValueError("This model has no history: only the epochs of fit are recorded.")
     one_of(*fitted.history_).check("name", name)
@@ -56,10 +63,11 @@ def animation(
         raise ValueError(f"A {type(model).__name__} cannot learn a stream.")
     model, frames = deepcopy(model), []
     for batch in batches:
-        columns = shown_features(model.partial_fit(batch), features)
-        ax = axes_for(model, columns, ax)
-        rows = draw_rows(ax, some_rows(model, batch)[:, columns], "0.6")
-        net = draw_net(ax, model.prototypes_[:, columns], model.edges_, paint(model, None))
+        prototypes = drawn(model.partial_fit(batch))
+        columns = shown_features(prototypes, features)
+        ax = axes_for(prototypes, columns, ax)
+        rows = draw_rows(ax, some_rows(prototypes, batch)[:, columns], "0.6")
+        net = draw_net(ax, vectors_of(prototypes)[:, columns], model.edges_, paint(model, None))
         frames.append([rows, *net])
     if ax is None or not frames:
         raise ValueError("batches must hold at least one array.")

@@ -3,7 +3,8 @@
 use super::{Context, Moves, Response};
 use crate::Float;
 use crate::data::{Batch, Row};
-use crate::search::{Aligned, Codebook, blend};
+use crate::search::Codebook;
+use crate::simd::{Aligned, blend};
 
 /// The temporal Kohonen map (Chappell and Taylor 1993).
 #[derive(Clone)]
@@ -27,10 +28,10 @@ impl<T: Float> Context<T> for Temporal<T> {
         (batch, position): (&Batch<T>, usize),
         response: &mut Response<T>,
     ) {
-        let Response { input_sums, sums, memory, next, .. } = response;
-        let input = (batch.row(position).scale, inputs.sums_of(batch, position, input_sums));
-        blend(inputs.space().level, [input, (self.leak, memory.past(0))], sums);
-        next.copy_from_slice(sums);
+        let Response { input_rdists, rdists, memory, next, .. } = response;
+        let input = (batch.row(position).scale, inputs.rdists_of(batch, position, input_rdists));
+        blend(inputs.space().level, [input, (self.leak, memory.past(0))], rdists);
+        next.copy_from_slice(rdists);
     }
 }
 
@@ -58,11 +59,11 @@ impl<T: Float> Context<T> for Recurrent<T> {
         (batch, position): (&Batch<T>, usize),
         response: &mut Response<T>,
     ) {
-        let (row, Response { sums, memory, next, .. }) = (batch.row(position), response);
-        sums.resize(inputs.padded_count(), T::zero());
-        inputs.integrate(row, self.leak, memory.past(0), next, sums);
+        let (row, Response { rdists, memory, next, .. }) = (batch.row(position), response);
+        rdists.resize(inputs.padded_count(), T::zero());
+        inputs.integrate(row, self.leak, memory.past(0), next, rdists);
         if !row.is_complete() {
-            sums.iter_mut().for_each(|sum| *sum *= row.scale);
+            rdists.iter_mut().for_each(|rdist| *rdist *= row.scale);
         }
     }
 

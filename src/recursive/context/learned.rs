@@ -4,8 +4,9 @@ use super::{Context, Memory, Moves, Response};
 use crate::archive::Archive;
 use crate::data::{Batch, Row};
 use crate::error::require;
-use crate::search::{Aligned, Codebook, MAX_VALUES, Space, Usage, blend, decay};
-use crate::{Error, Float, Result};
+use crate::search::{Codebook, MAX_VALUES, Usage};
+use crate::simd::{Aligned, blend, decay};
+use crate::{Error, Float, Result, Space};
 
 /// Lower activities are 0, since their squares would be subnormal.
 const LEAST_ACTIVITY: f64 = 1e-18;
@@ -73,31 +74,33 @@ impl<T: Float> Context<T> for Learned<T> {
         (batch, position): (&Batch<T>, usize),
         response: &mut Response<T>,
     ) {
-        let Response { weights, input_sums, context_sums, sums, memory, next } = response;
+        let Response { weights, input_rdists, context_rdists, rdists, memory, next } = response;
         let (level, count) = (inputs.space().level, inputs.count());
         let mut measure_contexts = || {
-            for (slot, scratch) in context_sums.iter_mut().enumerate() {
-                self.slots[slot].sums_beside(self.past(memory, slot), position, scratch);
+            for (slot, scratch) in context_rdists.iter_mut().enumerate() {
+                self.slots[slot].rdists_beside(self.past(memory, slot), position, scratch);
             }
         };
         // Sweeps take turns to go backwards, and so start on what is in cache.
         (position % 2 == 1).then(&mut measure_contexts);
-        let input =
-            (weights[0] * batch.row(position).scale, inputs.sums_of(batch, position, input_sums));
+        let input = (
+            weights[0] * batch.row(position).scale,
+            inputs.rdists_of(batch, position, input_rdists),
+        );
         (position % 2 == 0).then(measure_contexts);
-        for (slot, terms) in context_sums.iter().enumerate() {
+        for (slot, terms) in context_rdists.iter().enumerate() {
             let context = (weights[1], &terms[..]);
             match slot {
-                0 => blend(level, [input, context], sums),
-                _ => sums.iter_mut().zip(context.1).for_each(|(sum, &term)| {
-                    *sum = (*sum + context.0 * term).min(T::max_value());
+                0 => blend(level, [input, context], rdists),
+                _ => rdists.iter_mut().zip(context.1).for_each(|(rdist, &term)| {
+                    *rdist = (*rdist + context.0 * term).min(T::max_value());
                 }),
             }
         }
         match self.code {
             Code::Merge(_) => return,
             Code::Activity => {
-                next[..count].copy_from_slice(&sums[..count]);
+                next[..count].copy_from_slice(&rdists[..count]);
                 decay(level, next, 1.0, LEAST_ACTIVITY, 1.0);
             }
             Code::Feedback(leak) => {
@@ -116,10 +119,10 @@ impl<T: Float> Context<T> for Learned<T> {
         response: &Response<T>,
         moves: Moves<T>,
     ) {
-        moves.apply(inputs, row, &response.input_sums);
-        for (slot, sums) in response.context_sums.iter().enumerate() {
+        moves.apply(inputs, row, &response.input_rdists);
+        for (slot, rdists) in response.context_rdists.iter().enumerate() {
             let past = Row::plain(self.past(&response.memory, slot));
-            moves.apply(&mut self.slots[slot], past, sums);
+            moves.apply(&mut self.slots[slot], past, rdists);
         }
     }
 

@@ -3,48 +3,29 @@
 mod leaky;
 mod learned;
 mod places;
+mod rule;
 
 use dyn_clone::DynClone;
+pub use rule::ContextRule;
 
-use self::leaky::{Recurrent, Temporal};
-use self::learned::{Code, Learned};
-use self::places::Places;
 use super::memory::Memory;
 use crate::archive::Archive;
 use crate::data::{Batch, Row};
-use crate::error::require;
-use crate::neighborhood::Map;
-use crate::search::{Aligned, Codebook, Match};
+use crate::search::{Codebook, Match};
+use crate::simd::Aligned;
 use crate::{Float, Result};
 
-#[derive(Clone, Debug)]
-pub enum ContextRule {
-    /// A blend of the last winner's prototype, by `weight`, and its context.
-    Merge { weight: f64, first_context: Vec<f64> },
-    /// Each unit's leaky sum of squared distances: the temporal Kohonen map.
-    Temporal { leak: f64 },
-    /// Each unit's leaky mean of gaps: the recurrent SOM.
-    Recurrent { leak: f64 },
-    /// Every unit's last activity `exp(-distance)`: the recursive SOM.
-    Recursive,
-    /// The leaky sums of every unit's input term.
-    Feedback { leak: f64 },
-    /// The last winner's place on the lattice: the SOM for structured data. Distances on the
-    /// lattice count in multiples of `diameter`.
-    Structured { diameter: f64 },
-}
-
-/// What the units make of one frame. Sums are padded to whole vectors, and padding never wins.
+/// What the units make of one frame. Rdists are padded to whole vectors, and padding never wins.
 #[derive(Clone)]
 pub(super) struct Response<T> {
     pub memory: Memory<T>,
     /// What the input's and each context's squared distances are multiplied by.
     pub weights: [T; 2],
     /// The squared distances from the frame, and from each slot's past.
-    pub input_sums: Aligned<T>,
-    pub context_sums: Vec<Aligned<T>>,
+    pub input_rdists: Aligned<T>,
+    pub context_rdists: Vec<Aligned<T>>,
     /// The model's squared distances.
-    pub sums: Aligned<T>,
+    pub rdists: Aligned<T>,
     /// The past that this frame leaves.
     pub next: Aligned<T>,
 }
@@ -54,9 +35,9 @@ impl<T: Float> Response<T> {
         Self {
             memory: Memory::new(context.blank(), slots),
             weights: [T::one(); 2],
-            input_sums: Aligned::default(),
-            context_sums: vec![Aligned::default(); slots],
-            sums: Aligned::default(),
+            input_rdists: Aligned::default(),
+            context_rdists: vec![Aligned::default(); slots],
+            rdists: Aligned::default(),
             next: context.blank(),
         }
     }
@@ -70,10 +51,14 @@ pub(super) struct Moves<'a, T> {
 }
 
 impl<T: Float> Moves<'_, T> {
-    /// Pulls a codebook towards a row from which it has these sums.
+    /// Pulls a codebook towards a row from which it has these rdists.
     #[inline]
-    pub fn apply(self, codebook: &mut Codebook<T>, row: Row<T>, sums: &[T]) {
-        codebook.pull_all(row, Match { index: self.winner, sum: sums[self.winner] }, self.rates);
+    pub fn apply(self, codebook: &mut Codebook<T>, row: Row<T>, rdists: &[T]) {
+        codebook.pull_all(
+            row,
+            Match { index: self.winner, rdist: rdists[self.winner] },
+            self.rates,
+        );
     }
 }
 
@@ -85,7 +70,7 @@ pub(super) trait Context<T: Float>: DynClone + Send + Sync {
     /// Which values of a past mean something, in the order in which they are saved.
     fn cells(&self, inputs: &Codebook<T>) -> Vec<usize>;
 
-    /// Fills the response's sums.
+    /// Fills the response's rdists.
     fn measure(&self, inputs: &Codebook<T>, frame: (&Batch<T>, usize), response: &mut Response<T>);
 
     /// Moves prototypes towards the row, and contexts towards the pasts.
@@ -96,7 +81,7 @@ pub(super) trait Context<T: Float>: DynClone + Send + Sync {
         response: &Response<T>,
         moves: Moves<T>,
     ) {
-        moves.apply(inputs, row, &response.input_sums);
+        moves.apply(inputs, row, &response.input_rdists);
     }
 
     /// Fills the response's next past, unless `measure` has.
@@ -118,45 +103,3 @@ pub(super) trait Context<T: Float>: DynClone + Send + Sync {
 }
 
 dyn_clone::clone_trait_object!(<T> Context<T> where T: Float);
-
-impl ContextRule {
-    /// For these prototypes, with blank contexts. Only the Merge rule does without a map.
-    pub(super) fn build<T: Float>(
-        &self,
-        inputs: &Codebook<T>,
-        map: Option<&Map>,
-        slots: usize,
-    ) -> Result<Box<dyn Context<T>>> {
-        let share = |value: f64| {
-            require!((0.0..=1.0).contains(&value), "A setting is out of range: {self:?}");
-            Ok(T::of(value))
-        };
-        let learned = |code: Code<T>, blank: &[f64]| Learned::new(code, inputs, blank, slots);
-        let silence = || vec![0.0; inputs.count()];
-        Ok(match (self, map) {
-            (Self::Merge { weight, first_context }, _) => {
-                require!(
-                    first_context.len() == inputs.space().width,
-                    "The first context has the wrong length."
-                );
-                Box::new(learned(Code::Merge(share(*weight)?), first_context)?)
-            }
-            (&Self::Structured { diameter }, Some(map)) => {
-                Box::new(Places::new(map, diameter, slots)?)
-            }
-            (&Self::Temporal { leak }, Some(_)) if slots == 1 => {
-                Box::new(Temporal { leak: share(leak)?, len: inputs.padded_count() })
-            }
-            (&Self::Recurrent { leak }, Some(_)) if slots == 1 => {
-                Box::new(Recurrent { leak: share(leak)?, len: inputs.trace_len() })
-            }
-            (Self::Recursive, Some(_)) if slots == 1 => {
-                Box::new(learned(Code::Activity, &silence())?)
-            }
-            (&Self::Feedback { leak }, Some(_)) if slots == 1 => {
-                Box::new(learned(Code::Feedback(share(leak)?), &silence())?)
-            }
-            _ => return Err(crate::Error::Invalid(format!("{self:?} needs a map of sequences."))),
-        })
-    }
-}

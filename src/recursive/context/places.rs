@@ -12,7 +12,8 @@ use crate::archive::Archive;
 use crate::data::{Batch, Row};
 use crate::error::require;
 use crate::neighborhood::{Lattice, Map, Points};
-use crate::search::{Aligned, Codebook, Level, blend, vectorized};
+use crate::search::Codebook;
+use crate::simd::{Aligned, Level, blend, vectorized};
 use crate::{Error, Float, Result};
 
 #[derive(Clone)]
@@ -76,9 +77,9 @@ impl<T: Float> Context<T> for Places<T> {
         (batch, position): (&Batch<T>, usize),
         response: &mut Response<T>,
     ) {
-        let Response { weights, input_sums, context_sums, sums, memory, .. } = response;
+        let Response { weights, input_rdists, context_rdists, rdists, memory, .. } = response;
         let (level, terms, height) =
-            (inputs.space().level, &mut context_sums[0], self.squared_diameter);
+            (inputs.space().level, &mut context_rdists[0], self.squared_diameter);
         terms.resize(inputs.padded_count(), T::zero());
         terms.fill(T::zero());
         for (slot, (points, vacancies)) in self.slots.iter().enumerate() {
@@ -96,9 +97,11 @@ impl<T: Float> Context<T> for Places<T> {
                 },
             );
         }
-        let input =
-            (weights[0] * batch.row(position).scale, inputs.sums_of(batch, position, input_sums));
-        blend(level, [input, (weights[1] / height, terms)], sums);
+        let input = (
+            weights[0] * batch.row(position).scale,
+            inputs.rdists_of(batch, position, input_rdists),
+        );
+        blend(level, [input, (weights[1] / height, terms)], rdists);
     }
 
     fn pull(
@@ -108,7 +111,7 @@ impl<T: Float> Context<T> for Places<T> {
         response: &Response<T>,
         moves: Moves<T>,
     ) {
-        moves.apply(inputs, row, &response.input_sums);
+        moves.apply(inputs, row, &response.input_rdists);
         self.pull_contexts(inputs.space().level, &response.memory, moves.rates);
     }
 

@@ -7,21 +7,30 @@ mod traces;
 
 use ndarray::Array2;
 
-pub use self::pruning::Usage;
 pub use self::searching::Lookahead;
 use super::narrow::Narrow;
-use super::space::NARROW;
 use super::wide::Wide;
-use super::{Metric, Space};
 use crate::archive::Archive;
-use crate::data::{Picks, Rows, Stage, check};
+use crate::data::{BatchBuffer, Picks, Rows, check_scale, survey_rows};
 use crate::error::require;
 use crate::parallel::Runner;
-use crate::{Error, Float, Result};
+use crate::space::NARROW;
+use crate::{Error, Float, Labels, Result, Space};
 
 pub const MAX_PROTOTYPES: usize = 1_000_000;
 /// In all prototypes, or in all contexts, together. Training holds several tables of this size.
 pub const MAX_VALUES: usize = 1 << 27;
+
+/// What a codebook is arranged for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Usage {
+    /// The nearest prototypes of many rows.
+    Queries,
+    /// The nearest prototypes of one row, a few of which then move. Pruning needs upkeep.
+    Steps,
+    /// Every row meets every prototype, which leaves nothing to prune.
+    Dense,
+}
 
 /// A set of prototypes that can be searched, moved, added to and removed from.
 #[derive(Clone)]
@@ -29,6 +38,8 @@ pub struct Codebook<T> {
     space: Space,
     pub(super) layout: Layout<T>,
     usage: Usage,
+    /// In supervised training. They count in the rdist of a row that has a class.
+    pub(crate) labels: Option<Labels>,
 }
 
 #[derive(Clone)]
@@ -54,7 +65,7 @@ impl<T: Float> Codebook<T> {
             ..=NARROW => Layout::Narrow(Narrow::new(space.width)),
             _ => Layout::Wide(Wide::new(space.stride())),
         };
-        Ok(Self { space, layout, usage: Usage::Queries })
+        Ok(Self { space, layout, usage: Usage::Queries, labels: None })
     }
 
     /// Checks the prototypes as it would rows. For cosine it scales them to unit length.
@@ -64,22 +75,47 @@ impl<T: Float> Codebook<T> {
             count <= MAX_PROTOTYPES,
             "{count} prototypes exceed the limit of {MAX_PROTOTYPES}."
         );
-        let (mut codebook, mut stage) = (Self::empty(space)?, Stage::default());
-        check(&codebook, prototypes, Runner::new(Some(1)))?;
+        let (mut codebook, mut buffer) = (Self::empty(space)?, BatchBuffer::default());
+        codebook.check(prototypes, Runner::new(Some(1)))?;
         for span in space.spans(0..count, 1) {
-            let batch = stage.load(&space, prototypes, Picks::Range(span))?;
+            let batch = buffer.load(&space, prototypes, Picks::Range(span))?;
             batch.rows().for_each(|row| codebook.push(row.values));
         }
         codebook.maintain(0);
         Ok(codebook)
     }
 
+    /// The same prototypes, each with a label vector if there are any.
+    pub fn with_labels(self, labels: Option<Labels>) -> Result<Self> {
+        require!(
+            labels.as_ref().is_none_or(|labels| labels.count() == self.count()),
+            "Each prototype needs a label."
+        );
+        Ok(Self { labels, ..self })
+    }
+
+    pub fn labels(&self) -> Option<&Labels> {
+        self.labels.as_ref()
+    }
+
+    /// Looks at every value, so that training can refuse rows before it changes anything.
+    pub fn check(&self, rows: &Rows, runner: Runner) -> Result<()> {
+        let largest = survey_rows::<T>(&self.space, rows, runner)?;
+        // Tiny rows do no harm beside prototypes of an ordinary size.
+        check_scale::<T>(&self.space, largest).or_else(|error| {
+            let is_ordinary = |value: &T| value.abs().double() >= T::SMALLEST;
+            if self.prototypes().iter().any(is_ordinary) { Ok(()) } else { Err(error) }
+        })
+    }
+
     pub fn save(&self, archive: &mut Archive) {
+        self.labels.iter().for_each(|labels| labels.save(archive));
         self.save_as(["prototypes", "residuals"], archive);
     }
 
     pub fn restore(space: Space, archive: &Archive) -> Result<Self> {
-        Self::restore_from(["prototypes", "residuals"], space, archive)
+        Self::restore_from(["prototypes", "residuals"], space, archive)?
+            .with_labels(Labels::restore(space.metric.norm(), archive)?)
     }
 
     pub fn save_as(&self, [name, residuals_name]: [&str; 2], archive: &mut Archive) {
@@ -179,6 +215,7 @@ impl<T: Float> Codebook<T> {
     pub fn push_between(&mut self, ends: [usize; 2]) {
         let [from, to] = ends.map(|end| self.prototype(end));
         self.push(&from);
+        self.labels.iter_mut().for_each(|labels| labels.push_between(ends));
         let halfway = from.iter().zip(to).map(|(&a, b)| (a + b) * T::of(0.5));
         self.place(self.count() - 1, halfway.collect());
     }
@@ -186,7 +223,7 @@ impl<T: Float> Codebook<T> {
     /// Puts a prototype somewhere else. For cosine, a place with no direction is ignored.
     pub fn place(&mut self, index: usize, mut prototype: Vec<T>) {
         prototype.resize(self.space.stride(), T::zero());
-        if self.space.metric != Metric::Cosine || self.space.normalize(&mut prototype, &[]).is_ok()
+        if !self.space.metric.has_unit_length() || self.space.normalize(&mut prototype, &[]).is_ok()
         {
             let features = prototype.iter().map(|&value| (value, T::zero()));
             either_layout!(&mut self.layout, layout => layout.write(index, features));
@@ -196,5 +233,6 @@ impl<T: Float> Codebook<T> {
     /// Removes a prototype. The last one takes over its index.
     pub fn swap_remove(&mut self, index: usize) {
         either_layout!(&mut self.layout, layout => layout.swap_remove(index));
+        self.labels.iter_mut().for_each(|labels| labels.swap_remove(index));
     }
 }

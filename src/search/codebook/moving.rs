@@ -5,10 +5,10 @@ use fearless_simd::Simd;
 use super::{Codebook, Layout, Usage, either_layout};
 use crate::Float;
 use crate::data::Row;
-use crate::search::simd::dispatch;
-use crate::search::term::Squared;
-use crate::search::wide::{self, squared_norm};
-use crate::search::{Match, Metric, narrow};
+use crate::metric::{Squared, squared_norm};
+use crate::search::wide::{self};
+use crate::search::{Match, narrow};
+use crate::simd::dispatch;
 
 /// Evaluates `$body` for the codebook's layout, with the length of `$values` known to the compiler.
 macro_rules! unrolled_layout {
@@ -34,6 +34,10 @@ impl<T: Float> Codebook<T> {
         (neighbors, neighbor_rate): (impl Iterator<Item = usize> + Clone, T),
     ) {
         let (values, moved) = (row.values, neighbors.clone());
+        if let Some(labels) = &mut self.labels {
+            labels.pull(winner.index, row.class, winner_rate.double());
+            moved.clone().for_each(|index| labels.pull(index, row.class, neighbor_rate.double()));
+        }
         let lowest_rate = if neighbor_rate > T::zero() { neighbor_rate } else { winner_rate };
         let step = self.squared_step(winner, lowest_rate);
         unrolled_layout!(self, |simd, layout, values| {
@@ -45,7 +49,7 @@ impl<T: Float> Codebook<T> {
                 layout.pull::<_, false>(simd, values, neighbor_rate, neighbors);
             }
         });
-        if self.space.metric == Metric::Cosine {
+        if self.space.metric.has_unit_length() {
             either_layout!(&mut self.layout, layout => dispatch!(self.space.level, simd => {
                 for index in once(winner.index).chain(moved) {
                     layout.rescale(simd, index);
@@ -58,7 +62,8 @@ impl<T: Float> Codebook<T> {
     /// rates padded with zeros to whole vectors.
     pub fn pull_all(&mut self, row: Row<T>, winner: Match<T>, rates: &[T]) {
         assert_eq!(self.usage, Usage::Dense);
-        let (values, rescales) = (row.values, self.space.metric == Metric::Cosine);
+        self.labels.iter_mut().for_each(|labels| labels.pull_all(row.class, rates));
+        let (values, rescales) = (row.values, self.space.metric.has_unit_length());
         let step = self.squared_step(winner, rates[winner.index] * T::of(1.0 / 16.0));
         unrolled_layout!(self, |simd, layout, values| {
             if !row.is_complete() || is_blurred(simd, values, step) {
@@ -71,7 +76,7 @@ impl<T: Float> Codebook<T> {
 
     #[inline(always)]
     fn squared_step(&self, winner: Match<T>, rate: T) -> T {
-        self.space.metric.squared_length(winner.sum) * rate * rate
+        self.space.metric.squared_length(winner.rdist) * rate * rate
     }
 }
 

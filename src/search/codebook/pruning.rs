@@ -1,20 +1,8 @@
 //! When to prune, and what a search then costs. None of this affects a result.
 
-use super::{Codebook, Layout};
-use crate::Float;
-use crate::search::simd::dispatch;
-use crate::search::{Metric, Strategy};
-
-/// What a codebook is arranged for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Usage {
-    /// The nearest prototypes of many rows.
-    Queries,
-    /// The nearest prototypes of one row, a few of which then move. Pruning needs upkeep.
-    Steps,
-    /// Every row meets every prototype, which leaves nothing to prune.
-    Dense,
-}
+use super::{Codebook, Layout, Usage};
+use crate::simd::dispatch;
+use crate::{Float, Strategy};
 
 impl<T: Float> Codebook<T> {
     pub fn usage(&self) -> Usage {
@@ -55,9 +43,10 @@ impl<T: Float> Codebook<T> {
         let (metric, strategy) = (self.space.metric, self.space.strategy);
         let tiles = match (&self.layout, self.usage) {
             (_, Usage::Dense) => return false,
+            _ if self.labels.is_some() => return false,
             (Layout::Narrow(_), Usage::Queries) => 32,
             (Layout::Narrow(_), Usage::Steps) => 56,
-            (Layout::Wide(_), _) if metric == Metric::Manhattan => return false,
+            (Layout::Wide(_), _) if !metric.norm().has_dot_product() => return false,
             (Layout::Wide(_), Usage::Queries) => 2 + 64 / self.space.stride(),
             (Layout::Wide(_), Usage::Steps) => 3 + 192 / self.space.stride(),
         };

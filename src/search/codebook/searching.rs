@@ -6,13 +6,13 @@ use fearless_simd::Simd;
 use super::{Codebook, Layout, Usage, either_layout};
 use crate::Float;
 use crate::data::{Batch, Row};
+use crate::metric::{Squared, Term, with_term};
 use crate::search::narrow::{self, Narrow};
 use crate::search::screen::{BLOCK, Estimates};
-use crate::search::simd::dispatch;
-use crate::search::term::{Term, with_term};
 use crate::search::tree::Frontier;
 use crate::search::wide::{self, Wide};
-use crate::search::{Aligned, Match};
+use crate::search::{Match, lowest};
+use crate::simd::{Aligned, dispatch};
 
 /// What is known in advance about the next few rows of a batch.
 #[derive(Clone, Default)]
@@ -21,6 +21,7 @@ pub struct Lookahead<T> {
     homes: [usize; BLOCK],
     frontier: Frontier<T>,
     estimates: Estimates,
+    rdists: Aligned<T>,
 }
 
 impl<T> Lookahead<T> {
@@ -48,7 +49,7 @@ impl<T: Float> Codebook<T> {
             self.maintain(BLOCK.min(batch.count() - position));
             self.look_ahead::<N>(batch, position, ahead);
         }
-        let mut found = [[Match { index: 0, sum: T::zero() }; N]];
+        let mut found = [[Match { index: 0, rdist: T::zero() }; N]];
         self.search(batch, position, ahead, &mut found);
         found[0]
     }
@@ -60,7 +61,7 @@ impl<T: Float> Codebook<T> {
         ahead: &mut Lookahead<T>,
         found: &mut Vec<[Match<T>; N]>,
     ) {
-        found.resize(batch.count(), [Match { index: 0, sum: T::zero() }; N]);
+        found.resize(batch.count(), [Match { index: 0, rdist: T::zero() }; N]);
         let block = if self.is_pruned() { BLOCK } else { usize::MAX };
         for (number, found) in found.chunks_mut(block).enumerate() {
             self.look_ahead::<N>(batch, number * BLOCK, ahead);
@@ -102,6 +103,9 @@ impl<T: Float> Codebook<T> {
         found: &mut [[Match<T>; N]],
     ) {
         assert!(N <= self.count(), "too few prototypes");
+        if self.labels.is_some() {
+            return self.scan_with_labels(batch, first, &mut ahead.rdists, found);
+        }
         let (metric, rows) = (self.space.metric, batch.values_from(first));
         let (slots, sample) = (first - ahead.covers.start.., batch.row(first).values);
         match &self.layout {
@@ -116,7 +120,13 @@ impl<T: Float> Codebook<T> {
                     let (row, values) = (batch.row(position), batch.row(position).values);
                     *found = match &layout.screen {
                         Some(screen) if row.is_complete() => {
-                            screen.search(simd, layout, values, &mut ahead.estimates, slot)
+                            screen.search(
+                                simd,
+                                #[inline(always)]
+                                |index| layout.measure::<_, Squared>(simd, index, values),
+                                &mut ahead.estimates,
+                                slot,
+                            )
                         }
                         _ => with_term!(metric, row, M => wide::unrolled!(values => layout.scan::<_, M, N>(simd, values))),
                     };
@@ -125,14 +135,30 @@ impl<T: Float> Codebook<T> {
         }
         if !batch.is_complete() {
             for (position, found) in (first..).zip(found) {
-                found.iter_mut().for_each(|found| found.sum *= batch.row(position).scale);
+                found.iter_mut().for_each(|found| found.rdist *= batch.row(position).scale);
             }
         }
     }
 
-    /// The sums of a few rows with every prototype. Each row's are padded with infinity to whole
+    /// No bound covers the labels' term, so every prototype is measured.
+    fn scan_with_labels<const N: usize>(
+        &self,
+        batch: &Batch<T>,
+        first: usize,
+        scratch: &mut Aligned<T>,
+        found: &mut [[Match<T>; N]],
+    ) {
+        for (position, found) in (first..).zip(found) {
+            let (rdists, scale) =
+                (self.rdists_of(batch, position, scratch), batch.row(position).scale);
+            *found = lowest(self.space.level, rdists)
+                .map(|index| Match { index, rdist: rdists[index] * scale });
+        }
+    }
+
+    /// The rdists of a few rows with every prototype. Each row's are padded with infinity to whole
     /// vectors, and unlike those of a [`Match`] they are not yet multiplied by the row's scale.
-    pub fn all_sums<'a>(
+    pub fn all_rdists<'a>(
         &self,
         batch: &Batch<T>,
         positions: Range<usize>,
@@ -156,9 +182,9 @@ impl<T: Float> Codebook<T> {
         let rows = positions.map(|position| batch.row(position));
         match &self.layout {
             Layout::Narrow(layout) => dispatch!(self.space.level, simd => {
-                for (row, target) in rows.zip(scratch.chunks_exact_mut(padded)) {
+                for (row, target) in rows.clone().zip(scratch.chunks_exact_mut(padded)) {
                     let values = row.values;
-                    with_term!(metric, row, M => narrow::unrolled!(values => layout.all_sums::<_, M>(simd, values, target)));
+                    with_term!(metric, row, M => narrow::unrolled!(values => layout.all_rdists::<_, M>(simd, values, target)));
                 }
             }),
             Layout::Wide(layout) => dispatch!(self.space.level, simd => {
@@ -167,15 +193,19 @@ impl<T: Float> Codebook<T> {
                 for first in (0..padded).step_by(slab) {
                     for (row, target) in rows.clone().zip(scratch.chunks_exact_mut(padded)) {
                         let (values, target) = (row.values, &mut target[first..padded.min(first + slab)]);
-                        with_term!(metric, row, M => wide::unrolled!(values => layout.sums_from::<_, M>(simd, first, backwards, values, target)));
+                        with_term!(metric, row, M => wide::unrolled!(values => layout.rdists_from::<_, M>(simd, first, backwards, values, target)));
                     }
                 }
             }),
         }
+        if let Some(labels) = &self.labels {
+            rows.zip(scratch.chunks_exact_mut(padded))
+                .for_each(|(row, rdists)| labels.add_terms(row.class, rdists));
+        }
         scratch.chunks_exact(padded)
     }
 
-    /// Calls `visit` with each row of the batch and its sums, as [`Codebook::all_sums`] gives them.
+    /// Calls `visit` with each row of the batch and its rdists, as [`Codebook::all_rdists`] gives them.
     pub fn for_each_row(
         &self,
         batch: &Batch<T>,
@@ -184,16 +214,17 @@ impl<T: Float> Codebook<T> {
     ) {
         for first in (0..batch.count()).step_by(BLOCK) {
             let positions = first..batch.count().min(first + BLOCK);
-            for (position, sums) in positions.clone().zip(self.all_sums(batch, positions, scratch))
+            for (position, rdists) in
+                positions.clone().zip(self.all_rdists(batch, positions, scratch))
             {
-                visit(batch.row(position), sums);
+                visit(batch.row(position), rdists);
             }
         }
     }
 
-    /// The sums of one row, as [`Codebook::all_sums`] gives them.
+    /// The rdists of one row, as [`Codebook::all_rdists`] gives them.
     #[inline]
-    pub fn sums_of<'a>(
+    pub fn rdists_of<'a>(
         &self,
         batch: &Batch<T>,
         position: usize,
@@ -206,7 +237,7 @@ impl<T: Float> Codebook<T> {
 
     /// The same for a complete, padded row that goes with the row at `position` of some batch.
     #[inline]
-    pub fn sums_beside<'a>(
+    pub fn rdists_beside<'a>(
         &self,
         row: &[T],
         position: usize,
@@ -215,13 +246,13 @@ impl<T: Float> Codebook<T> {
         self.sweep(&Batch::single(row), 0..1, position % 2 == 1, scratch).next().expect("one row")
     }
 
-    /// The sum of a row with one prototype, multiplied by the row's scale.
+    /// The rdist of a row with one prototype, multiplied by the row's scale.
     #[inline]
     pub fn measure(&self, row: Row<T>, index: usize) -> T {
         let found = either_layout!(&self.layout, layout => dispatch!(self.space.level, simd => {
             with_term!(self.space.metric, row, M => layout.measure::<_, M>(simd, index, row.values))
         }));
-        found.sum * row.scale
+        found.rdist * row.scale
     }
 
     pub fn padded_count(&self) -> usize {

@@ -7,9 +7,10 @@ use fearless_simd::prelude::*;
 use super::{Codebook, Layout, either_layout};
 use crate::Float;
 use crate::data::Row;
-use crate::search::simd::{Vector, dispatch, load, set_bits, splat};
-use crate::search::term::{SquaredNorm, shift};
-use crate::search::wide::tile_sums;
+use crate::metric::SquaredNorm;
+use crate::search::step::shift;
+use crate::search::wide::tile_rdists;
+use crate::simd::{Vector, dispatch, load, set_bits, splat};
 
 impl<T: Float> Codebook<T> {
     pub fn trace_len(&self) -> usize {
@@ -24,12 +25,12 @@ impl<T: Float> Codebook<T> {
         }
     }
 
-    /// Writes `leak * before + (1 - leak) * gap` to `after`, and its squared lengths to `sums`.
-    pub fn integrate(&self, row: Row<T>, leak: T, before: &[T], after: &mut [T], sums: &mut [T]) {
+    /// Writes `leak * before + (1 - leak) * gap` to `after`, and its squared lengths to `rdists`.
+    pub fn integrate(&self, row: Row<T>, leak: T, before: &[T], after: &mut [T], rdists: &mut [T]) {
         let (row, size) = (row.values, T::LANES * row.values.len());
         let values = either_layout!(&self.layout, layout => &layout.values[..]);
         let is_narrow = matches!(self.layout, Layout::Narrow(_));
-        dispatch!(self.space.level, simd => for (tile, sums) in sums.chunks_exact_mut(T::LANES).enumerate() {
+        dispatch!(self.space.level, simd => for (tile, rdists) in rdists.chunks_exact_mut(T::LANES).enumerate() {
             let (values, before) = (&values[tile * size..][..size], &before[tile * size..][..size]);
             let after = &mut after[tile * size..][..size];
             let mut squares = splat(simd, T::zero());
@@ -48,11 +49,11 @@ impl<T: Float> Codebook<T> {
                         trace.store_slice(&mut after[cell..][..T::LANES]);
                     }
                 }
-                squares = tile_sums::<T, _, SquaredNorm>(simd, after, row);
+                squares = tile_rdists::<T, _, SquaredNorm>(simd, after, row);
             }
-            squares.store_slice(sums);
+            squares.store_slice(rdists);
         });
-        sums[self.count()..].fill(T::infinity());
+        rdists[self.count()..].fill(T::infinity());
     }
 
     /// Moves each prototype by its rate times its trace.

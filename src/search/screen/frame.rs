@@ -2,11 +2,14 @@
 
 use fearless_simd::{f32x16, i32x16, prelude::*};
 
-use super::{ROUNDING, TILE};
 use crate::Float;
-use crate::search::Aligned;
-use crate::search::space::PADDING;
+use crate::simd::Aligned;
+use crate::space::PADDING;
 
+/// Prototypes in a tile of copies. The tiles come in pairs, as the kernel takes them.
+pub(super) const TILE: usize = 16;
+/// Bounds the relative rounding error of the few float32 operations in an estimate.
+pub(super) const ROUNDING: f32 = 2e-6;
 /// The norm of every copy: it fits 16 bits, and the product of two fits 32.
 const NORM: f32 = 32_000.0;
 /// Vectors are kept within this factor of unit length, where float32 can square them.

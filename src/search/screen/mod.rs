@@ -15,26 +15,20 @@ use std::array::from_fn;
 
 use fearless_simd::{f32x16, i16x32, i32x16, mask32x16, prelude::*};
 
-use self::frame::{Copied, Frame};
+use self::frame::{Copied, Frame, ROUNDING, TILE};
 use super::Match;
-use super::simd::{Aligned, set_bits};
-use super::term::Squared;
-use super::wide::Wide;
 use crate::Float;
+use crate::simd::{Aligned, set_bits};
 
 /// Rows that share one pass over the prototypes.
 pub(crate) const BLOCK: usize = 8;
-/// Prototypes in a tile of copies. The tiles come in pairs, as the kernel takes them.
-const TILE: usize = 16;
-/// Bounds the relative rounding error of the few float32 operations in an estimate.
-const ROUNDING: f32 = 2e-6;
 /// Redoing a copy costs about as much as measuring this many prototypes exactly.
 const REFRESH_COST: usize = 3;
 
 #[derive(Clone)]
 pub(super) struct Screen<T> {
     frame: Frame<T>,
-    /// Converts an exact sum's root to the frame, rounding up by the sum's own error.
+    /// Converts an exact rdist's root to the frame, rounding up by the rdist's own error.
     reach: T,
     len: usize,
     /// Each tile holds its prototypes' first words, then their second words, and so on.
@@ -137,11 +131,11 @@ impl<T: Float> Screen<T> {
         }
     }
 
-    /// An upper bound on the true distance behind a computed sum, underflow included.
+    /// An upper bound on the true distance behind a computed rdist, underflow included.
     #[inline(always)]
-    pub fn in_frame(&self, sum: T) -> f32 {
+    pub fn in_frame(&self, rdist: T) -> f32 {
         let underflow = T::min_positive_value() * T::of_index(self.frame.center.len());
-        ((sum + underflow).sqrt() * self.reach).double() as f32
+        ((rdist + underflow).sqrt() * self.reach).double() as f32
     }
 
     /// Balances the cost of redoing copies against the cost of the rivals that lag lets in.
@@ -305,24 +299,23 @@ impl<T: Float> Screen<T> {
         favorites
     }
 
-    /// The `N` nearest prototypes for the row at `position` in the block.
+    /// The `N` nearest prototypes for the row at `position` in the block. `measure` is exact.
     #[inline(always)]
     pub fn search<S: Simd, const N: usize>(
         &self,
         simd: S,
-        exact: &Wide<T>,
-        row: &[T],
+        measure: impl Fn(usize) -> Match<T>,
         estimates: &mut Estimates,
         position: usize,
     ) -> [Match<T>; N] {
         let lanes = self.steps.len();
         let squares = estimates.squares[position * lanes..][..lanes].as_chunks().0;
         let favorites: [usize; N] = from_fn(|place| estimates.favorites[position][place]);
-        let mut best = [Match { index: 0, sum: T::infinity() }; N];
+        let mut best = [Match { index: 0, rdist: T::infinity() }; N];
         for index in favorites {
-            exact.measure::<S, Squared>(simd, index, row).enter(&mut best);
+            measure(index).enter(&mut best);
         }
-        let reach = self.in_frame(best[N - 1].sum) + estimates.rows[position].slack;
+        let reach = self.in_frame(best[N - 1].rdist) + estimates.rows[position].slack;
         let slacks = self.slacks.as_chunks::<TILE>().0;
 
         // Usually only the favorites are in reach. Counting shows that without a branch.
@@ -337,7 +330,7 @@ impl<T: Float> Screen<T> {
                 for lane in set_bits(rivals(simd, squares, slacks, reach).to_bitmask()) {
                     let index = tile * TILE + lane;
                     if index < self.len && !favorites.contains(&index) {
-                        exact.measure::<S, Squared>(simd, index, row).enter(&mut best);
+                        measure(index).enter(&mut best);
                     }
                 }
             }

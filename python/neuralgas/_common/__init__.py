@@ -1,0 +1,1 @@
+"""What every layer uses: types, parameter rules, graphs and grouped statistics."""

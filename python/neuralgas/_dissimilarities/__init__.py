@@ -1,1 +1,0 @@
-"""Models of items that are known only by their dissimilarities."""

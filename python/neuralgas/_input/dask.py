@@ -1,0 +1,94 @@
+"""A Dask array, whose chunks are worked on wherever the active scheduler has them."""
+
+import operator
+from collections.abc import Callable
+from functools import cached_property, reduce
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+
+from neuralgas._common.types import Floats
+from neuralgas._input.arrays import aligned, precision
+from neuralgas._input.reader import Reader
+from neuralgas._input.rows import Job, Rows, run
+
+_BRANCHES = 4
+
+
+def as_whole_rows(X: Any) -> Any:
+    """A Dask array of floats in which each chunk holds whole rows."""
+    array = da.asarray(X)
+    if array.ndim != 2:
+        raise ValueError(f"X must have 2 dimensions, not {array.ndim}. Reshape it.")
+    array = _with_known_sizes(array) if np.isnan(array.shape[1]) else array
+    return array.rechunk({1: -1}).astype(precision(array.dtype))
+
+
+class DaskRows(Rows):
+    is_dense, is_chunked, is_lazy = False, True, True
+
+    def __len__(self) -> int:
+        """Unknown chunk sizes take a pass to find, so that waits until they are needed."""
+        self.values = _with_known_sizes(self.values)
+        return super().__len__()
+
+    def total(self, job: Job, combine: Callable[[Any, Any], Any] = operator.add) -> Any:
+        """The results meet in a tree that depends on the chunks alone, and so do the bits."""
+        shared = dask.delayed([job, self._task_reader], traverse=False)
+        results = [dask.delayed(_run)(shared, *chunk) for chunk in self._chunks]
+        while len(results) > 1:
+            groups = (results[at : at + _BRANCHES] for at in range(0, len(results), _BRANCHES))
+            results = [dask.delayed(reduce)(combine, group) for group in groups]
+        return results[0].compute(optimize_graph=False)
+
+    def by_row(self, job: Job, width: int, dtype: Any) -> Any:
+        sizes, shared = self.values.chunks[0], [job, self._task_reader]
+        firsts = np.cumsum([0, *sizes])
+
+        def answer(rows: Floats, block_id: tuple[int, int]) -> Any:
+            if len(rows) == 0:
+                return np.empty((0, width), dtype)
+            # Where the sizes are unknown, an error counts the rows of its own chunk.
+            return _run(shared, rows, None, None, int(np.nan_to_num(firsts[block_id[0]])))
+
+        meta = np.empty((0, 0), dtype)
+        return self.values.map_blocks(answer, chunks=(sizes, (width,)), meta=meta)
+
+    def _gathered(self, spans: list[slice]) -> Floats:
+        return np.asarray(aligned(da.concatenate([self.values[span] for span in spans]).compute()))
+
+    @property
+    def _task_reader(self) -> Reader:
+        """Dask runs a task on each of a worker's threads, so by default a task starts no more."""
+        return self.reader._replace(n_threads=self.reader.n_threads or 1)
+
+    @cached_property
+    def _chunks(self) -> list[tuple[Any, Any, Any, int]]:
+        """The values, weights, classes and first row of each chunk that has rows."""
+        if len(self) == 0:
+            raise ValueError("X has no rows.")
+        sizes = self.values.chunks[0]
+        # These go to the workers once, which keep them for as long as the arrays live.
+        self._sent = [
+            None if column is None else da.from_array(column, chunks=(sizes,)).persist()
+            for column in (self.weights, self.classes)
+        ]
+        # Optimizing would part persisted chunks from their futures.
+        values, weights, classes = (
+            [None] * len(sizes) if part is None else part.to_delayed(optimize_graph=False).ravel()
+            for part in (self.values, *self._sent)
+        )
+        firsts = np.cumsum([0, *sizes]).tolist()
+        return [(values[i], weights[i], classes[i], firsts[i]) for i in np.flatnonzero(sizes)]
+
+
+def _with_known_sizes(array: Any) -> Any:
+    return array.copy().compute_chunk_sizes() if np.isnan(array.shape).any() else array
+
+
+def _run(shared: list[Any], values: Any, weights: Any, classes: Any, first_row: int) -> Any:
+    job, reader = shared
+    chunk = Rows(aligned(values), reader, aligned(weights), aligned(classes), None, first_row)
+    return run(job, chunk)

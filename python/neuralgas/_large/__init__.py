@@ -1,1 +1,0 @@
-"""Rows that are not one dense array in memory: on disk, on Dask workers, or sparse."""

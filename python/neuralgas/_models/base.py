@@ -1,0 +1,314 @@
+"""What every model can do, whatever its items are: fit all or nothing, and answer queries."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags, get_tags
+
+from neuralgas import _core
+from neuralgas._common import graph, statistics
+from neuralgas._common.parameters import (
+    as_generator,
+    check_parameters,
+    integer,
+    one_of,
+    parameter_names,
+)
+from neuralgas._common.types import Callback, Doubles, Floats, Indices, Seed
+from neuralgas._input.arrays import aligned, as_values, refuse_all_zero
+from neuralgas._input.classes import Supervision
+from neuralgas._input.layout import flattened
+from neuralgas._input.reader import Reader
+from neuralgas._input.rows import Rows
+from neuralgas._prototypes import unfolding
+from neuralgas._prototypes.paths import u_matrix
+from neuralgas._prototypes.protocol import Prototypes
+from neuralgas._storage.estimator import Estimator
+from neuralgas._training.monitor import Monitor
+from neuralgas._training.plan import Fit
+
+P = TypeVar("P", bound=Prototypes)
+
+_in_training: dict[int, object] = {}
+"""The ids of the estimators that are training. A lock on each would get in the way of pickle."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC, Generic[P]):
+    """A subclass for each kind of input turns that into fitted prototypes."""
+
+    shuffle: bool = True
+    random_state: Seed = None
+    n_threads: int | None = None
+    verbose: bool = False
+    callback: Callback = None
+
+    if TYPE_CHECKING:
+        _state: P = field(init=False)
+    _takes_trees: ClassVar[bool] = False
+
+    @abstractmethod
+    def _train(
+        self,
+        X: Any,
+        sample_weight: ArrayLike | None,
+        random: np.random.Generator,
+        monitor: Monitor,
+        supervision: Supervision | None,
+    ) -> Fit: ...
+
+    @property
+    def n_prototypes_(self) -> int:
+        """How many prototypes there are."""
+        return len(self._fitted())
+
+    @property
+    def edges_(self) -> Indices:
+        """Sorted pairs of linked prototypes, of shape (n_edges, 2). A map has its lattice's."""
+        return self._fitted().edges
+
+    def predict(self, X: ArrayLike) -> Any:
+        """The index of each row's nearest prototype. Ties go to the lowest index."""
+        prototypes = self._fitted()
+        return prototypes.winners(prototypes.read(X))
+
+    def fit_predict(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Any:
+        """Fit, and return ``labels_``."""
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    def transform(self, X: Any) -> Floats:
+        """The distance from each item to every prototype, of shape (n_items, n_prototypes).
+
+        For a sequence or a tree, it is how close any of its frames comes.
+        """
+        prototypes = self._fitted()
+        return prototypes.distances(prototypes.read(X))
+
+    def score_samples(self, X: ArrayLike) -> Any:
+        """Minus each row's distance to its nearest prototype, so that low means novel."""
+        return self._scores(self._fitted().read(X))
+
+    def score(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> float:
+        """The mean of ``score_samples``: minus the quantization error."""
+        return -self._mean(X, sample_weight, _winner_distances)
+
+    def quantization_error(self, X: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The mean distance from a row to its nearest prototype."""
+        return self._mean(X, sample_weight, _winner_distances)
+
+    def topographic_error(self, X: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows whose two nearest prototypes are not adjacent.
+
+        Edges that were learned from some rows suit those rows, so measure on others.
+        """
+        if self.n_prototypes_ < 2:
+            raise ValueError("The topographic error needs at least two prototypes.")
+        return self._mean(X, sample_weight, partial(_are_unlinked, self._state.adjacent_pairs))
+
+    def nearest_prototypes(self, X: ArrayLike, count: int = 2) -> tuple[Any, Any]:
+        """The distances and indices of each row's nearest prototypes, both (n_rows, count)."""
+        return self._nearest(self._fitted().read(X), count)
+
+    def hit_counts(self, X: Any, sample_weight: ArrayLike | None = None) -> NDArray[Any]:
+        """How many rows each prototype wins, or how much weight."""
+        prototypes = self._fitted()
+        return prototypes.hit_counts(prototypes.read(X, sample_weight))
+
+    def prototype_statistic(
+        self, X: Any, values: Any, statistic: str = "mean", sample_weight: ArrayLike | None = None
+    ) -> Doubles:
+        """A statistic of outside values over the rows that each prototype wins.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+        values : array-like of shape (n_rows,) or (n_rows, n_columns)
+            NaN is left out. A prototype with no values gets NaN.
+        statistic : {"mean", "median", "sum", "std", "var", "min", "max"}
+        sample_weight : array-like of shape (n_rows,), optional
+            Whole weights give the result of repeated rows.
+
+        Returns
+        -------
+        ndarray of shape (n_prototypes,) or (n_prototypes, n_columns)
+        """
+        one_of(*statistics.STATISTICS).check("statistic", statistic)
+        prototypes = self._fitted()
+        rows = prototypes.read(X, sample_weight)
+        winners = np.asarray(prototypes.winners(rows))
+        columns = as_values(rows.layout.flat(values) if rows.layout else values, len(winners))
+        return statistics.summarize(winners, len(prototypes), columns, rows.weights, statistic)
+
+    def prototype_distances(self) -> Floats:
+        """The distances between prototypes, of shape (n_prototypes, n_prototypes)."""
+        distances = self._fitted().distances_from(np.arange(self.n_prototypes_))
+        if self._state.distance_power == 1:
+            # Scaling a prototype to unit length once more can change its last bit.
+            distances = np.minimum(distances, distances.T)
+            np.fill_diagonal(distances, 0)
+        return distances
+
+    def u_matrix(self) -> Doubles:
+        """Each prototype's mean distance to its neighbors along ``edges_``; NaN without any.
+
+        For a map, the result has the lattice's shape.
+        """
+        return u_matrix(self._fitted())
+
+    def embedding(self) -> Floats:
+        """A point in the plane for each prototype, of shape (n_prototypes, 2).
+
+        It is classical MDS on the distances along ``edges_``, so it unfolds a curved sheet.
+        Separate components are joined by their shortest links. Beyond 1,000 prototypes, the
+        distances to 250 of them stand in for all.
+        """
+        return unfolding.embedding(self._fitted())[0]
+
+    def project(self, X: Any) -> Any:
+        """Each row's place in ``embedding``, between its winner and the neighbors of that."""
+        prototypes = self._fitted()
+        rows, (points, _) = prototypes.read(X), unfolding.embedding(prototypes)
+        return rows.nested(unfolding.projection(prototypes, rows, points))
+
+    def adjacency_matrix(self) -> sparse.csr_array:
+        """A symmetric sparse matrix with 1 for each edge."""
+        return graph.adjacency_matrix(self.n_prototypes_, self.edges_)
+
+    def connected_components(self) -> Indices:
+        """The component of each prototype. Index it with ``predict(X)`` for those of rows."""
+        return graph.connected_components(self.n_prototypes_, self.edges_)
+
+    def to_networkx(self) -> Any:
+        """A ``networkx.Graph`` on the prototypes' indices. Nodes say what they stand for."""
+        return graph.to_networkx(self.n_prototypes_, self.edges_, self._state.node_attributes(), {})
+
+    def _fitted(self) -> P:
+        # check_is_fitted would take longer than a small query.
+        if "_state" not in self.__dict__:
+            self._check_fitted()
+        return self._state
+
+    def _scores(self, rows: Rows) -> Any:
+        distances = self._state.nearest(rows, 1, False, True).distances[:, 0]
+        distances *= -1
+        return rows.nested(distances)
+
+    def _nearest(self, rows: Rows, count: int) -> tuple[Any, Any]:
+        integer(1, len(self._state)).check("count", count)
+        nearest = self._state.nearest(rows, count)
+        return rows.nested(nearest.distances), rows.nested(nearest.indices)
+
+    def _mean(self, X: Any, sample_weight: ArrayLike | None, measure: Callable[..., Any]) -> float:
+        prototypes = self._fitted()
+        rows = prototypes.read(X, sample_weight)
+        total, weight = sums = rows.total(prototypes.job(rows, _sums, measure))
+        refuse_all_zero(sums[1:])
+        return float(total / weight)
+
+    def _fit(
+        self, X: Any, sample_weight: ArrayLike | None, supervision: Supervision | None = None
+    ) -> Fit:
+        with self._starting_over():
+            title = type(self).__name__ if self.verbose else None
+            monitor = Monitor(title, None if self.callback is None else self._after_epoch)
+            fit = self._train(
+                X, sample_weight, as_generator(self.random_state), monitor, supervision
+            )
+            self._adopt(fit.prototypes, monitor)
+            self.labels_ = fit.winners
+        return fit
+
+    def _after_epoch(self, prototypes: P, monitor: Monitor) -> bool:
+        self._adopt(prototypes, monitor)
+        verdict = self.callback and self.callback(self)
+        return verdict is True or verdict is np.True_
+
+    def _adopt(self, prototypes: P, monitor: Monitor | None = None) -> None:
+        """Make these the model's prototypes."""
+        self.__dict__.update(prototypes.reader.attributes())
+        self._state = prototypes.with_reader(self._reader())
+        if monitor is not None:
+            self.n_epochs_, self.history_ = monitor.n_epochs, monitor.history
+
+    def _reader(self) -> Reader:
+        return Reader.of(self, takes_trees=self._takes_trees)
+
+    def _claim(self) -> None:
+        if _in_training.setdefault(id(self), claim := object()) is not claim:
+            raise RuntimeError(
+                "This model is already training. Let one fit or partial_fit end before the next."
+            )
+
+    def _release(self) -> None:
+        del _in_training[id(self)]
+
+    @contextmanager
+    def _starting_over(self) -> Iterator[None]:
+        """Forget what was fitted, and bring it back if anything goes wrong."""
+        self._claim()
+        before = dict(vars(self))
+        try:
+            check_parameters(self)
+            self._set_fitted()
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+        finally:
+            self._release()
+
+    def _complete_loading(self) -> None:
+        self._state = self._state.with_reader(self._reader())
+        nested, vectors = vars(self).get("labels_", np.zeros(1, np.int64)), self._state.vectors
+        labels = flattened(nested) if get_tags(self).input_tags.three_d_array else nested
+        if not (
+            (labels.dtype, labels.ndim) == (np.int64, 1)
+            and 0 <= labels.min() <= labels.max() < len(self._state)
+            and (vectors is None or vectors.shape[1] == self.n_features_in_)
+        ):
+            raise ValueError("The model's attributes do not match its prototypes.")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """A new parameter reaches the fitted state here, so that no query need look for one."""
+        super().__setattr__(name, value)
+        if "_state" in self.__dict__ and name in parameter_names(type(self)):
+            self._state = self._state.with_reader(self._reader())
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_prototypes_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_state" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _sums(measure: Callable[..., Any], prototypes: Prototypes, chunk: Rows) -> Floats:
+    """The weighted sum of a measure over the rows, and their weight."""
+    values, weights = measure(prototypes, chunk), chunk.weights
+    if weights is None:
+        return np.array([values.sum(dtype=np.float64), len(values)])
+    return np.array([(values * weights).sum(), weights.sum()])
+
+
+def _winner_distances(prototypes: Prototypes, chunk: Rows) -> Floats:
+    return prototypes.nearest(chunk, 1, indices=False).distances[:, 0]
+
+
+def _are_unlinked(edges: Indices, prototypes: Prototypes, chunk: Rows) -> NDArray[np.bool_]:
+    pairs = prototypes.nearest(chunk, 2, distances=False).indices
+    return ~_core.are_linked(len(prototypes), aligned(edges), pairs)

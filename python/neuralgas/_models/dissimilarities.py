@@ -1,0 +1,110 @@
+"""The base of the models that need only dissimilarities."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+
+from neuralgas import _core
+from neuralgas._common.parameters import Rule
+from neuralgas._common.types import Annealed, Floats, Indices
+from neuralgas._input.arrays import weights_or_ones
+from neuralgas._input.classes import Supervision
+from neuralgas._input.dissimilarities import Measure, Metric
+from neuralgas._input.items import read_items
+from neuralgas._models import members
+from neuralgas._models.base import PrototypeModel
+from neuralgas._prototypes.mixtures import Mixtures
+from neuralgas._training.dissimilarities import ItemRecipe, Method, fit_mixtures
+from neuralgas._training.monitor import Monitor
+from neuralgas._training.plan import Fit
+
+METRIC = Rule("a name or a function", lambda value: isinstance(value, str) or callable(value))
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class DissimilarityModel(PrototypeModel[Mixtures]):
+    n_epochs: int | None = None
+    tol: float = 1e-6
+    radius: Annealed | None = None
+    init: ArrayLike | str = "sample"
+    metric: Metric = "precomputed"
+    already_squared: bool = False
+    patch_size: int | None = None
+    n_exemplars: int = 5
+
+    _own_rules: ClassVar[dict[str, Rule]] = {"metric": METRIC}
+
+    @abstractmethod
+    def _method(self) -> Method:
+        """The values that the model is composed of."""
+
+    @property
+    def exemplars_(self) -> Indices:
+        """For each prototype, the index of the training item nearest to it."""
+        return self._fitted().exemplars.copy()
+
+    def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Train from the start. If the call fails or is interrupted, the model is as it was before.
+
+        Parameters
+        ----------
+        X : array-like
+            With ``metric="precomputed"``, a square matrix or SciPy's condensed form of one. It is
+            read where it lies if it is float32 or float64. Otherwise the items.
+        y : ignored
+        sample_weight : array-like of shape (n_items,), optional
+            An item of weight 2 counts as two, and one of weight 0 as none.
+        """
+        self._fit(X, sample_weight)
+        return self
+
+    def fit_transform(
+        self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None
+    ) -> Floats:
+        """Fit, and transform the same items."""
+        mixtures = self.fit(X, sample_weight=sample_weight)._state
+        return mixtures.distances(mixtures.read_training(X))
+
+    def cost(
+        self, X: ArrayLike, sample_weight: ArrayLike | None = None, radius: float | None = None
+    ) -> float:
+        """The cost that ``NeuralGas`` or ``SelfOrganizingMap`` has, from squared distances."""
+        mixtures = self._fitted()
+        rule, radius = members.cost_rule(mixtures.neighborhood, radius, mixtures.final_radius)
+        items = mixtures.read(X, sample_weight)
+        squares, weights = mixtures.squares(items), weights_or_ones(items.weights, len(items))
+        return _core.assignment_cost(rule, squares, weights, radius, items.reader.n_threads)
+
+    def _train(
+        self,
+        X: Any,
+        sample_weight: ArrayLike | None,
+        random: np.random.Generator,
+        monitor: Monitor,
+        supervision: Supervision | None,
+    ) -> Fit:
+        items = read_items(self._reader(), X, sample_weight, self.metric, is_training=True)
+        measure = Measure.fitted(self.metric, items.values, already_squared=self.already_squared)
+        recipe = ItemRecipe(
+            method=self._method(),
+            init=self.init,
+            n_epochs=self.n_epochs,
+            tol=self.tol,
+            radius=self.radius,
+            patch_size=self.patch_size,
+            n_exemplars=self.n_exemplars,
+            shuffle=self.shuffle,
+        )
+        return fit_mixtures(items, measure, recipe, random, monitor, supervision)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.string = callable(self.metric)
+        return tags

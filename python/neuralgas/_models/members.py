@@ -1,0 +1,128 @@
+"""Public members that only some models have. A class takes each by assigning it in its body."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neuralgas import _core
+from neuralgas._common.graph import Graph
+from neuralgas._common.parameters import NONE, NOT_NEGATIVE, annealed, integer
+from neuralgas._common.types import Floats
+from neuralgas._input.arrays import aligned
+from neuralgas._input.lazy import looked_up
+from neuralgas._input.rows import Rows
+from neuralgas._models.base import PrototypeModel
+from neuralgas._prototypes.codebook import Codebook
+from neuralgas._settings.lattices import LATTICE, Lattice
+from neuralgas._settings.neighborhoods import LatticeKernel, Neighborhood
+from neuralgas._settings.training import Annealing, Start
+
+GAS_RULES = {"max_edge_age": annealed(integer(0, _core.MAX_EDGE_AGE)) | NONE}
+MAP_RULES = {"lattice": LATTICE | NONE}
+
+
+def array(name: str, doc: str) -> property:
+    """A copy of one of the core's arrays."""
+    return property(lambda model: model._fitted().array(name), doc=doc)
+
+
+def faded(name: str, doc: str) -> property:
+    """The same for an array that the core keeps in units of a fading scale."""
+
+    def read(model: PrototypeModel[Codebook]) -> Any:
+        arrays = model._fitted().arrays
+        return arrays[name] * arrays["error_scale"]
+
+    return property(read, doc=doc)
+
+
+prototypes_ = array("prototypes", "The prototypes, of shape (n_prototypes, n_features).")
+edge_ages_ = array("edge_ages", "The age of each of ``edges_``.")
+node_ids_ = array(
+    "node_ids", "Each node's serial number. Unlike its index, that never changes or is reused."
+)
+last_wins_ = array("last_wins", "The step at which each node last won, or 0 if it never has.")
+n_steps_ = property(
+    lambda model: int(model._fitted().array("steps")),
+    doc="The rows learned so far, not counting those it took to find the first two nodes.",
+)
+lattice_ = property(
+    lambda model: model._fitted().lattice,
+    doc="The lattice in use. Its ``positions`` say where to draw each unit.",
+)
+
+
+def winner_cells(self: PrototypeModel[Any], X: Any) -> Any:
+    """The (row, col) of each row's winner, of shape (n_rows, 2).
+
+    A hyperbolic lattice has no rows: use ``lattice_.positions[predict(X)]``.
+    """
+    lattice: Lattice = self._fitted().lattice
+    if len(lattice.shape) != 2:
+        raise ValueError("This lattice has no rows. Use lattice_.positions[predict(X)].")
+    return looked_up(np.indices(lattice.shape).reshape(2, -1).T, self.predict(X))
+
+
+def impute(self: PrototypeModel[Codebook], X: Any) -> Any:
+    """A copy of the input in which each NaN has the value of its row's nearest prototype."""
+    codebook = self._fitted()
+    return codebook.imputed(codebook.read(X))
+
+
+def graph(self: PrototypeModel[Codebook]) -> Graph:
+    """The prototypes and edges as a plain value, which ``GrowingNeuralGas`` can start from."""
+    return Graph(self._fitted().vectors, self.edges_)
+
+
+def from_prototypes(cls: Any, prototypes: ArrayLike, *size: Any, **parameters: Any) -> Any:
+    """A fitted model with these prototypes, such as a codebook from another program.
+
+    The other arguments are the constructor's; a map needs its lattice. ``partial_fit`` goes
+    on as it would after ``fit``.
+    """
+    model = cls(*size, **parameters)
+    own = model.init, model.n_epochs
+    model.init, model.n_epochs = prototypes, 0
+    model.fit(np.concatenate(np.asarray(prototypes)) if np.ndim(prototypes) == 3 else prototypes)
+    model.init, model.n_epochs = own
+    del model.labels_
+    return model
+
+
+def cost(
+    self: PrototypeModel[Codebook],
+    X: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    radius: float | None = None,
+) -> float:
+    """The sum that training lowers, at ``radius`` or else at the end of the schedule.
+
+    At radius 0 it is the sum of squared distances to the winners, which scikit-learn calls
+    inertia. Neural Gas adds the other prototypes' by the weights of their ranks. A map has
+    Heskes' cost: for each row, the lowest kernel-weighted sum around any unit.
+    """
+    codebook = self._fitted()
+    space, training = codebook.settings.space, codebook.settings.training
+    assert isinstance(training, Annealing)
+    neighborhood, radius = cost_rule(training.neighborhood, radius, training.radius.end)
+    rows = codebook.read(X, sample_weight)
+    vectors = codebook.vectors.astype(codebook.distance_dtype(rows))
+    return float(rows.total(partial(_cost, space, neighborhood, vectors, radius)))
+
+
+def cost_rule(
+    neighborhood: Neighborhood, radius: float | None, final: float
+) -> tuple[Neighborhood, float]:
+    """A map's cost is Heskes', whatever its winner."""
+    radius = final if radius is None else radius
+    NOT_NEGATIVE.check("radius", radius)
+    if isinstance(neighborhood, LatticeKernel):
+        return replace(neighborhood, winner="heskes"), radius
+    return neighborhood, radius
+
+
+def _cost(space: Any, neighborhood: Any, vectors: Floats, radius: float, chunk: Rows) -> float:
+    return _core.BatchTrainer(space, neighborhood, Start(aligned(vectors))).cost(chunk, radius)

@@ -1,0 +1,59 @@
+"""``partial_fit``, for the models of vectors and of sequences alike."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from neuralgas._common.parameters import as_generator, check_parameters
+from neuralgas._input.reader import Reader
+from neuralgas._input.rows import Rows
+from neuralgas._input.vectors import check_values
+from neuralgas._models.base import PrototypeModel
+from neuralgas._prototypes.codebook import Codebook
+from neuralgas._training.codebooks import Recipe, begin_stream, continue_stream
+from neuralgas._training.drivers import learn_once
+from neuralgas._training.monitor import Monitor
+
+
+def partial_fit(
+    model: PrototypeModel[Codebook],
+    recipe: Callable[[], Recipe],
+    read: Callable[[Reader, Any, ArrayLike | None], Rows],
+    X: Any,
+    sample_weight: ArrayLike | None,
+) -> None:
+    if "_state" not in model.__dict__:
+        with model._starting_over():
+            rows = read(model._reader(), X, sample_weight)
+            model._adopt(begin_stream(rows, recipe(), as_generator(model.random_state)))
+            model._state = replace(model._state, is_streaming=True)
+            _learn(model, rows)
+        return
+    # A context manager would take longer than learning one row.
+    model._claim()
+    try:
+        codebook = model._state
+        rows = read(codebook.reader, X, sample_weight)
+        if rows.is_dense:
+            codebook.core.check(rows)
+        else:
+            check_values(rows, codebook.settings.space, is_single=codebook.core.is_single)
+        if not codebook.is_streaming:
+            check_parameters(model)
+            model._state = replace(continue_stream(codebook, recipe()), is_streaming=True)
+            model.__dict__.pop("labels_", None)
+        _learn(model, rows)
+    finally:
+        model._release()
+
+
+def _learn(model: PrototypeModel[Codebook], rows: Rows) -> None:
+    if rows.is_dense and not model.verbose:
+        model._state.core.learn(rows)
+    else:
+        with Monitor(type(model).__name__ if model.verbose else None).run(len(rows)) as progress:
+            learn_once(model._state, rows, None, progress)
+    if model.callback is not None:
+        model.callback(model)

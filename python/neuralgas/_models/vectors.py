@@ -1,0 +1,85 @@
+"""The base of the models of vectors."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+
+from neuralgas._input.classes import Supervision
+from neuralgas._input.vectors import read_rows
+from neuralgas._models import members, streams
+from neuralgas._models.base import PrototypeModel
+from neuralgas._prototypes.codebook import Codebook
+from neuralgas._training.codebooks import Recipe, fit_codebook
+from neuralgas._training.monitor import Monitor
+from neuralgas._training.plan import Fit
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class VectorModel(PrototypeModel[Codebook]):
+    metric: str = "euclidean"
+    missing: str = "raise"
+
+    prototypes_ = members.prototypes_
+    from_prototypes = classmethod(members.from_prototypes)
+    impute = members.impute
+    graph = members.graph
+
+    @abstractmethod
+    def _recipe(self) -> Recipe:
+        """The values that the model is composed of."""
+
+    def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Train from the start.
+
+        If the call fails or is interrupted, the model is as it was before.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            float32 stays float32; everything else becomes float64.
+        y : ignored
+        sample_weight : array-like of shape (n_rows,), optional
+            A row of weight 2 counts as two rows, and one of weight 0 as none.
+        """
+        self._fit(X, sample_weight)
+        return self
+
+    def partial_fit(
+        self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Train on these rows, once each and in their order, from where training left off.
+
+        The model is the same however a stream is cut into calls, and it keeps the precision of
+        the first. The first call may hold a single row. If a row is refused, none is learned.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+        y : ignored
+        sample_weight : array-like of shape (n_rows,), optional
+            A row of weight 2 moves prototypes as far as two rows would. Weight 0 skips it.
+        """
+        streams.partial_fit(self, self._recipe, read_rows, X, sample_weight)
+        return self
+
+    def _train(
+        self,
+        X: Any,
+        sample_weight: ArrayLike | None,
+        random: np.random.Generator,
+        monitor: Monitor,
+        supervision: Supervision | None,
+    ) -> Fit:
+        rows = read_rows(self._reader(), X, sample_weight)
+        return fit_codebook(rows, self._recipe(), random, monitor, supervision)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan, tags.input_tags.sparse = self._reader().allows_missing, True
+        return tags

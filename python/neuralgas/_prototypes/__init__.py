@@ -1,0 +1,1 @@
+"""Fitted prototypes, and the protocol through which tasks and plots use them."""

@@ -1,0 +1,164 @@
+"""The fitted state of a model of vectors or of sequences. The numbers live in the core."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.distance import cdist
+
+from neuralgas import _core
+from neuralgas._common.registry import record
+from neuralgas._common.types import Arrays, Floats, Indices
+from neuralgas._input.arrays import aligned
+from neuralgas._input.reader import Reader
+from neuralgas._input.rows import Rows
+from neuralgas._input.sequences import read_sequences
+from neuralgas._input.vectors import read_rows
+from neuralgas._prototypes.protocol import Prototypes
+from neuralgas._settings.contexts import MergeContext
+from neuralgas._settings.lattices import Lattice
+from neuralgas._settings.space import lengths
+from neuralgas._settings.training import Annealing, Settings, Start
+
+
+@record
+class Codebook(Prototypes):
+    core: _core.Model
+    settings: Settings
+    reader: Reader = Reader("")
+    is_streaming: bool = False
+    """Whether the settings are those with which ``partial_fit`` goes on."""
+
+    @classmethod
+    def new(cls, settings: Settings, start: Start, reader: Reader) -> Self:
+        return cls(_core.Model(settings, start), settings, reader)
+
+    @classmethod
+    def restore(cls, settings: Settings, arrays: Arrays, reader: Reader = Reader("")) -> Self:  # noqa: B008
+        arrays = {name: aligned(array) for name, array in arrays.items()}
+        return cls(_core.Model.restore(settings, arrays), settings, reader)
+
+    _restore = restore
+
+    @property
+    def arrays(self) -> Arrays:
+        """A copy of all that the core needs to go on."""
+        return self.core.state()
+
+    def array(self, name: str) -> NDArray[Any]:
+        return self.core.state(name)[name]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For Dask's workers."""
+        return self.restore, (self.settings, self.arrays, self.reader)
+
+    def snapshot(self) -> Self:
+        return self.restore(self.settings, self.arrays, self.reader)
+
+    def with_reader(self, reader: Reader) -> Self:
+        return replace(self, reader=reader, is_streaming=False)
+
+    def __len__(self) -> int:
+        return len(self.core)
+
+    @property
+    def lattice(self) -> Lattice | None:
+        training = self.settings.training
+        return training.neighborhood.lattice if isinstance(training, Annealing) else None
+
+    @property
+    def edges(self) -> Indices:
+        return self.array("edges") if self.lattice is None else self.lattice.edges
+
+    @property
+    def vectors(self) -> Floats:
+        return self.array("prototypes")
+
+    @property
+    def points(self) -> Floats:
+        """The contexts of a Merge model count too."""
+        if not self._merges:
+            return self.vectors
+        share, contexts = float(self.array("weights")[0]), self.contexts()
+        scaled = ((1 - share) / len(contexts)) ** 0.5 * np.hstack(contexts)
+        return np.hstack([share**0.5 * self.vectors, scaled])
+
+    @property
+    def _merges(self) -> bool:
+        recurrence = self.settings.recurrence
+        return recurrence is not None and isinstance(recurrence.context, MergeContext)
+
+    def contexts(self) -> list[Floats]:
+        """For each slot of a child, the context vectors of all units."""
+        n_slots = self.settings.recurrence.max_children if self.settings.recurrence else 0
+        return [self.array(f"contexts_{slot}") for slot in range(n_slots)]
+
+    @property
+    def is_euclidean(self) -> bool:
+        return self.settings.space.is_euclidean
+
+    @property
+    def has_voronoi_cells(self) -> bool:
+        return self.is_euclidean and self.settings.recurrence is None
+
+    @property
+    def distance_power(self) -> int:
+        return 1 if self.settings.space.has_unit_length else 2
+
+    def read(self, X: Any, sample_weight: ArrayLike | None = None) -> Rows:
+        read = read_rows if self.settings.recurrence is None else read_sequences
+        return read(self.reader, X, sample_weight)
+
+    def search(self, chunk: Rows, count: int, indices: bool, distances: bool) -> _core.Nearest:
+        return self.core.nearest(chunk, count, indices, distances)
+
+    def distances(self, rows: Rows) -> Floats:
+        job = self.job(rows, _distances)
+        distances: Floats = rows.by_row(job, len(self), self.distance_dtype(rows))
+        return distances
+
+    def distance_dtype(self, rows: Rows) -> np.dtype[Any]:
+        return rows.dtype if self.core.is_single else np.dtype(np.float64)
+
+    def distances_from(self, indices: Indices) -> Floats:
+        if self.settings.recurrence is None:
+            return self.core.distances(Rows(self.vectors[indices], self.reader))
+        points = self.points
+        return np.asarray(cdist(points[indices], points), points.dtype)
+
+    def edge_lengths(self, edges: Indices) -> Floats:
+        if self.settings.recurrence is None:
+            return self.core.edge_lengths(edges)
+        return np.asarray(np.linalg.norm(np.subtract(*self.points[edges.T]), axis=1))
+
+    def node_attributes(self) -> dict[str, NDArray[Any]]:
+        contexts = {"context": by_slot(self.contexts())} if self._merges else {}
+        return {"prototype": self.vectors, **contexts}
+
+    def imputed(self, rows: Rows) -> Any:
+        """A copy of the input in which each NaN has the value of the row's winner."""
+        if not (rows.is_dense or rows.is_chunked):
+            raise ValueError("Sparse rows have no gaps to fill.")
+        return rows.nested(rows.by_row(self.job(rows, _imputed), rows.width, rows.dtype))
+
+
+def by_slot(contexts: Any) -> Floats:
+    """Of shape (n_units, ...) with one slot for a child, and (n_units, n_slots, ...) with more."""
+    return np.asarray(contexts[0] if len(contexts) == 1 else np.stack(list(contexts), axis=1))
+
+
+def _distances(codebook: Codebook, chunk: Rows) -> Floats:
+    return codebook.core.distances(chunk)
+
+
+def _imputed(codebook: Codebook, chunk: Rows) -> Floats:
+    winners = codebook.winners(replace(chunk, reader=chunk.reader._replace(allows_missing=True)))
+    filled: Floats = chunk.values.copy()
+    gap_rows, gap_columns = np.divmod(np.flatnonzero(np.isnan(filled)), chunk.width)
+    fillings = codebook.vectors[winners[gap_rows], gap_columns]
+    if codebook.settings.space.has_unit_length:
+        incomplete, places = np.unique(gap_rows, return_inverse=True)
+        fillings = fillings * lengths(filled[incomplete])[places]
+    filled[gap_rows, gap_columns] = fillings
+    return filled

@@ -1,0 +1,1 @@
+"""The estimators that give answers, on top of any model."""

@@ -1,0 +1,85 @@
+"""How the frames of a sequence vote on its class.
+
+A frame spreads over its nearest units, both when it teaches them its class and when it asks them.
+A winner alone has seen too few frames to be sure.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from neuralgas._common.types import Floats, Indices
+from neuralgas._input.classes import Supervision
+from neuralgas._input.layout import Layout
+from neuralgas._input.rows import Rows
+from neuralgas._input.vectors import check_values
+from neuralgas._prototypes.protocol import Prototypes
+from neuralgas._settings.space import Space
+
+NEAREST_UNITS = 16
+SHARPNESS = 8
+"""A unit's share of a frame falls with this power of its distance."""
+
+DOUBT = 0.003
+"""Added to each frame's probabilities, so that no single frame can rule a class out."""
+
+_FRAMES_PER_CHUNK = 2**16
+
+
+def class_counts(prototypes: Prototypes, rows: Rows, supervision: Supervision) -> Floats:
+    """How much of each class's frames each unit has, of shape (n_prototypes, n_classes)."""
+    assert rows.layout is not None
+    supervision.by_row(rows)
+    classes, firsts = supervision.classes, rows.layout.bounds[:-1]
+    weights = np.ones(len(classes)) if rows.weights is None else rows.weights[firsts]
+    labels = sparse.csr_array((weights, classes, np.arange(len(classes) + 1)))
+    counts = np.zeros((len(prototypes), supervision.n_classes))
+    for items, shares, voters in _shares(prototypes, rows, supervision.readout):
+        counts += (shares.T @ labels[np.arange(items.start, items.stop).repeat(voters)]).toarray()
+    return counts
+
+
+def probabilities(
+    prototypes: Prototypes, rows: Rows, by_unit: Floats, prior: Floats, readout: int | str
+) -> Floats:
+    """Each sequence's, as if its frames were independent witnesses."""
+    ratios = np.divide(by_unit, prior, out=np.zeros_like(by_unit), where=prior > 0)
+    ratios /= ratios.sum(axis=1, keepdims=True)
+    evidence = [
+        np.add.reduceat(np.log(shares @ ratios + DOUBT), np.cumsum(voters) - voters)
+        for _, shares, voters in _shares(prototypes, rows, readout)
+    ]
+    with np.errstate(divide="ignore"):
+        posterior: Floats = softmax(np.concatenate(evidence) + np.log(prior), axis=1)
+    return posterior
+
+
+def _shares(
+    prototypes: Prototypes, rows: Rows, readout: int | str
+) -> Iterator[tuple[slice, sparse.csr_array, Indices]]:
+    """Some sequences at a time: the units' shares of each voting frame, and the votes of each."""
+    assert rows.layout is not None
+    # An error must name its sequence among all, not within a chunk.
+    check_values(rows, Space(rows.width), is_single=prototypes.distance_dtype(rows) == np.float32)
+    chosen = None if readout == "vote" else rows.layout.frames_at(readout)
+    for items, frames, part in _chunks(rows.layout):
+        chunk = replace(rows, values=rows.values[frames], weights=None, layout=part)
+        shares = prototypes.shares(chunk, NEAREST_UNITS, SHARPNESS).table()
+        if chosen is None:
+            yield items, shares, part.lengths
+        else:
+            yield items, shares[chosen[items] - frames.start], np.ones_like(part.lengths)
+
+
+def _chunks(layout: Layout) -> Iterator[tuple[slice, slice, Layout]]:
+    first = 0
+    while first < len(layout):
+        start = layout.bounds[first]
+        last = min(int(np.searchsorted(layout.bounds, start + _FRAMES_PER_CHUNK)), len(layout))
+        trees = layout.trees and layout.trees[first:last]
+        part = Layout(layout.bounds[first : last + 1] - start, "list", trees)
+        yield slice(first, last), slice(start, layout.bounds[last]), part
+        first = last

@@ -1,0 +1,32 @@
+"""What the estimators on top of a model share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import MetaEstimatorMixin
+from sklearn.utils import Tags, get_tags
+
+from neuralgas._models.access import MODEL
+from neuralgas._storage.estimator import Estimator
+
+
+class Wrapper(MetaEstimatorMixin, Estimator):
+    model: Any
+    model_: Any
+
+    @property
+    def n_features_in_(self) -> int:
+        return int(self.model_.n_features_in_)
+
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        return np.asarray(self.model_.feature_names_in_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if MODEL.accepts(self.model):
+            tags.input_tags = get_tags(self.model).input_tags
+        else:
+            tags.input_tags.sparse = True
+        return tags

@@ -1,0 +1,1 @@
+"""From rows and parameters to fitted prototypes: defaults, starts and drivers."""

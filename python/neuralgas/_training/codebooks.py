@@ -1,0 +1,178 @@
+"""From rows to a fitted ``Codebook``: check the input, plan, drive, and finish."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from neuralgas import _core
+from neuralgas._common.types import Indices
+from neuralgas._input.arrays import aligned
+from neuralgas._input.classes import Supervision
+from neuralgas._input.rows import Rows
+from neuralgas._input.summaries import moments, refuse_empty_columns, with_relative_weights
+from neuralgas._input.vectors import check_first_rows
+from neuralgas._prototypes.codebook import Codebook
+from neuralgas._settings.contexts import FixedWeights, FrameSurvey, Recurrence
+from neuralgas._settings.space import Space
+from neuralgas._settings.training import Annealing, Growth, Settings, Start
+from neuralgas._training.drivers import VectorBatches, train_in_batches, train_online
+from neuralgas._training.fixed_size import FixedSize
+from neuralgas._training.growing import Growing
+from neuralgas._training.monitor import Monitor
+from neuralgas._training.plan import Fit, Plan
+from neuralgas._training.starts import Starter
+
+
+class Recipe(NamedTuple):
+    """A model of vectors or of sequences, as the values that it is composed of."""
+
+    method: FixedSize | Growing
+    shuffle: bool
+    metric: str = "euclidean"
+    recurrence: Callable[[Settings, FrameSurvey], Recurrence] | None = None
+    """For sequences: makes the context rule, whose defaults follow the other settings."""
+
+
+def fit_codebook(
+    rows: Rows,
+    recipe: Recipe,
+    random: np.random.Generator,
+    monitor: Monitor,
+    supervision: Supervision | None,
+) -> Fit:
+    space = Space(rows.width, recipe.metric)
+    check_first_rows(rows, space)
+    if rows.reader.allows_missing:
+        refuse_empty_columns(rows)
+    labeled = rows if supervision is None else replace(rows, classes=supervision.by_row(rows))
+
+    plan = recipe.method.plan_fit(_starter(labeled, space, random, supervision))
+    settings = _settings(plan, rows, recipe, is_stream=False)
+    start = _with_blank_labels(plan.start, settings, supervision)
+    codebook = Codebook.new(settings, start, rows.reader)
+
+    if plan.batch_tol is None:
+        learned = with_relative_weights(labeled) if plan.has_default_rates else labeled
+        train_online(codebook, learned, plan.n_epochs, random if recipe.shuffle else None, monitor)
+    else:
+        assert isinstance(plan.training, Annealing)
+        trainer = VectorBatches(codebook, start, labeled, plan.batch_tol)
+        train_in_batches(trainer, plan.training.radius, plan.n_epochs, monitor)
+        codebook = trainer.prototypes()
+
+    labels = None if supervision is None else codebook.array("labels").clip(0)
+    has_learned_edges = plan.batch_tol is None and plan.n_epochs > 0
+    is_gas = isinstance(plan.training, Annealing) and codebook.lattice is None
+    winners = None
+    if is_gas and not has_learned_edges and len(codebook) > 1:
+        codebook, winners = _linked(codebook, labeled)
+    elif supervision is not None:
+        arrays = {name: a for name, a in codebook.arrays.items() if not name.startswith("label")}
+        codebook = Codebook.restore(settings, arrays, rows.reader)
+    return Fit(
+        codebook, rows.nested(codebook.winners(rows) if winners is None else winners), labels
+    )
+
+
+def begin_stream(rows: Rows, recipe: Recipe, random: np.random.Generator) -> Codebook:
+    """A codebook whose settings do not depend on how many rows the first call has."""
+    space = Space(rows.width, recipe.metric)
+    check_first_rows(rows, space)
+    plan = recipe.method.plan_stream(Starter(rows, space, random))
+    return Codebook.new(_settings(plan, rows, recipe, is_stream=True), plan.start, rows.reader)
+
+
+def continue_stream(codebook: Codebook, recipe: Recipe) -> Codebook:
+    """The same state, with the settings that the present parameters give a stream."""
+    old = codebook.settings
+    n_steps = (old.is_stream and recipe.method.schedule_rows) or old.n_steps
+    training = recipe.method.continuing(old.training, n_steps)
+    space = Space(old.space.n_features, recipe.metric)
+    new = _completed(replace(old, space=space, training=training, n_steps=n_steps), recipe)
+    for (name, wanted), had in zip(_fixed(new).items(), _fixed(old).values(), strict=True):
+        if wanted != had:
+            raise ValueError(
+                f"{name} is {wanted!r}, but the model was trained with {had!r}. "
+                "Call fit to start over."
+            )
+    return Codebook.restore(new, codebook.arrays, codebook.reader)
+
+
+def _fixed(settings: Settings) -> dict[str, object]:
+    """What cannot change in the course of a stream."""
+    training = settings.training
+    neighborhood = training.neighborhood if isinstance(training, Annealing) else None
+    return {
+        "metric": settings.space.metric,
+        "lattice": neighborhood and neighborhood.lattice,
+        "n_prototypes": neighborhood and neighborhood.n_prototypes,
+        "max_children": settings.recurrence and settings.recurrence.max_children,
+    }
+
+
+def _settings(plan: Plan, rows: Rows, recipe: Recipe, *, is_stream: bool) -> Settings:
+    frames = None
+    if rows.layout is not None and is_stream:
+        first = 0 if rows.weights is None else rows.weights.nonzero()[0][0]
+        frames = FrameSurvey(np.nan_to_num(rows.values[first]).tolist(), None, rows.layout.n_slots)
+    elif rows.layout is not None:
+        center, variances = moments(rows)
+        frames = FrameSurvey(center.tolist(), float(variances.sum()) or 1.0, rows.layout.n_slots)
+    space = Space(rows.width, recipe.metric)
+    return _completed(Settings(space, plan.training, plan.n_steps, is_stream, None, frames), recipe)
+
+
+def _completed(settings: Settings, recipe: Recipe) -> Settings:
+    if isinstance(settings.training, Growth):
+        settings.space.check_size(settings.training.max_nodes)
+    if recipe.recurrence is None or settings.frames is None:
+        return settings
+    return replace(settings, recurrence=recipe.recurrence(settings, settings.frames))
+
+
+def _starter(
+    rows: Rows, space: Space, random: np.random.Generator, supervision: Supervision | None
+) -> Starter:
+    if supervision is None or rows.layout is not None:
+        return Starter(rows, space, random)
+    height = supervision.height(2 * moments(rows, space.prepared)[1].sum()) or 1.0
+    return Starter(rows, space, random, supervision.n_classes, height)
+
+
+def _with_blank_labels(start: Start, settings: Settings, supervision: Supervision | None) -> Start:
+    """One frame says little of its sequence's class, so units start with equal shares of all."""
+    if supervision is None or settings.recurrence is None or settings.frames is None:
+        return start
+    weighting, n_classes = settings.recurrence.weighting, supervision.n_classes
+    scale = weighting.input if isinstance(weighting, FixedWeights) else 1
+    height = supervision.height(2 * (settings.frames.variance or 1) * scale)
+    labels = np.full((len(start.prototypes), n_classes), 1 / n_classes)
+    return start._replace(labels=labels, label_height=height)
+
+
+def _linked(codebook: Codebook, rows: Rows) -> tuple[Codebook, Indices | None]:
+    """With edges between each row's two nearest prototypes; and the winners, if that found them."""
+    winners = None
+    if rows.is_chunked:
+        edges = rows.total(codebook.job(rows, _edges), partial(_joined_edges, len(codebook)))
+    else:
+        pairs = codebook.nearest(rows, 2, distances=False).indices
+        edges = pairs if rows.weights is None else pairs[rows.weights > 0]
+        # Scaling the prototypes to unit length once more may change a last bit.
+        if rows.classes is None and not codebook.settings.space.has_unit_length:
+            winners = pairs[:, 0].copy()
+    start = Start(codebook.vectors, aligned(edges))
+    return Codebook.new(codebook.settings, start, codebook.reader), winners
+
+
+def _edges(codebook: Codebook, chunk: Rows) -> Indices:
+    pairs = codebook.nearest(chunk, 2, distances=False).indices
+    counted = pairs if chunk.weights is None else pairs[chunk.weights > 0]
+    return _core.distinct_edges(len(codebook), counted)
+
+
+def _joined_edges(n_nodes: int, first: Indices, second: Indices) -> Indices:
+    return _core.distinct_edges(n_nodes, np.concatenate([first, second]))

@@ -1,0 +1,98 @@
+"""Plans the training of a net that grows from two nodes."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from neuralgas._common.graph import Graph
+from neuralgas._settings.schedule import Schedule
+from neuralgas._settings.training import Annealing, Growth, Start
+from neuralgas._training.plan import Plan
+from neuralgas._training.shapes import STREAM_SIZE, size_for
+from neuralgas._training.starts import Starter
+
+
+@dataclass(frozen=True, kw_only=True)
+class Growing:
+    """The user's parameters. None asks for the default."""
+
+    max_nodes: int | None
+    init: Any
+    n_epochs: int | None
+    insertion_period: int | None
+    winner_rate: float | None
+    neighbor_rate: float | None
+    max_edge_age: int | None
+    split_decay: float
+    error_decay: float | None
+    edge_aging: str = "winner"
+    error: str | None = None
+    utility_ratio: float | None = None
+    schedule_rows: int | None = None
+
+    def plan_fit(self, starter: Starter) -> Plan:
+        start, n_rows, n_epochs = self._start(starter), starter.rows.n_weighted, self.n_epochs
+        max_nodes = self.max_nodes or max(size_for(n_rows), len(start.prototypes))
+        if n_epochs is None:
+            n_epochs = math.ceil(self._default_steps(n_rows, starter.width, max_nodes) / n_rows)
+        elif n_epochs == 0 and self.init is None:
+            raise ValueError("n_epochs=0 keeps the start as it is, so it needs an init.")
+        growth = self._growth(max_nodes, n_epochs * n_rows)
+        return Plan(growth, start, n_epochs * n_rows, n_epochs, None, self.winner_rate is None)
+
+    def plan_stream(self, starter: Starter) -> Plan:
+        start = self._start(starter)
+        max_nodes = self.max_nodes or max(STREAM_SIZE, len(start.prototypes))
+        return Plan(self._growth(max_nodes, None), start, self.schedule_rows or 200 * max_nodes)
+
+    def continuing(self, present: Annealing | Growth, n_steps: int) -> Growth:
+        assert isinstance(present, Growth)
+        return self._growth(self.max_nodes or present.max_nodes, None)
+
+    def _start(self, starter: Starter) -> Start:
+        if not isinstance(self.init, Graph):
+            return starter.given(self.init)
+        edges = np.asarray(self.init.edges)
+        if edges.size and (edges.dtype.kind not in "iu" or edges.shape[1:] != (2,)):
+            raise ValueError("The edges of init must be integers, of shape (n_edges, 2).")
+        start = starter.given(self.init.prototypes)
+        return start._replace(edges=edges.astype(np.int64).reshape(-1, 2))
+
+    def _default_steps(self, n_rows: int, n_features: int, max_nodes: int) -> int:
+        """About 400 for each node. Small sets get more, as far as that costs next to nothing."""
+        # Nodes beyond one for each row have nothing to learn, so they earn no more steps.
+        n_nodes, period = min(max_nodes, n_rows), self.insertion_period
+        n_steps = max(400 * n_nodes, min(100_000, 500 * n_rows, 10**8 // n_features))
+        # A period beyond the whole plan says that the net is not meant to grow.
+        return max(n_steps, 2 * period * n_nodes) if period and period < n_steps else n_steps
+
+    def _growth(self, max_nodes: int, n_steps: int | None) -> Growth:
+        """For a fit of ``n_steps``, which grows the net in its first half, or for a stream."""
+        rate = 0.05 if self.winner_rate is None else self.winner_rate
+        winner_rate, neighbor_rate = Schedule(rate, rate), Schedule(0.012 * rate, 0.012 * rate)
+        # High rates let a node that was inserted between two clusters reach one of them.
+        if self.winner_rate is None and n_steps is not None:
+            settling = n_steps // 2, n_steps * 9 // 10
+            winner_rate = Schedule(0.4, 0.01, *settling)
+            neighbor_rate = Schedule(0.005, 1e-5, *settling)
+        if self.neighbor_rate is not None:
+            neighbor_rate = Schedule(self.neighbor_rate, self.neighbor_rate)
+        period = 50 if n_steps is None else max(1, n_steps // 2 // max_nodes)
+        # When all edges age, only about max_edge_age of them can exist at once.
+        age = 20 * max_nodes if self.edge_aging == "all" else 200
+        # A node is only removed once its past utility has faded, so GNG-U must forget sooner.
+        memory = (20 if self.utility_ratio is None else 5) * max_nodes
+        return Growth(
+            max_nodes=max_nodes,
+            insertion_period=self.insertion_period or period,
+            winner_rate=winner_rate,
+            neighbor_rate=neighbor_rate,
+            max_edge_age=age if self.max_edge_age is None else self.max_edge_age,
+            edge_aging=self.edge_aging,
+            error=self.error or ("distance" if self.utility_ratio is None else "squared"),
+            split_decay=self.split_decay,
+            error_decay=1 - 1 / memory if self.error_decay is None else self.error_decay,
+            utility_ratio=self.utility_ratio,
+        )

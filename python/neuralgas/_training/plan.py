@@ -1,0 +1,28 @@
+"""What goes into a driver, and what comes out."""
+
+from typing import Any, NamedTuple
+
+from neuralgas._common.types import Doubles
+from neuralgas._settings.training import Annealing, Growth, Start
+
+
+class Plan(NamedTuple):
+    """A run of training, with every default filled in."""
+
+    training: Annealing | Growth
+    start: Start
+    n_steps: int
+    """The length of the online schedules."""
+    n_epochs: int = 1
+    batch_tol: float | None = None
+    """None for online training."""
+    has_default_rates: bool = False
+    """Those suit rows whose weights have a mean of 1."""
+
+
+class Fit(NamedTuple):
+    prototypes: Any
+    winners: Any
+    """Those of the training rows, in the form of the input."""
+    labels: Doubles | None
+    """After supervised training, each prototype's share of each class."""

@@ -1,0 +1,187 @@
+//! A few rows at a time, checked and laid out for the kernels.
+
+use super::{Picks, Rows};
+use crate::simd::{Aligned, survey};
+use crate::{Error, Float, Result, Space};
+
+/// One checked row.
+#[derive(Clone, Copy)]
+pub struct Row<'a, T> {
+    /// Padded with zeros to the space's stride. NaN marks a missing value.
+    pub values: &'a [T],
+    /// Features over observed features: it makes up for the missing terms of a distance.
+    pub scale: T,
+    pub weight: f64,
+    /// Only in supervised training.
+    pub class: Option<usize>,
+}
+
+impl<'a, T: Float> Row<'a, T> {
+    /// Complete and of weight 1. The values must be padded.
+    #[inline(always)]
+    pub fn plain(values: &'a [T]) -> Self {
+        Self { values, scale: T::one(), weight: 1.0, class: None }
+    }
+
+    #[inline(always)]
+    pub fn is_complete(&self) -> bool {
+        self.scale == T::one()
+    }
+
+    /// One step at this rate goes as far as `weight` steps at `rate`.
+    #[inline(always)]
+    pub fn weighted_rate(&self, rate: f64) -> f64 {
+        if self.weight == 1.0 { rate } else { -(self.weight * (-rate).ln_1p()).exp_m1() }
+    }
+}
+
+/// A few checked rows, small enough to stay in cache.
+pub struct Batch<'a, T> {
+    values: &'a [T],
+    count: usize,
+    stride: usize,
+    /// Empty when every entry would be 1, as is `weights`.
+    scales: &'a [T],
+    weights: &'a [f64],
+    /// Empty without supervision.
+    classes: &'a [i64],
+    pub(super) largest: T,
+}
+
+impl<'a, T: Float> Batch<'a, T> {
+    /// One complete row, already padded, that the core has made itself.
+    #[inline(always)]
+    pub fn single(values: &'a [T]) -> Self {
+        Self {
+            values,
+            count: 1,
+            stride: values.len(),
+            scales: &[],
+            weights: &[],
+            classes: &[],
+            largest: T::zero(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    #[inline(always)]
+    pub fn row(&self, position: usize) -> Row<'a, T> {
+        Row {
+            values: &self.values[position * self.stride..][..self.stride],
+            scale: self.scales.get(position).copied().unwrap_or(T::one()),
+            weight: self.weights.get(position).copied().unwrap_or(1.0),
+            class: self.classes.get(position).and_then(|&class| class.try_into().ok()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_complete(&self) -> bool {
+        self.scales.is_empty()
+    }
+
+    /// The padded rows from this position on, end to end.
+    #[inline(always)]
+    pub fn values_from(&self, position: usize) -> &'a [T] {
+        &self.values[position * self.stride..]
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = Row<'a, T>> {
+        (0..self.count).map(|position| self.row(position))
+    }
+}
+
+/// The memory behind a [`Batch`], reused from one to the next.
+#[derive(Default)]
+pub struct BatchBuffer<T> {
+    values: Aligned<T>,
+    scales: Vec<T>,
+    weights: Vec<f64>,
+    classes: Vec<i64>,
+}
+
+impl<T: Float> BatchBuffer<T> {
+    pub fn load<'a, 'rows: 'a>(
+        &'a mut self,
+        space: &Space,
+        rows: &Rows<'rows>,
+        picks: Picks,
+    ) -> Result<Batch<'a, T>> {
+        if rows.width() != space.width {
+            return Err(Error::Width { found: rows.width(), expected: space.width });
+        }
+        let (count, stride) = (picks.count(), space.stride());
+        let borrowed = match (&picks, T::borrow(&rows.values)) {
+            (Picks::Range(range), Some(flat))
+                if stride == space.width && !space.metric.has_unit_length() =>
+            {
+                Some(&flat[range.start * stride..range.end * stride])
+            }
+            _ => {
+                self.values.resize(count * stride, T::zero());
+                rows.gather(&picks, &mut self.values, stride);
+                None
+            }
+        };
+
+        let values = borrowed.unwrap_or(&self.values);
+        let (largest, has_nan) = survey(space.level, values);
+        if largest > T::of(T::LARGEST) || (has_nan && !rows.allows_missing) {
+            return Err(first_fault::<T>(space, rows, &picks));
+        }
+        self.scales.clear();
+        if has_nan {
+            for (position, row) in values.chunks_exact(stride).enumerate() {
+                let observed = space.width - row.iter().filter(|value| value.is_nan()).count();
+                if observed == 0 {
+                    return Err(Error::NothingObserved { row: picks.row(position) });
+                }
+                self.scales.push(T::of(space.width as f64 / observed as f64));
+            }
+        }
+        if space.metric.has_unit_length() {
+            (space.normalize(&mut self.values, &self.scales))
+                .map_err(|position| Error::NoDirection { row: picks.row(position) })?;
+        }
+        self.weights.clear();
+        if let Some(weights) = rows.weights {
+            self.weights.extend((0..count).map(|position| weights[picks.row(position)]));
+        }
+        self.classes.clear();
+        if let Some(classes) = rows.classes {
+            self.classes.extend((0..count).map(|position| classes[picks.row(position)]));
+        }
+        let Self { values, scales, weights, classes } = self;
+        Ok(Batch {
+            values: borrowed.unwrap_or(values),
+            count,
+            stride,
+            scales,
+            weights,
+            classes,
+            largest,
+        })
+    }
+}
+
+#[cold]
+fn first_fault<T: Float>(space: &Space, rows: &Rows, picks: &Picks) -> Error {
+    let picked = (0..picks.count()).map(|position| picks.row(position));
+    let mut cells = picked.flat_map(|row| (0..space.width).map(move |column| (row, column)));
+    let first = cells.find_map(|(row, column)| match rows.values.get(row, column)? {
+        value if value.is_nan() && !rows.allows_missing => Some(Error::Missing { row, column }),
+        value => fault::<T>(row, column, value),
+    });
+    first.unwrap_or_else(|| Error::Invalid("The rows changed while they were being read.".into()))
+}
+
+#[inline]
+pub(super) fn fault<T: Float>(row: usize, column: usize, value: f64) -> Option<Error> {
+    (T::of(value).abs() > T::of(T::LARGEST)).then(|| match value.is_infinite() {
+        true => Error::Infinite { row, column, value },
+        false => Error::TooLarge { row, column, value, limit: T::LARGEST, precision: T::NAME },
+    })
+}

@@ -1,0 +1,140 @@
+//! What one feature adds to a distance.
+
+use std::marker::PhantomData;
+
+use fearless_simd::prelude::*;
+
+use crate::Float;
+use crate::simd::{Vector, load, splat};
+
+/// What the gap in one feature adds to a reduced distance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Norm {
+    Squared,
+    Absolute,
+}
+
+impl Norm {
+    /// What one gap adds.
+    #[inline(always)]
+    pub fn of(self, gap: f64) -> f64 {
+        match self {
+            Self::Squared => gap * gap,
+            Self::Absolute => gap.abs(),
+        }
+    }
+
+    /// Whether bounds that come from dot products hold, as the screen and the shortlists need.
+    pub fn has_dot_product(self) -> bool {
+        match self {
+            Self::Squared => true,
+            Self::Absolute => false,
+        }
+    }
+}
+
+/// A term never falls as `row` and `prototype` move apart, even after rounding. The tree's
+/// bounds rely on that.
+pub(crate) trait Term {
+    #[inline(always)]
+    fn add<T: Float, S: Simd>(
+        sum: Vector<T, S>,
+        row: Vector<T, S>,
+        prototype: Vector<T, S>,
+    ) -> Vector<T, S> {
+        Self::add_gap::<T, S>(sum, Self::gap::<T, S>(row, prototype))
+    }
+
+    #[inline(always)]
+    fn gap<T: Float, S: Simd>(row: Vector<T, S>, prototype: Vector<T, S>) -> Vector<T, S> {
+        row - prototype
+    }
+
+    fn add_gap<T: Float, S: Simd>(sum: Vector<T, S>, gap: Vector<T, S>) -> Vector<T, S>;
+}
+
+pub(crate) struct Squared;
+
+impl Term for Squared {
+    #[inline(always)]
+    fn add_gap<T: Float, S: Simd>(sum: Vector<T, S>, gap: Vector<T, S>) -> Vector<T, S> {
+        gap.mul_add(gap, sum)
+    }
+}
+
+/// The prototype's own squared length, whatever the row.
+pub(crate) struct SquaredNorm;
+
+impl Term for SquaredNorm {
+    #[inline(always)]
+    fn gap<T: Float, S: Simd>(_: Vector<T, S>, prototype: Vector<T, S>) -> Vector<T, S> {
+        prototype
+    }
+
+    #[inline(always)]
+    fn add_gap<T: Float, S: Simd>(sum: Vector<T, S>, gap: Vector<T, S>) -> Vector<T, S> {
+        Squared::add_gap::<T, S>(sum, gap)
+    }
+}
+
+pub(crate) struct Absolute;
+
+impl Term for Absolute {
+    #[inline(always)]
+    fn add_gap<T: Float, S: Simd>(sum: Vector<T, S>, gap: Vector<T, S>) -> Vector<T, S> {
+        sum + gap.abs()
+    }
+}
+
+/// Leaves out the features that are NaN in the row.
+pub(crate) struct Observed<Inner>(PhantomData<Inner>);
+
+impl<Inner: Term> Term for Observed<Inner> {
+    #[inline(always)]
+    fn gap<T: Float, S: Simd>(row: Vector<T, S>, prototype: Vector<T, S>) -> Vector<T, S> {
+        row.is_nan().select(splat(row.token(), T::zero()), row - prototype)
+    }
+
+    #[inline(always)]
+    fn add_gap<T: Float, S: Simd>(sum: Vector<T, S>, gap: Vector<T, S>) -> Vector<T, S> {
+        Inner::add_gap::<T, S>(sum, gap)
+    }
+}
+
+/// Evaluates `$body` with `$term` naming the [`Term`] for this metric and row or batch.
+macro_rules! with_term {
+    ($metric:expr, $row:expr, $term:ident => $body:expr) => {{
+        use $crate::metric::{Absolute, Norm, Observed, Squared};
+        match $metric.norm() {
+            Norm::Absolute => {
+                type $term = Observed<Absolute>;
+                $body
+            }
+            Norm::Squared if $row.is_complete() => {
+                type $term = Squared;
+                $body
+            }
+            Norm::Squared => {
+                type $term = Observed<Squared>;
+                $body
+            }
+        }
+    }};
+}
+pub(crate) use with_term;
+
+/// The squared length of a row of any size.
+#[inline(always)]
+pub(crate) fn squared_norm<T: Float, S: Simd, M: Term>(simd: S, row: &[T]) -> T {
+    let zero = splat(simd, T::zero());
+    let (mut partial, mut lines) = (zero, row.chunks_exact(T::LANES));
+    for line in &mut lines {
+        partial = M::add::<T, S>(partial, load(simd, line), zero);
+    }
+    let mut sum = if row.len() < T::LANES { T::zero() } else { partial.reduce_sum() };
+    for &value in lines.remainder() {
+        // The maximum turns NaN into zero.
+        sum += (value * value).max(T::zero());
+    }
+    sum
+}
