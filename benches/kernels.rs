@@ -180,6 +180,7 @@ fn recursive_steps(criterion: &mut Criterion) {
                 weighting: Weighting::Fixed([1.0, 0.01]),
                 training,
                 slots: 1,
+                skips_rare_starts: false,
             };
             let start = codebook::<f32>(Space::new(width), size);
             let mut trainer = RecursiveTrainer::new(settings, start, no_edges.view()).unwrap();

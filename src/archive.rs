@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ndarray::{Array, ArrayD, ArrayView, Dimension, IntoDimension};
 
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Field {
@@ -54,10 +54,15 @@ impl Archive {
         }
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.fields.contains_key(name)
+    }
+
     /// The same, with every float in double precision.
     pub fn widened(mut self) -> Self {
         for field in self.fields.values_mut() {
             if let Field::Single(array) = field {
+                memory::ensure::<f64>(array.len());
                 *field = Field::Double(array.mapv(f64::from));
             }
         }
@@ -84,6 +89,7 @@ impl Archive {
         sound: impl Fn(E) -> bool,
     ) -> Result<Vec<E>> {
         let array = self.get::<E, Shape::Dim>(name, sound)?;
+        memory::ensure::<E>(array.len());
         let fits = array.raw_dim() == shape.into_dimension();
         fits.then(|| array.iter().copied().collect()).ok_or_else(|| Error::Damaged(name.into()))
     }

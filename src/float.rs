@@ -52,6 +52,7 @@ pub trait Float: SimdFloatElement + num_traits::Float + Element + Send + Sync + 
     fn add_widened<S: Simd>(lanes: Self::Vector<S>, totals: &mut [f64]);
     /// The values as one row-major slice, if they are one, and of this type.
     fn borrow<'a>(values: &Values<'a>) -> Option<&'a [Self]>;
+    fn values(view: ArrayView2<Self>) -> Values;
 }
 
 macro_rules! conversions {
@@ -78,6 +79,10 @@ macro_rules! conversions {
         fn index(self) -> usize {
             // Adding 1 / EPSILON leaves the integer in the low bits; a cast would saturate, slowly.
             ((self + 1.0 / Self::EPSILON).to_bits() & 0x7f_ffff) as usize
+        }
+
+        fn values(view: ArrayView2<Self>) -> Values {
+            Values::$variant(view)
         }
 
         fn borrow<'a>(values: &Values<'a>) -> Option<&'a [Self]> {

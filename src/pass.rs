@@ -5,7 +5,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use crate::data::{BatchBuffer, Picks, Rows};
-use crate::{Float, Learner, Result, Tally};
+use crate::{Float, Learner, Result, Tally, memory};
 
 /// One pass over some data, handed to a learner a batch at a time so that it can be paused.
 pub trait Pass<Trainer: ?Sized> {
@@ -29,8 +29,9 @@ pub struct RowPass<'a, T> {
 }
 
 impl<'a, T: Float> RowPass<'a, T> {
-    /// Without a seed the rows come in their order.
+    /// Without a seed the rows come in their order, as a learner that refits needs them.
     pub fn new(rows: Rows<'a>, seed: Option<u64>) -> Self {
+        memory::ensure::<usize>(seed.map_or(0, |_| rows.count()));
         let shuffle =
             seed.map(|seed| ((0..rows.count()).collect(), SeedableRng::seed_from_u64(seed)));
         Self { rows, done: 0, tally: Tally::default(), shuffle, buffer: BatchBuffer::default() }
@@ -54,8 +55,7 @@ impl<T: Float> Pass<Box<dyn Learner<T>>> for RowPass<'_, T> {
             Some((order, random)) => Picks::Listed(order[..left].partial_shuffle(random, count).0),
             None => Picks::Range(self.done..self.done + count),
         };
-        learner.learn(&self.buffer.load(&space, &self.rows, picks)?, &mut self.tally);
-        self.done += count;
+        self.done += learner.learn(&self.buffer.load(&space, &self.rows, picks)?, &mut self.tally);
         Ok(())
     }
 }

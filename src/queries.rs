@@ -11,7 +11,7 @@ use crate::metric::Metric;
 use crate::parallel::{Runner, VALUES_PER_JOB};
 use crate::search::{Codebook, Lookahead, Match, Ranker, Transposed, Usage};
 use crate::simd::{Aligned, vectorized};
-use crate::{Float, Result};
+use crate::{Float, Result, memory};
 
 /// Where to write `count` answers for each row. A question that is not asked stays empty.
 pub struct Answers<'a, T> {
@@ -67,6 +67,29 @@ pub fn nearest<T: Float>(
         2 => leading::<T, 2>(&arranged(codebook, rows, Usage::Queries), rows, answers, runner),
         _ => ranked(&arranged(codebook, rows, Usage::Dense), rows, answers, runner),
     }
+}
+
+/// The `N` nearest prototypes of each row, 1 or 2, for the core's own use.
+pub(crate) fn matches<T: Float, const N: usize>(
+    codebook: &Codebook<T>,
+    rows: &Rows,
+    runner: Runner,
+) -> Result<Vec<[Match<T>; N]>> {
+    let (codebook, space) = (arranged(codebook, rows, Usage::Queries), codebook.space());
+    let mut found = memory::filled(rows.count(), [Match { index: 0, rdist: T::zero() }; N]);
+    let batches = VALUES_PER_JOB.div_ceil(codebook.search_cost() * space.rows_per_batch());
+    let jobs = space
+        .spans(0..rows.count(), batches)
+        .zip(found.chunks_mut(batches * space.rows_per_batch()));
+    type Scratch<T, const N: usize> = (BatchBuffer<T>, Lookahead<T>, Vec<[Match<T>; N]>);
+    runner.for_each(jobs, |(buffer, ahead, best): &mut Scratch<T, N>, (job, found)| {
+        for (span, found) in space.spans(job, 1).zip(found.chunks_mut(space.rows_per_batch())) {
+            codebook.nearest(&buffer.load(space, rows, Picks::Range(span))?, ahead, best);
+            found.copy_from_slice(best);
+        }
+        Ok(())
+    })?;
+    Ok(found)
 }
 
 fn leading<T: Float, const N: usize>(
@@ -193,8 +216,7 @@ pub fn edge_lengths<T: Float>(codebook: &Codebook<T>, edges: ArrayView2<i64>) ->
     let length = |edge: ArrayView1<i64>| {
         // Sorted edges mostly start where the one before did.
         if held.replace(edge[0]) != Some(edge[0]) {
-            values = codebook.prototype(edge[0] as usize);
-            values.resize(space.stride(), T::zero());
+            values = codebook.padded(edge[0] as usize);
         }
         space.metric.distance(codebook.measure(Row::plain(&values), edge[1] as usize))
     };

@@ -49,6 +49,10 @@ impl Schedule {
         (step - self.first) as f64 / (self.last - self.first).max(1) as f64
     }
 
+    pub fn last_step(&self) -> i64 {
+        self.last
+    }
+
     /// Whether every value is from 0 to `most`.
     pub(crate) fn is_within(&self, most: f64) -> bool {
         [self.start, self.end].iter().all(|value| (0.0..=most).contains(value)) && self.first >= 0

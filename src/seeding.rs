@@ -14,8 +14,8 @@ use crate::{Float, Result};
 pub enum Seeds {
     /// All of a fixed number. Those without a row yet copy the first, and so never win.
     All(usize),
-    /// The two that a net grows from.
-    Two,
+    /// So many nodes of a net, each of which is added when its row comes.
+    Nodes(usize),
 }
 
 /// Rows with missing values can be seeds too. A gap is filled from the nearest prototype, and a
@@ -49,7 +49,7 @@ impl Seeding {
         let (count, width) = (codebook.count() as i64, codebook.space().width as i64);
         let seeded = match seeds {
             Seeds::All(_) => archive.scalar("seeded", |seeded| (1..=count).contains(&seeded))?,
-            Seeds::Two => count,
+            Seeds::Nodes(_) => count,
         };
         let unseen = archive.get::<i64, Ix1>("unseen_features", |at| (0..width).contains(&at))?;
         let unseen = unseen.iter().map(|&feature| feature as usize).collect();
@@ -58,7 +58,23 @@ impl Seeding {
 
     #[inline(always)]
     pub fn is_done(&self) -> bool {
-        self.seeded >= if let Seeds::All(count) = self.seeds { count } else { 2 }
+        let (Seeds::All(count) | Seeds::Nodes(count)) = self.seeds;
+        self.seeded >= count
+    }
+
+    /// Counts the prototypes that are still copies as seeded.
+    pub fn finish(&mut self) {
+        if let Seeds::All(count) = self.seeds {
+            self.seeded = count;
+        }
+    }
+
+    pub fn unseen_count(&self) -> usize {
+        self.unseen.len()
+    }
+
+    pub fn seeded(&self) -> usize {
+        self.seeded
     }
 
     fn has_begun(&self) -> bool {
@@ -67,19 +83,25 @@ impl Seeding {
 
     /// Takes the row's values for features that were never seen before.
     #[inline(always)]
-    pub fn observe<T: Float>(&mut self, codebook: &mut Codebook<T>, row: Row<T>) {
+    pub fn observe<T: Float, const N: usize>(
+        &mut self,
+        codebooks: [&mut Codebook<T>; N],
+        row: Row<T>,
+    ) {
         if self.unseen.iter().any(|&feature| !row.values[feature].is_nan()) {
-            self.reveal(codebook, row.values);
+            self.reveal(codebooks, row.values);
         }
     }
 
     #[cold]
-    fn reveal<T: Float>(&mut self, codebook: &mut Codebook<T>, row: &[T]) {
+    fn reveal<T: Float, const N: usize>(&mut self, codebooks: [&mut Codebook<T>; N], row: &[T]) {
         let seen: Vec<_> = self.unseen.extract_if(.., |feature| !row[*feature].is_nan()).collect();
-        for index in 0..codebook.count() {
-            let mut prototype = codebook.prototype(index);
-            seen.iter().for_each(|&feature| prototype[feature] = row[feature]);
-            codebook.place(index, prototype);
+        for codebook in codebooks {
+            for index in 0..codebook.count() {
+                let mut prototype = codebook.prototype(index);
+                seen.iter().for_each(|&feature| prototype[feature] = row[feature]);
+                codebook.place(index, prototype);
+            }
         }
     }
 
@@ -93,17 +115,14 @@ impl Seeding {
         row: Row<T>,
         measure: impl FnOnce(&Codebook<T>) -> Vec<T>,
     ) -> Range<usize> {
-        let mut prototype = vec![T::zero(); codebook.space().width];
+        let mut nearest = None;
         if self.has_begun() {
             let rdists = measure(codebook);
-            let nearest = first_lowest(codebook.space().level, &rdists);
-            if rdists[nearest] == T::zero() {
+            if rdists[*nearest.insert(first_lowest(codebook.space().level, &rdists))] == T::zero() {
                 return 0..0;
             }
-            prototype = codebook.prototype(nearest);
         }
-        let observed = prototype.iter_mut().zip(row.values).filter(|(_, value)| !value.is_nan());
-        observed.for_each(|(filling, &value)| *filling = value);
+        let prototype = codebook.completed(row.values, nearest);
         let takers = match self.seeds {
             Seeds::All(count) if !self.has_begun() => 0..count,
             _ => self.seeded..self.seeded + 1,

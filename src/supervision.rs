@@ -9,7 +9,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Ix2, arr0};
 use crate::archive::Archive;
 use crate::error::require;
 use crate::metric::Norm;
-use crate::{Float, Result};
+use crate::{Float, Result, memory};
 
 #[derive(Clone)]
 pub struct Labels {
@@ -34,14 +34,15 @@ impl Labels {
     }
 
     pub fn save(&self, archive: &mut Archive) {
-        archive.put("labels", || self.vectors.clone());
+        archive.put("labels", || memory::copy(self.vectors.view()));
         archive.put("label_height", || arr0(self.height));
     }
 
     /// Those of the archive, if it is of a model in supervised training.
     pub fn restore(norm: Norm, archive: &Archive) -> Result<Option<Self>> {
         let Ok(height) = archive.scalar("label_height", |_| true) else { return Ok(None) };
-        Self::new(archive.get::<f64, Ix2>("labels", |_| true)?.to_owned(), height, norm).map(Some)
+        Self::new(memory::copy(archive.get::<f64, Ix2>("labels", |_| true)?), height, norm)
+            .map(Some)
     }
 
     pub fn count(&self) -> usize {
@@ -89,6 +90,7 @@ impl Labels {
     /// Gives a prototype, or a new one at the end, a vector. Returns the squared length of the move.
     pub fn place(&mut self, index: usize, vector: ArrayView1<f64>) -> f64 {
         if index == self.count() {
+            memory::ensure::<f64>(2 * self.vectors.len());
             self.vectors.push_row(vector).expect("one share for each class");
             self.sizes.push(0.0);
         }

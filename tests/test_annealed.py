@@ -131,8 +131,8 @@ def test_one_prototype_is_the_mean(build):
     assert_allclose(build(1).fit(X, sample_weight=weights).prototypes_, [np.average(X, 0, weights)])
 
 
-def test_an_empty_cell_keeps_its_prototype():
-    model = ng.VectorQuantizer(init=[[0.0], [100.0]]).fit([[1.0], [3.0]])
+def test_an_empty_cell_keeps_its_prototype_in_literal_epochs():
+    model = ng.VectorQuantizer(init=[[0.0], [100.0]], n_epochs=5).fit([[1.0], [3.0]])
     assert_array_equal(model.prototypes_, [[2], [100]])
 
 

@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,11 @@ from reference import clustering as reference
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn import cluster
-from sklearn.datasets import make_blobs, make_circles, make_moons
+from sklearn.datasets import load_digits, make_blobs, make_circles, make_moons
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
+from sklearn.pipeline import make_pipeline
 from support import blobs, seeds
 
 import neuralgas as ng
@@ -195,16 +197,54 @@ def test_dbscan_measures_as_the_model_does():
 
 
 def test_affinity_propagation_gets_distances_along_the_graph():
-    seen, clustering = seen_by(cluster.AffinityPropagation, ng.SelfOrganizingMap((3, 3)))
+    seen, clustering = seen_by(
+        cluster.AffinityPropagation, ng.SelfOrganizingMap((3, 3)), affinity="precomputed"
+    )
     som, used = clustering.model_, np.unique(clustering.model_.labels_)
     paths = shortest_path(som.adjacency_matrix().toarray() * som.prototype_distances())
     assert_allclose(seen["table"], -(paths[np.ix_(used, used)] ** 2))
 
 
-def test_agglomerative_clustering_gets_the_edges_and_the_fewest_bridges():
-    seen, clustering = seen_by(cluster.AgglomerativeClustering, ng.NeuralGas(30))
-    extra = (seen["connectivity"] - clustering.model_.adjacency_matrix()).toarray()
-    assert (extra.min(), extra.sum()) == (0, 2 * clustering.model_.connected_components().max())
+@pytest.mark.parametrize(
+    "clusterer",
+    [
+        cluster.AgglomerativeClustering(10, linkage="average"),
+        cluster.SpectralClustering(10, affinity="nearest_neighbors", random_state=0),
+    ],
+)
+def test_a_clusterer_does_what_it_does_elsewhere(clusterer):
+    X = load_digits().data
+    som = ng.SelfOrganizingMap((10, 10)).fit(X)
+    used, wrapped = (
+        np.unique(som.labels_),
+        ng.PrototypeClustering(FrozenEstimator(som), clusterer=clusterer),
+    )
+    alone = clusterer.fit_predict(som.prototypes_[used])
+    assert adjusted_rand_score(wrapped.fit(X).prototype_labels_[used], alone) == 1
+
+
+def test_spectral_clustering_gets_affinities():
+    seen, clustering = seen_by(
+        cluster.SpectralClustering, ng.NeuralGas(30), n_clusters=3, affinity="precomputed"
+    )
+    assert_array_equal(seen["table"].diagonal(), 1)
+    assert adjusted_rand_score(THREE[1], clustering.labels_) > 0.95
+
+
+def test_hdbscan_takes_cosine_prototypes():
+    model, X = (
+        ng.VectorQuantizer(80, metric="cosine", random_state=0),
+        load_digits().data.astype("f4"),
+    )
+    assert (
+        ng.PrototypeClustering(model, clusterer=cluster.HDBSCAN(copy=True)).fit(X).n_clusters_ > 1
+    )
+
+
+def test_a_pipeline_is_seeded():
+    clusterer = make_pipeline(cluster.KMeans(n_init=1))
+    make = partial(ng.PrototypeClustering, clusterer=clusterer, n_clusters=9, random_state=0)
+    assert_array_equal(make().fit_predict(THREE[0]), make().fit_predict(THREE[0]))
 
 
 @pytest.mark.parametrize(

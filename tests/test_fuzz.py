@@ -115,7 +115,8 @@ def use(estimator, X, *, is_good):
         except ValueError as error:
             if not re.search(NOT_FOR_THIS_MODEL, str(error)):
                 raise
-    assert not np.isnan(getattr(estimator, "prototypes_", 0)).any()
+    gaps = np.isnan(getattr(estimator, "prototypes_", [[0]]))
+    assert not gaps.any() or (estimator.missing == "ignore" and (gaps == gaps[0]).all())
 
 
 @settings(max_examples=60)

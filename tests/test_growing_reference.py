@@ -114,7 +114,7 @@ def test_changed_parameters_take_effect_in_mid_stream():
 @given(widths, seeds, st.integers(2, 6))
 def test_the_default_rates_of_fit_stay_high_and_then_fall(width, seed, n_epochs):
     X, n_steps = blobs(200, width, seed), 200 * n_epochs
-    model = ng.GrowingNeuralGas(12, n_epochs=n_epochs, shuffle=False).fit(X)
+    model = ng.GrowingNeuralGas(12, n_epochs=n_epochs, shuffle=False, error="distance").fit(X)
     defaults = {"max_nodes": 12, "insertion_period": n_steps // 24, "max_edge_age": 200}
     reference = Gas(**USUAL | defaults | {"error": "distance", "error_decay": 1 - 1 / 240})
     for x in np.tile(X, (n_epochs, 1)):

@@ -1,5 +1,6 @@
 """Repeatable, lean and polite: what holds for every model."""
 
+import itertools
 import multiprocessing
 import os
 import pickle
@@ -8,6 +9,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -15,7 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
-from support import assert_same_state, blobs, extra_megabytes, seeds, widths
+from support import MODELS, assert_same_state, blobs, extra_megabytes, seeds, widths
 
 import neuralgas as ng
 
@@ -183,3 +185,67 @@ def test_a_large_map_of_seven_million_rows_needs_little_memory():
     work = "model.fit(X).predict(X), model.quantization_error(X), model.topographic_error(X)"
     model = ng.SelfOrganizingMap((115, 115), n_epochs=2)
     assert extra_megabytes(model, "random.random((7_000_000, 6), 'f4')", work) < 300
+
+
+def test_fits_in_threads_leave_blas_as_it_was():
+    from threadpoolctl import threadpool_info, threadpool_limits
+
+    with threadpool_limits(2), ThreadPoolExecutor(4) as pool:
+        before = threadpool_info()
+        list(pool.map(lambda seed: MODELS["som"]().fit(blobs(300, 60, seed)), range(40)))
+        assert threadpool_info() == before
+
+
+def test_landmarks_do_not_depend_on_blas_threads():
+    from threadpoolctl import threadpool_limits
+
+    model = ng.RelationalNeuralGas(
+        30, metric="cityblock", n_landmarks=300, n_epochs=3, random_state=0
+    )
+    with threadpool_limits(1):
+        alone = clone(model).fit(blobs(1500))
+    with threadpool_limits(2):
+        assert_same_state(model.fit(blobs(1500)), alone)
+
+
+@contextmanager
+def streaming(model):
+    """Another thread keeps training the model, and its nodes keep coming and going."""
+    X, has_ended = blobs(20_000), threading.Event()
+    model.partial_fit(X)
+
+    def train():
+        for shift in itertools.takewhile(lambda _: not has_ended.is_set(), itertools.count()):
+            model.partial_fit(X + 30 * shift)
+
+    with ThreadPoolExecutor(1) as pool:
+        training = pool.submit(train)
+        try:
+            yield model
+        finally:
+            has_ended.set()
+        training.result()
+
+
+@pytest.mark.parametrize("winner_rate", [None, 0.05])
+def test_views_of_a_model_hold_while_it_trains(winner_rate):
+    with streaming(ng.GrowingNeuralGas(60, edge_aging="all", winner_rate=winner_rate)) as model:
+        for _ in range(40):
+            assert np.isfinite(model.project(blobs(50))).all()
+            assert model.embedding().shape[1] == 2
+            graph = model.graph()
+            assert graph.edges.max() < len(graph.prototypes)
+            model.u_matrix(), model.to_networkx(), model.topographic_error(blobs(50))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+def test_a_child_forked_during_training_can_train():
+    with streaming(ng.NeuralGas(60)) as model:
+        for _ in range(10):
+            child = multiprocessing.get_context("fork").Process(
+                target=model.partial_fit, args=[blobs()], daemon=True
+            )
+            child.start()
+            child.join(60)
+            assert child.exitcode == 0

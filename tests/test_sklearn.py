@@ -1,6 +1,9 @@
 """scikit-learn's estimator checks, and its tools."""
 
 import pandas as pd
+from scipy.spatial.distance import cdist
+from sklearn.datasets import make_blobs
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -40,7 +43,9 @@ def expected_failures(estimator):
     if type(estimator).__name__ in SEQUENCE_MODELS:
         return ONE_STREAM
     is_batch_map = isinstance(estimator, ng.SelfOrganizingMap) and estimator.mode == "batch"
-    if is_batch_map or isinstance(estimator, ng.PrototypeClustering):
+    # With a prototype on each of the check's few rows, the start no longer matters.
+    is_saturated = isinstance(getattr(estimator, "model", None), ng.NeuralGas)
+    if is_batch_map or is_saturated or isinstance(estimator, ng.PrototypeClustering):
         return {}
     reason = (
         "The check shuffles the rows, which changes a random start and the order of online steps. "
@@ -89,3 +94,37 @@ def test_a_pipeline_can_return_frames(make):
     distances = pipeline.fit_transform(pd.DataFrame(blobs(), columns=list("abcd")))
     assert list(distances.columns) == list(pipeline[-1].get_feature_names_out())
     assert distances.shape == (600, len(pipeline[-1].prototypes_))
+
+
+def test_a_frozen_matrix_model_keeps_its_columns_in_cross_validation():
+    from sklearn.model_selection import cross_val_score
+
+    X, y = make_blobs(150, random_state=0, cluster_std=0.3)
+    frozen = FrozenEstimator(ng.MedianNeuralGas(6, random_state=0).fit(cdist(X, X)))
+    assert cross_val_score(ng.PrototypeClassifier(frozen), cdist(X, X), y, cv=2).mean() > 0.9
+
+
+def test_a_supervised_fit_shows_its_callback_the_model_and_keeps_its_lattice():
+    (X, y), shapes = make_blobs(90, random_state=0), set()
+    som = ng.SelfOrganizingMap(
+        init=X[:12].reshape(3, 4, 2), callback=lambda m: shapes.add(m.prototypes_.shape)
+    )
+    assert ng.PrototypeClassifier(som, label_weight=0.5).fit(X, y).model_.lattice_.shape == (3, 4)
+    assert shapes == {(12, 2)}
+
+
+def test_a_callback_stops_all_patches():
+    calls = []
+    model = ng.RelationalNeuralGas(3, metric="euclidean", patch_size=50)
+    model.set_params(callback=lambda _: calls.append(1) or True).fit(blobs(200))
+    assert (len(calls), len(model.labels_)) == (1, 200)
+
+
+def test_a_pipeline_of_sequences_gives_frames():
+    pipeline = make_pipeline(ng.SymbolEncoder(), ng.SequenceScaler(), ng.MergeNeuralGas(4))
+    assert pipeline.set_output(transform="pandas").fit_transform(["abca", "cab"] * 3).shape == (
+        6,
+        4,
+    )
+    stream = pd.DataFrame(blobs(50))
+    assert isinstance(pipeline[-1].fit_transform(stream), pd.DataFrame)

@@ -2,6 +2,12 @@
 
 import io
 import json
+import os
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -10,9 +16,10 @@ from files import members, npy, write
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
-from support import assert_same_state, blobs
+from support import MODELS, SEQUENCE_MODELS, assert_same_state, blobs
 
 import neuralgas as ng
+from neuralgas._models.access import prototypes_of
 
 
 @pytest.fixture
@@ -125,3 +132,76 @@ def test_items_that_json_would_change_are_refused(path):
     model = ng.MedianNeuralGas(1, metric=lambda a, b: abs(a[0] - b[0])).fit([{0: 1}, {0: 2}])
     with pytest.raises(TypeError, match="Cannot save"):
         model.save(path)
+
+
+def test_a_model_goes_into_any_open_file(tmp_path):
+    model = MODELS["vq"]().fit(blobs())
+    model.save(buffer := io.BytesIO())
+    assert_same_state(ng.load(buffer), model)
+    with tempfile.NamedTemporaryFile(dir=tmp_path) as file:
+        model.save(file.name)
+        assert_same_state(ng.load(file), model)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs pipes and links")
+def test_a_pipe_and_a_linked_file_stay_what_they_are(tmp_path):
+    model, (pipe, first, second) = MODELS["vq"]().fit(blobs()), (tmp_path / name for name in "abc")
+    os.mkfifo(pipe)
+    with ThreadPoolExecutor(1) as pool:
+        loaded = pool.submit(ng.load, pipe)
+        model.save(pipe)
+        assert_same_state(loaded.result(60), model)
+    assert pipe.is_fifo()
+    first.write_text("old")
+    second.hardlink_to(first)
+    model.save(first)
+    assert_same_state(ng.load(second), model)
+
+
+def test_a_read_only_file_is_treated_as_open_would(path):
+    path.write_text("precious")
+    path.chmod(0o444)
+    may_write = os.access(path, os.W_OK)
+    with nullcontext() if may_write else pytest.raises(PermissionError):
+        MODELS["vq"]().fit(blobs()).save(path)
+    assert (path.read_bytes() == b"precious") != may_write
+
+
+def test_an_error_names_the_users_path(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"model\.ng"):
+        MODELS["vq"]().fit(blobs()).save(tmp_path / "nowhere" / "model.ng")
+
+
+def size_gap(a, b):
+    return abs(np.size(list(a)) - np.size(list(b)))
+
+
+@pytest.mark.parametrize(
+    "kind", [set, frozenset, tuple, bytes, np.array, lambda n: [*np.float32(n)]]
+)
+def test_items_come_back_as_what_they_were(kind, path):
+    model = ng.MedianNeuralGas(2, metric=size_gap).fit([kind(range(n)) for n in (1, 2, 8, 9)])
+    model.save(path)
+    assert repr(prototypes_of(ng.load(path, metric=size_gap)).items) == repr(
+        prototypes_of(model).items
+    )
+
+
+@pytest.mark.parametrize("kind", [Counter, pd.Series, np.ma.array])
+def test_items_that_would_not_are_refused(kind, path):
+    model = ng.MedianNeuralGas(2, metric=size_gap).fit([kind(range(n)) for n in (1, 2, 8, 9)])
+    with pytest.raises(TypeError, match="Use pickle"):
+        model.save(path)
+    assert not path.exists()
+
+
+@pytest.mark.parametrize("writer", ["graphml", "gexf", "gml"])
+@pytest.mark.parametrize("make", [MODELS["gng"], MODELS["som"], SEQUENCE_MODELS["MergeNeuralGas"]])
+def test_a_graph_can_be_written(make, writer, path):
+    import networkx as nx
+
+    model = make().fit(blobs(dtype="f4"))
+    graph = model.to_networkx()
+    assert_array_equal(graph.nodes[3]["prototype"], model.prototypes_[3])
+    getattr(nx, f"write_{writer}")(graph, path)
+    assert getattr(nx, f"read_{writer}")(path).nodes["3"]["prototype_1"] == model.prototypes_[3, 1]

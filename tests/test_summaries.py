@@ -79,12 +79,11 @@ def test_incomplete_rows_look_no_more_ordinary_than_complete_ones(make):
     assert model.score(with_gaps(X)) == pytest.approx(model.score(X), rel=0.03)
 
 
-def test_a_row_or_a_column_with_nothing_observed_is_refused(make):
-    for cells, message in [(np.s_[44], "row 44 is missing"), (np.s_[:, 2], "column 2 is missing")]:
-        X = blobs()
-        X[cells] = np.nan
-        with pytest.raises(ValueError, match=message):
-            make(missing="ignore").fit(X)
+def test_a_row_with_nothing_observed_is_refused(make):
+    X = blobs()
+    X[44] = np.nan
+    with pytest.raises(ValueError, match="row 44 is missing"):
+        make(missing="ignore").fit(X)
 
 
 def test_a_feature_that_appears_late_in_a_stream_starts_at_its_first_value(make):

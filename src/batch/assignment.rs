@@ -3,8 +3,6 @@
 
 use std::ops::Range;
 
-use ndarray::Array2;
-
 use super::Statistics;
 use crate::data::{Batch, BatchBuffer, Picks, Row, Rows};
 use crate::error::require;
@@ -13,7 +11,7 @@ use crate::neighborhood::{Neighborhood, Smoother, Winner, rank_weights, weighted
 use crate::parallel::Runner;
 use crate::search::{BLOCK, Codebook, Lookahead, Match, Ranker, Shortlists, first_lowest};
 use crate::simd::{Aligned, copy_transposed, vectorized};
-use crate::{Float, Result};
+use crate::{Float, Result, memory};
 
 pub(super) struct Assignment<'a, T: Float> {
     codebook: &'a Codebook<T>,
@@ -266,7 +264,7 @@ impl<'a, T: Float> Assignment<'a, T> {
     ) -> Result<Vec<usize>> {
         let space = self.codebook.space();
         let (count, rows) = (self.codebook.count(), measured.len());
-        let mut squares = Array2::zeros((count, rows));
+        let mut squares = memory::zeros((count, rows));
         let table = (squares.as_slice_mut().expect("row-major"), rows);
         let square = |rdist: T| space.metric.squared_length(rdist.double());
         copy_transposed(space.level, |place| measured[place].1, (count, rows), table, square);

@@ -13,7 +13,7 @@ use crate::metric::Norm;
 use crate::parallel::Runner;
 use crate::search::{Codebook, Usage, arrange};
 use crate::simd::{Aligned, vectorized};
-use crate::{Error, Float, Result, Space};
+use crate::{Error, Float, Result, Space, memory};
 
 /// With fewer centers, sorting rows into neighborhoods costs more than it saves.
 const WORTH_SORTING: usize = 100;
@@ -123,6 +123,7 @@ pub fn k_means_plus_plus<T: Float>(
     runner: Runner,
 ) -> Result<Vec<usize>> {
     require!(rows.count() > 0, "There are no rows to choose from.");
+    memory::ensure::<T>(rows.count() * (3 * space.stride() + 16));
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     let (mut cells, firsts) = cells_of::<T>(space, rows, count >= WORTH_SORTING)?;
     let (mut buffer, mut scratch, mut chosen) =

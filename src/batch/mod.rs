@@ -22,7 +22,7 @@ use crate::error::require;
 use crate::neighborhood::Neighborhood;
 use crate::parallel::{Runner, VALUES_PER_JOB};
 use crate::search::{Codebook, Transposed, Usage};
-use crate::{Float, Result};
+use crate::{Float, Result, memory};
 
 /// Rows are cut into this many chunks, unless a chunk's search would then cost fewer or more
 /// passes over the prototypes than the range allows. Each merge costs some dozens of passes.
@@ -67,6 +67,10 @@ impl<T: Float> BatchTrainer<T> {
         &self.codebook
     }
 
+    pub fn into_codebook(self) -> Codebook<T> {
+        self.codebook
+    }
+
     /// The chunks are the same for any number of threads and merge in order, so the bits are too.
     ///
     /// An epoch may take its rows in several calls. `first_row` says where these are among them.
@@ -91,6 +95,9 @@ impl<T: Float> BatchTrainer<T> {
         let batches = work
             .clamp(VALUES_PER_JOB, MOST_VALUES_PER_CHUNK)
             .div_ceil(search * space.rows_per_batch());
+        if first_row + rows.count() > self.guesses.capacity() {
+            memory::ensure::<u32>((first_row + rows.count()).max(2 * self.guesses.capacity()));
+        }
         self.guesses.resize(self.guesses.len().max(first_row + rows.count()), 0);
         let guesses = self.guesses[first_row..].chunks_mut(batches * space.rows_per_batch());
         let blank = |spare: Option<Statistics>| {

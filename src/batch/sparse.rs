@@ -8,7 +8,7 @@ use super::{BatchTrainer, Statistics};
 use crate::data::SparseRows;
 use crate::parallel::{Runner, VALUES_PER_JOB};
 use crate::simd::Aligned;
-use crate::{Float, Result};
+use crate::{Float, Result, memory};
 
 /// About so many shares are held at once.
 const SHARES_PER_ROUND: usize = 1 << 21;
@@ -40,6 +40,7 @@ impl<T: Float> BatchTrainer<T> {
         let per_round = SHARES_PER_ROUND.div_ceil(assignment.shares_per_row());
         for first in (0..rows.count()).step_by(per_round) {
             let end = rows.count().min(first + per_round);
+            memory::ensure::<[f64; 10]>((end - first) * assignment.shares_per_row());
             let part = |start: usize| Part {
                 rows: start..end.min(start + per_job),
                 statistics: Statistics::default(),

@@ -8,7 +8,7 @@ use crate::neighborhood::{LEAST_SHARE, Smoother};
 use crate::parallel::Runner;
 use crate::search::{Codebook, Match};
 use crate::simd::Level;
-use crate::{Error, Float, Result, Space, Tally};
+use crate::{Error, Float, Result, Space, Tally, memory};
 
 /// All that an epoch needs to know about some rows. Those of disjoint rows add up.
 #[derive(Clone, Default)]
@@ -34,7 +34,7 @@ impl Statistics {
             _ => Totals::new(codebook.count(), codebook.space().width, has_gaps),
         };
         let classes = codebook.labels().map_or(0, |labels| labels.vectors().ncols());
-        Self { totals, classes: Array2::zeros((codebook.count(), classes)), ..Self::default() }
+        Self { totals, classes: memory::zeros((codebook.count(), classes)), ..Self::default() }
     }
 
     /// Adds the row to each `(prototype, share)`, but not to the tally or the cost.
@@ -84,6 +84,7 @@ impl Statistics {
     /// The same as plain numbers, which merge by addition. The last four are the tally and the cost.
     pub fn to_flat(&self) -> Vec<f64> {
         let Tally { weight, distance, squared } = self.tally;
+        memory::ensure::<f64>(self.totals.table.len() + self.classes.len());
         let classes = self.classes.as_slice().expect("row-major");
         [&self.totals.table[..], classes, &[weight, distance, squared, self.cost]].concat()
     }
@@ -125,6 +126,12 @@ impl Statistics {
             self.classes = smoother.spread(self.classes.view(), runner)?;
         }
         Ok(())
+    }
+
+    /// The weight of each prototype's rows. With gaps, it is that of the most complete feature.
+    pub fn masses(&self) -> Vec<f64> {
+        let mass = |index| self.totals.line(index).1.iter().copied().fold(0.0, f64::max);
+        (0..self.classes.nrows()).map(mass).collect()
     }
 
     /// Overwrites the features for which the prototype has weight, and tells if there are any.

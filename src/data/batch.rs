@@ -63,6 +63,12 @@ impl<'a, T: Float> Batch<'a, T> {
         }
     }
 
+    /// The same for a row that may have gaps and a weight.
+    pub fn of(row: &'a Row<'a, T>) -> Self {
+        let scales = if row.is_complete() { &[] } else { std::slice::from_ref(&row.scale) };
+        Self { scales, weights: std::slice::from_ref(&row.weight), ..Self::single(row.values) }
+    }
+
     #[inline(always)]
     pub fn count(&self) -> usize {
         self.count
@@ -116,13 +122,20 @@ impl<T: Float> BatchBuffer<T> {
         let (count, stride) = (picks.count(), space.stride());
         let borrowed = match (&picks, T::borrow(&rows.values)) {
             (Picks::Range(range), Some(flat))
-                if stride == space.width && !space.metric.has_unit_length() =>
+                if stride == space.width
+                    && !space.metric.has_unit_length()
+                    && rows.ignored.is_empty() =>
             {
                 Some(&flat[range.start * stride..range.end * stride])
             }
             _ => {
                 self.values.resize(count * stride, T::zero());
                 rows.gather(&picks, &mut self.values, stride);
+                if !rows.ignored.is_empty() {
+                    for row in self.values.chunks_exact_mut(stride) {
+                        rows.ignored.iter().for_each(|&column| row[column] = T::zero());
+                    }
+                }
                 None
             }
         };
@@ -134,12 +147,13 @@ impl<T: Float> BatchBuffer<T> {
         }
         self.scales.clear();
         if has_nan {
+            let counted = space.width.saturating_sub(rows.ignored.len());
             for (position, row) in values.chunks_exact(stride).enumerate() {
-                let observed = space.width - row.iter().filter(|value| value.is_nan()).count();
+                let observed = counted - row.iter().filter(|value| value.is_nan()).count();
                 if observed == 0 {
                     return Err(Error::NothingObserved { row: picks.row(position) });
                 }
-                self.scales.push(T::of(space.width as f64 / observed as f64));
+                self.scales.push(T::of(counted as f64 / observed as f64));
             }
         }
         if space.metric.has_unit_length() {
@@ -172,6 +186,7 @@ fn first_fault<T: Float>(space: &Space, rows: &Rows, picks: &Picks) -> Error {
     let picked = (0..picks.count()).map(|position| picks.row(position));
     let mut cells = picked.flat_map(|row| (0..space.width).map(move |column| (row, column)));
     let first = cells.find_map(|(row, column)| match rows.values.get(row, column)? {
+        _ if rows.ignored.contains(&column) => None,
         value if value.is_nan() && !rows.allows_missing => Some(Error::Missing { row, column }),
         value => fault::<T>(row, column, value),
     });

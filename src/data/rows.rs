@@ -38,11 +38,12 @@ pub struct Rows<'a> {
     pub(super) weights: Option<&'a [f64]>,
     pub(super) classes: Option<&'a [i64]>,
     pub(super) allows_missing: bool,
+    pub(super) ignored: &'a [usize],
 }
 
 impl<'a> From<Values<'a>> for Rows<'a> {
     fn from(values: Values<'a>) -> Self {
-        Self { values, weights: None, classes: None, allows_missing: false }
+        Self { values, weights: None, classes: None, allows_missing: false, ignored: &[] }
     }
 }
 
@@ -62,6 +63,12 @@ impl<'a> Rows<'a> {
     /// Whether NaN marks a missing value. Otherwise it is refused.
     pub fn allowing_missing(self, allows_missing: bool) -> Self {
         Self { allows_missing, ..self }
+    }
+
+    /// These columns count for nothing. They are read as zeros, which the prototypes must hold there.
+    pub fn ignoring(self, ignored: &'a [usize]) -> Result<Self> {
+        require!(ignored.iter().all(|&column| column < self.width()), "No such column.");
+        Ok(Self { ignored, ..self })
     }
 
     /// The weights must be finite and not negative.

@@ -10,7 +10,7 @@ use super::ranking::Ranking;
 use crate::neighborhood::{Neighborhood, Winner, rank_weights};
 use crate::parallel::Runner;
 use crate::simd::Level;
-use crate::{Result, Tally};
+use crate::{Result, Tally, memory};
 
 /// Work on a cell of a table of items by prototypes takes about as long as reading so many values.
 const TABLE_PASSES: usize = 8;
@@ -81,6 +81,7 @@ impl Assignment {
                 (vec![1.0], Some(map.kernel_matrix(level, radius)), map.winner == Winner::Heskes)
             }
         };
+        memory::ensure::<[f64; 2]>(weights.len() * (shares.len() + 2 + count / 32));
         let mut parts: Vec<_> =
             (0..weights.len().div_ceil(ITEMS_PER_BLOCK)).map(|_| Part::default()).collect();
 
@@ -145,7 +146,7 @@ impl Assignment {
             return Ok(None);
         };
         let (smoother, mut smoothed) =
-            (map.smoother(level, self.radius, runner)?, Array2::zeros(products.dim()));
+            (map.smoother(level, self.radius, runner)?, memory::zeros(products.dim()));
         let jobs = smoothed
             .axis_chunks_iter_mut(Axis(0), ITEMS_PER_BLOCK)
             .zip(products.axis_chunks_iter(Axis(0), ITEMS_PER_BLOCK));
@@ -161,7 +162,7 @@ impl Assignment {
 
     /// For each prototype, the sum over items of their share times their entry in the table.
     pub(super) fn totals(&self, table: ArrayView2<f64>, runner: Runner) -> Result<Array1<f64>> {
-        let mut by_block = Array2::zeros((self.mixture.blocks.len(), table.ncols()));
+        let mut by_block = memory::zeros((self.mixture.blocks.len(), table.ncols()));
         let jobs = by_block.outer_iter_mut().zip(&self.mixture.blocks);
         runner.for_values(table.len() * TABLE_PASSES).for_each(
             jobs,

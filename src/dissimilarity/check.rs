@@ -11,6 +11,12 @@ use crate::{Error, Float, Result};
 
 /// Two entries that should be equal may differ by this share of their size.
 const RELATIVE_NOISE: f64 = 1e-4;
+/// Beside the other entries, this share is rounding. Distances that came from dot products in
+/// float32 are only good to the root of its precision, whatever type they were cast to since.
+const NOISE: f64 = 2e-3;
+/// On the diagonal that root is of the items' lengths, which may far exceed their distances.
+/// Similarities have a diagonal above the other entries.
+const DIAGONAL_NOISE: f64 = 0.1;
 
 impl Matrix<'_> {
     /// Checks every value, and returns the mean of the squared dissimilarities.
@@ -106,25 +112,25 @@ impl Matrix<'_> {
         if mean_square.sqrt() < smallest && self.raw().check_values(runner)? > 0.0 {
             return Err(Error::TooSmall { limit: smallest, precision });
         }
-        // Distances that came from dot products are only good to the root of the precision.
         let is_exact = match self.is_single() {
             _ if self.is_condensed() => true,
-            true => self.check_symmetry::<f32>(typical * 2e-3, runner)?,
-            false => self.check_symmetry::<f64>(typical * 1e-6, runner)?,
+            true => self.check_symmetry::<f32>(typical, runner)?,
+            false => self.check_symmetry::<f64>(typical, runner)?,
         };
         Ok((mean_square * rows as f64 / (rows as f64 - 1.0).max(1.0), is_exact))
     }
 
-    fn check_symmetry<T: Float>(&self, noise: f64, runner: Runner) -> Result<bool> {
+    fn check_symmetry<T: Float>(&self, typical: f64, runner: Runner) -> Result<bool> {
         const SIDE: usize = 128;
-        let (matrix, items, noise) = (self.raw().along_memory(), self.shape().0, T::of(noise));
+        let (matrix, items, noise) =
+            (self.raw().along_memory(), self.shape().0, T::of(NOISE * typical));
         let differ = |a: T, b: T| (a - b).abs() > noise + T::of(RELATIVE_NOISE) * a;
         let span = |first: usize| -> Range<usize> { first..items.min(first + SIDE) };
         for item in 0..items {
             let mut value = [T::zero()];
             matrix.read(&[item], item..item + 1, &mut value, 1);
             require!(
-                !differ(value[0], T::zero()),
+                value[0].double() <= DIAGONAL_NOISE * typical,
                 "The diagonal must be zero, but it is {} at item {item}. {FROM_SIMILARITIES}",
                 value[0]
             );
@@ -162,5 +168,5 @@ const FROM_SIMILARITIES: &str =
 
 /// Beyond what rounding leaves of a zero.
 fn is_negative<T: Float>(value: T, largest: T) -> bool {
-    value < -largest * T::of(64.0) * T::epsilon()
+    value < -largest * T::of(NOISE)
 }

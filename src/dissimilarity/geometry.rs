@@ -3,9 +3,9 @@ use std::convert::identity;
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::{Matrix, Mixture};
-use crate::Result;
 use crate::parallel::Runner;
 use crate::simd::Level;
+use crate::{Result, memory};
 
 /// The squared dissimilarities among the training items.
 pub enum Geometry<'a> {
@@ -45,7 +45,7 @@ impl<'a> Geometry<'a> {
             }
             Self::Landmarks { columns, link } => {
                 // The link is much like an inverse and magnifies rounding, so all of this is in float64.
-                let mut at_landmarks = ndarray::Array2::zeros((link.nrows(), mixture.prototypes));
+                let mut at_landmarks = memory::zeros((link.nrows(), mixture.prototypes));
                 mixture.add_times(columns, false, at_landmarks.view_mut(), runner)?;
                 let of_landmarks =
                     Mixture::from_coefficients(link.dot(&at_landmarks).t(), identity, runner)?;

@@ -8,7 +8,7 @@ use super::Matrix;
 use super::products::{Combinations, STRIP, Tile, add_combinations};
 use crate::parallel::Runner;
 use crate::simd::{Aligned, Upcoming, copy_transposed};
-use crate::{Float, Result};
+use crate::{Float, Result, memory};
 
 /// Items whose terms are summed in the matrix's precision, before that sum goes on in float64.
 pub(super) const ITEMS_PER_BLOCK: usize = 64;
@@ -87,6 +87,8 @@ impl Mixture {
             is_used.zip_mut_with(&weights, |is_used, &weight| *is_used |= weight != 0.0);
         }
         let used: Vec<_> = (0..is_used.len()).filter(|&column| is_used[column]).collect();
+        let terms = coefficients.iter().filter(|&&weight| weight != 0.0).count();
+        memory::ensure::<[f64; 2]>(terms + used.len() * prototypes / 128);
         let mut blocks = vec![None; used.len().div_ceil(ITEMS_PER_BLOCK)];
         let jobs = blocks.iter_mut().zip(used.chunks(ITEMS_PER_BLOCK));
         runner.for_each(jobs, |terms: &mut Vec<(u8, u32, f64)>, (block, columns)| {
@@ -117,7 +119,7 @@ impl Mixture {
 
     /// For each column of the matrix and each prototype, the weighted sum over the matrix's rows.
     pub fn times(&self, matrix: &Matrix, runner: Runner) -> Result<Array2<f64>> {
-        let mut products = Array2::zeros((matrix.shape().1, self.prototypes));
+        let mut products = memory::zeros((matrix.shape().1, self.prototypes));
         self.add_times(matrix, matrix.is_single(), products.view_mut(), runner)?;
         Ok(products)
     }

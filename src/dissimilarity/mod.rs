@@ -31,7 +31,7 @@ use crate::error::require;
 use crate::metric::Norm;
 use crate::neighborhood::{LEAST_SHARE, Neighborhood};
 use crate::parallel::Runner;
-use crate::{Labels, Result};
+use crate::{Labels, Result, memory};
 
 /// The items, as far as they are not in the matrix.
 pub struct Items {
@@ -85,17 +85,17 @@ impl Trainer {
         let mixture = Mixture::from_coefficients(start, identity, runner)?;
         let assignment = Arc::new(Assignment::fixed(mixture, start.sum_axis(Axis(1))));
         let blank =
-            |last| Labels::new(Array2::zeros((count, last + 1)), items.label_height, Norm::Squared);
+            |last| Labels::new(memory::zeros((count, last + 1)), items.label_height, Norm::Squared);
         let mut trainer = Self {
             neighborhood,
             medoids: is_median.then(|| start.outer_iter().map(largest).collect()),
             sources: vec![(assignment.clone(), 1.0); count],
-            distances: Array2::zeros((n_items, count)),
+            distances: memory::zeros((n_items, count)),
             variances: Array1::zeros(count),
             labels: items.classes.iter().max().map(blank).transpose()?,
             items,
             last: assignment.clone(),
-            products: Array2::zeros((n_items, count)),
+            products: memory::zeros((n_items, count)),
         };
         trainer.update(geometry, assignment, false, runner)?;
         Ok(trainer)
@@ -125,7 +125,7 @@ impl Trainer {
 
     /// What training ranks: the distances, plus the label term under supervision.
     pub fn supervised_distances(&self) -> Array2<f64> {
-        let mut distances = self.distances.clone();
+        let mut distances = memory::copy(self.distances.view());
         if let Some(labels) = &self.labels {
             for (row, &class) in distances.outer_iter_mut().zip(&self.items.classes) {
                 labels.add_terms(Some(class), row.into_slice().expect("row-major"));
@@ -279,7 +279,7 @@ impl Trainer {
 
     /// Prototypes by items.
     pub fn coefficients(&self, runner: Runner) -> Result<Array2<f64>> {
-        let mut coefficients = Array2::zeros(self.distances.t().dim());
+        let mut coefficients = memory::zeros(self.distances.t().dim());
         let jobs = coefficients.outer_iter_mut().enumerate();
         runner.for_values(self.distances.len()).for_each(
             jobs,

@@ -10,7 +10,7 @@ use super::Matrix;
 use super::products::below;
 use crate::parallel::Runner;
 use crate::search::Match;
-use crate::{Error, Float, Result};
+use crate::{Error, Float, Result, memory};
 
 /// A swap must gain this share of the loss, so that rounding cannot keep the search going.
 const LEAST_GAIN: f64 = 1e-10;
@@ -71,6 +71,7 @@ pub(super) fn improve<T: Float>(
         return Ok(());
     }
     let mut line = vec![T::zero(); items.next_multiple_of(T::LANES)];
+    memory::ensure::<T>(items * (count + 48));
     let mut cells = Cells {
         weights,
         distances: Array2::from_elem((items, count), T::infinity()),

@@ -59,6 +59,11 @@ impl NodeStore {
         self.last_wins[node] = step;
     }
 
+    pub fn clear_errors(&mut self) {
+        self.errors.iter_mut().chain(&mut self.utilities).for_each(|value| *value = 0.0);
+        self.scale = 1.0;
+    }
+
     /// Multiplies every error and utility by `factor`.
     #[inline]
     pub fn decay(&mut self, factor: f64) {

@@ -29,15 +29,23 @@ impl Topology {
     ) -> Result<Self> {
         let count = codebook.count();
         let graph = EdgeGraph::with_edges(count, aging, edges)?;
-        let mut topology = Self { nodes: NodeStore::new(count), graph, to_remove: Vec::new() };
+        let mut topology = Self::of(NodeStore::new(count), graph);
         topology.link_isolated(codebook)?;
         Ok(topology)
     }
 
-    fn link_isolated<T: Float>(&mut self, codebook: &Codebook<T>) -> Result<()> {
+    /// The parts as they are.
+    pub fn of(nodes: NodeStore, graph: EdgeGraph) -> Self {
+        Self { nodes, graph, to_remove: Vec::new() }
+    }
+
+    pub fn link_isolated<T: Float>(&mut self, codebook: &Codebook<T>) -> Result<()> {
         let isolated: Vec<_> = self.isolated().collect();
-        let prototypes = codebook.prototypes().mapv(T::double);
-        let (space, rows) = (codebook.space(), Rows::from(prototypes.view()));
+        if isolated.is_empty() {
+            return Ok(());
+        }
+        let prototypes = codebook.prototypes();
+        let (space, rows) = (codebook.space(), Rows::from(T::values(prototypes.view())));
         let (mut buffer, mut ahead, mut found) =
             (BatchBuffer::default(), Lookahead::default(), Vec::new());
         for nodes in isolated.chunks(space.rows_per_batch()) {
@@ -62,7 +70,7 @@ impl Topology {
     pub fn restore(count: usize, aging: Aging, archive: &Archive) -> Result<Self> {
         let nodes = NodeStore::restore(count, archive)?;
         let graph = EdgeGraph::restore(count, aging, archive)?;
-        let topology = Self { nodes, graph, to_remove: Vec::new() };
+        let topology = Self::of(nodes, graph);
         let is_sound = topology.isolated().next().is_none();
         if is_sound { Ok(topology) } else { Err(Error::Damaged("edges".into())) }
     }
@@ -76,6 +84,11 @@ impl Topology {
         self.nodes.push(error, utility);
         self.graph.push_node();
         self.count() - 1
+    }
+
+    /// Adds a node without an edge.
+    pub fn push_node(&mut self) {
+        self.push(0.0, 0.0);
     }
 
     /// Adds one of the first two nodes.

@@ -30,7 +30,7 @@ impl<T: Float> GrowingGas<T> {
     /// Starts from any graph. A node without an edge is linked to its nearest, and with fewer
     /// than two nodes the first distinct rows supply the rest.
     pub fn new(settings: Settings, codebook: Codebook<T>, edges: ArrayView2<i64>) -> Result<Self> {
-        let seeding = Seeding::new(Seeds::Two, &codebook);
+        let seeding = Seeding::new(Seeds::Nodes(2), &codebook);
         let topology = Topology::new(&codebook, edges, settings.edge_aging)?;
         Self::assemble(settings, codebook, topology, seeding, 0)
     }
@@ -40,7 +40,7 @@ impl<T: Float> GrowingGas<T> {
         let codebook = Codebook::restore(space, archive)?;
         let topology = Topology::restore(codebook.count(), settings.edge_aging, archive)?;
         let steps = archive.scalar("steps", |steps: i64| steps >= 0)?;
-        let seeding = Seeding::restore(Seeds::Two, &codebook, archive)?;
+        let seeding = Seeding::restore(Seeds::Nodes(2), &codebook, archive)?;
         Self::assemble(settings, codebook, topology, seeding, steps)
     }
 
@@ -107,10 +107,10 @@ impl<T: Float> Learner<T> for GrowingGas<T> {
         &self.codebook
     }
 
-    fn learn(&mut self, batch: &Batch<T>, tally: &mut Tally) {
+    fn learn(&mut self, batch: &Batch<T>, tally: &mut Tally) -> usize {
         self.ahead.clear();
         for (position, row) in batch.rows().enumerate().filter(|(_, row)| row.weight > 0.0) {
-            self.seeding.observe(&mut self.codebook, row);
+            self.seeding.observe([&mut self.codebook], row);
             if self.seeding.is_done() {
                 let nearest = self.codebook.next_nearest(batch, position, &mut self.ahead);
                 tally.add(self.codebook().space().metric, row.weight, nearest[0].rdist);
@@ -124,6 +124,7 @@ impl<T: Float> Learner<T> for GrowingGas<T> {
                     .for_each(|_| self.topology.push_seed());
             }
         }
+        batch.count()
     }
 
     fn save(&self, archive: &mut Archive) {

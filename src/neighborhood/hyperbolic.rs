@@ -8,7 +8,7 @@ use num_complex::Complex64;
 use crate::error::require;
 use crate::search::MAX_PROTOTYPES;
 use crate::simd::{Level, squared_inverse_sinh};
-use crate::{Float, Result};
+use crate::{Float, Result, memory};
 
 /// Up to this many units, all distances are kept in a table: each costs a logarithm.
 const TABULATED: usize = 2048;
@@ -40,6 +40,7 @@ impl Hyperbolic {
             );
         }
 
+        memory::ensure::<[usize; 2]>(12 * count);
         let angle = TAU / degree as f64;
         let edge_length = (angle.cos() / (1.0 - angle.cos())).acosh();
         let spoke = |direction: f64| Complex64::from_polar((edge_length / 2.0).tanh(), direction);
@@ -113,7 +114,7 @@ impl Hyperbolic {
             return self.measure(level, from, point, &mut target[..count], write);
         }
         let table = self.table.get_or_init(|| {
-            let mut table = vec![0.0; count * count];
+            let mut table = memory::filled(count * count, 0.0);
             // Lattices are shared, so the table's bits must not depend on who asks first.
             for (unit, row) in table.chunks_exact_mut(count).enumerate() {
                 self.measure(Level::new(), unit, point, row, |target, square| *target = square);

@@ -1,7 +1,7 @@
 use super::axes::squared_offsets;
 use super::{Grid, Hyperbolic};
-use crate::Float;
 use crate::simd::Level;
+use crate::{Float, memory};
 
 /// Units with positions, edges, and a distance in which neighbors are 1 apart.
 pub enum Lattice {
@@ -29,6 +29,7 @@ impl Lattice {
 
     /// Sorted, lower unit first. Only a rectangular grid has diagonals.
     pub fn edges(&self, with_diagonals: bool) -> Vec<[usize; 2]> {
+        memory::ensure::<[usize; 2]>(16 * self.count());
         let mut edges = match self {
             Self::Grid(grid) => grid.pairs_within(if with_diagonals { 2.0 } else { 1.0 }),
             Self::Hyperbolic(tiling) => tiling.edges.clone(),

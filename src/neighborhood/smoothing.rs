@@ -5,9 +5,9 @@ use ndarray::{Array2, ArrayView2, Axis, Slice};
 
 use super::grid::shift;
 use super::{Grid, Kernel, Lattice, Map};
-use crate::Result;
 use crate::parallel::Runner;
 use crate::simd::Level;
+use crate::{Result, memory};
 
 /// Beyond this side, a grid's kernels for the axes would take too much memory.
 const LONGEST_SEPARATED_SIDE: usize = 2048;
@@ -45,7 +45,8 @@ impl Map {
         let smoother = Smoother { map: self, level, radius, form: Form::InBlocks, masses: None };
         let kernel = smoother.kernel_rows(0, self.lattice.count());
         if self.is_normalized {
-            &kernel / &kernel.sum_axis(Axis(1)).insert_axis(Axis(1))
+            let sums = kernel.sum_axis(Axis(1)).insert_axis(Axis(1));
+            kernel / sums
         } else {
             kernel
         }
@@ -81,6 +82,7 @@ fn separate(grid: &Grid, radius: f64) -> Form {
         factor if factor < SMALLEST_FACTOR => 0.0,
         factor => factor,
     };
+    memory::ensure::<f64>(grid.rows.pow(2) + 4 * grid.cols.pow(2));
     let parities = if grid.is_hexagonal { grid.rows.min(2) } else { 1 };
     let across = |shift: f64| {
         Array2::from_shape_fn((grid.cols, grid.cols), |(to, from)| {
@@ -116,7 +118,7 @@ impl Smoother<'_> {
     /// Shares each unit's row out by the weights around that unit.
     pub fn spread(&self, table: ArrayView2<f64>, runner: Runner) -> Result<Array2<f64>> {
         match &self.masses {
-            Some(masses) => self.apply((&table / masses).view(), runner),
+            Some(masses) => self.apply((memory::copy(table) / masses).view(), runner),
             None => self.apply(table, runner),
         }
     }
@@ -126,10 +128,13 @@ impl Smoother<'_> {
             Form::Separated { down, across, parities } => {
                 Ok(apply_separated(table, down, across, *parities))
             }
-            Form::Whole(kernel) => Ok(kernel.dot(&table)),
+            Form::Whole(kernel) => {
+                memory::ensure::<f64>(table.len());
+                Ok(kernel.dot(&table))
+            }
             Form::InBlocks => {
                 let (mut smoothed, block) =
-                    (Array2::zeros(table.dim()), VALUES_PER_BLOCK.div_ceil(table.nrows()));
+                    (memory::zeros(table.dim()), VALUES_PER_BLOCK.div_ceil(table.nrows()));
                 let jobs = smoothed.axis_chunks_iter_mut(Axis(0), block).enumerate();
                 runner.for_each(jobs, |_: &mut (), (number, mut target)| {
                     general_mat_mul(
@@ -148,7 +153,7 @@ impl Smoother<'_> {
 
     fn kernel_rows(&self, first: usize, rows: usize) -> Array2<f64> {
         let count = self.map.lattice.count();
-        let mut kernel = Array2::zeros((rows, count.next_multiple_of(8)));
+        let mut kernel = memory::zeros((rows, count.next_multiple_of(8)));
         for (unit, mut row) in (first..).zip(kernel.outer_iter_mut()) {
             let cutoff = SMALLEST_FACTOR * SMALLEST_FACTOR;
             self.map.plain_weights(
@@ -171,7 +176,7 @@ fn apply_separated(
 ) -> Array2<f64> {
     let (rows, cols) = (down.nrows(), across[0].nrows());
     let by_grid_row = (rows, cols * table.ncols());
-    let (mut halfway, mut smoothed) = (Array2::zeros(table.dim()), Array2::zeros(by_grid_row));
+    let (mut halfway, mut smoothed) = (memory::zeros(table.dim()), memory::zeros(by_grid_row));
     for parity in 0..parities {
         let grid_rows =
             table.axis_chunks_iter(Axis(0), cols).zip(halfway.axis_chunks_iter_mut(Axis(0), cols));

@@ -143,10 +143,10 @@ impl<T: Float> Learner<T> for OnlineTrainer<T> {
         self.settings.neighborhood.passes_per_row()
     }
 
-    fn learn(&mut self, batch: &Batch<T>, tally: &mut Tally) {
+    fn learn(&mut self, batch: &Batch<T>, tally: &mut Tally) -> usize {
         self.ahead.clear();
         for (position, row) in batch.rows().enumerate().filter(|(_, row)| row.weight > 0.0) {
-            self.seeding.observe(&mut self.codebook, row);
+            self.seeding.observe([&mut self.codebook], row);
             if !self.seeding.is_done() {
                 self.codebook.arrange_for(Usage::Dense);
                 self.seeding.seed(&mut self.codebook, row, |codebook| {
@@ -159,6 +159,7 @@ impl<T: Float> Learner<T> for OnlineTrainer<T> {
             self.settings.link(&mut self.graph, nearest.map(|found| found.index), self.steps);
             self.steps = self.steps.saturating_add(1);
         }
+        batch.count()
     }
 
     fn save(&self, archive: &mut Archive) {

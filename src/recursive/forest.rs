@@ -6,7 +6,7 @@ use std::ops::Range;
 use ndarray::{ArrayView1, ArrayView2, s};
 
 use crate::error::require;
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 /// The slots of a vertex are the bits of a word.
 pub const MAX_CHILDREN: usize = 64;
@@ -46,6 +46,7 @@ impl Forest {
                 && bounds.windows(2).into_iter().all(|pair| pair[0] < pair[1]),
             "Every sequence needs a frame."
         );
+        memory::ensure::<usize>(2 * bounds.len());
         let bounds = bounds.iter().map(|&bound| bound as usize).collect();
         Ok(Self { bounds, visits: Vec::new(), slots: 1, ends })
     }
@@ -60,6 +61,7 @@ impl Forest {
             "A vertex has {slots} children; the limit is {MAX_CHILDREN}."
         );
         require!(children.nrows() == forest.row_count(), "Every vertex needs a list of children.");
+        memory::ensure::<Visit>(3 * forest.row_count());
         for item in 0..forest.item_count() {
             let rows = forest.rows_of(item);
             post_order(children.slice(s![rows.clone(), ..]), rows.start, &mut forest.visits)?;

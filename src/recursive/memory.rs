@@ -23,6 +23,12 @@ impl<T: Float> Memory<T> {
         self.depth = 1;
     }
 
+    /// Whether the visit, which has yet to be entered, is the first frame of a sequence.
+    #[inline]
+    pub fn begins_with(&self, visit: Visit) -> bool {
+        visit.children == 1 && (visit.is_first || self.depth == 1)
+    }
+
     /// Takes the pasts of the vertex's children off the stack.
     #[inline]
     pub fn enter(&mut self, visit: Visit) {

@@ -5,6 +5,7 @@
 
 mod context;
 mod forest;
+mod joint;
 mod memory;
 mod neighbors;
 mod pass;
@@ -18,6 +19,7 @@ pub use self::context::ContextRule;
 use self::context::{Moves, Response};
 use self::forest::Visit;
 pub use self::forest::{Ends, Forest, MAX_CHILDREN};
+use self::joint::Joint;
 use self::neighbors::Neighbors;
 pub use self::neighbors::Training;
 pub use self::pass::SequencePass;
@@ -27,10 +29,12 @@ use self::weighting::WeightControl;
 pub use self::weighting::Weighting;
 use crate::data::{Batch, Row};
 use crate::neighborhood::Rates;
+use crate::parallel::Runner;
 use crate::search::{Codebook, first_lowest};
 use crate::seeding::Seeding;
 use crate::simd::Aligned;
 use crate::{Float, Tally};
+use crate::{Learner, Refitting, Result};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -39,13 +43,16 @@ pub struct Settings {
     pub training: Training,
     /// The most children that a vertex can have. A sequence needs 1.
     pub slots: usize,
+    /// Whether queries leave out the context of a sequence's first frame, if a stream has had too
+    /// few of those for a unit to learn them.
+    pub skips_rare_starts: bool,
 }
 
 #[derive(Clone)]
 pub struct RecursiveTrainer<T: Float> {
     settings: Settings,
     units: Units<T>,
-    neighbors: Neighbors,
+    neighbors: Neighbors<T>,
     weighting: WeightControl,
     seeding: Seeding,
     steps: i64,
@@ -75,6 +82,17 @@ impl<T: Float> RecursiveTrainer<T> {
         [input, contexts / self.settings.slots as f64].map(T::of)
     }
 
+    /// The same for the first frame of a sequence in a query.
+    fn start_weights(&self) -> [T; 2] {
+        let [input, context] = self.weights();
+        let is_rare = |joint: &Joint<T>| {
+            joint.starts.saturating_mul(self.inputs().count() as i64) < joint.trainer.steps()
+        };
+        let skips = self.settings.skips_rare_starts
+            && matches!(&self.neighbors, Neighbors::Stream(joint) if is_rare(joint));
+        [input, if skips { T::zero() } else { context }]
+    }
+
     /// Few enough rows for a pause to come soon.
     fn rows_per_turn(&self) -> usize {
         self.inputs().rows_per_turn(self.passes_per_row())
@@ -91,11 +109,27 @@ impl<T: Float> RecursiveTrainer<T> {
         }
     }
 
-    fn learn(&mut self, batch: &Batch<T>, visits: &[Visit], tally: &mut Tally) {
+    /// Returns how many rows it has learned, which is all unless a refit has become due.
+    fn learn(&mut self, batch: &Batch<T>, visits: &[Visit], tally: &mut Tally) -> usize {
+        if let Neighbors::Stream(joint) = &mut self.neighbors {
+            let (width, mut learned) = (self.units.inputs.space().width, 0);
+            while learned < visits.len() && !joint.trainer.is_refit_due() {
+                let (row, visit) = (batch.row(learned), visits[learned]);
+                if row.weight > 0.0 {
+                    joint.starts += i64::from(self.response.memory.begins_with(visit));
+                    self.response.memory.enter(visit);
+                    joint.step(row, width, &mut self.response, tally);
+                    self.response.memory.leave(&mut self.response.next);
+                }
+                learned += 1;
+            }
+            joint.copy_to(&mut self.units);
+            return learned;
+        }
         for (position, &visit) in visits.iter().enumerate() {
             let row = batch.row(position);
             if row.weight > 0.0 {
-                self.seeding.observe(&mut self.units.inputs, row);
+                self.seeding.observe([&mut self.units.inputs], row);
                 self.weighting.observe(row);
                 self.response.memory.enter(visit);
                 self.response.weights = self.weights();
@@ -107,6 +141,7 @@ impl<T: Float> RecursiveTrainer<T> {
                 self.response.memory.leave(&mut self.response.next);
             }
         }
+        visits.len()
     }
 
     #[inline]
@@ -175,5 +210,19 @@ impl<T: Float> RecursiveTrainer<T> {
         }
         context.measure(inputs, frame, response);
         context.remember(inputs, first_lowest(inputs.space().level, &response.rdists), response);
+    }
+}
+
+impl<T: Float> Refitting for RecursiveTrainer<T> {
+    fn is_refit_due(&self) -> bool {
+        matches!(&self.neighbors, Neighbors::Stream(joint) if joint.trainer.is_refit_due())
+    }
+
+    fn refit(&mut self, runner: Runner) -> Result<()> {
+        if let Neighbors::Stream(joint) = &mut self.neighbors {
+            joint.refit(runner)?;
+            joint.copy_to(&mut self.units);
+        }
+        Ok(())
     }
 }

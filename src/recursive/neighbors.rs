@@ -1,14 +1,14 @@
 //! Who learns with the winner: ranks or lattice neighbors on a schedule, or a growing graph.
 
-use ndarray::ArrayView2;
-
+use super::joint::{Joint, Source};
+use super::units::Units;
 use crate::archive::Archive;
 use crate::error::require;
 use crate::graph::{Aging, EdgeGraph, Topology};
 use crate::neighborhood::{Map, Neighborhood, Rates};
-use crate::search::{Codebook, lowest};
+use crate::search::lowest;
 use crate::seeding::Seeds;
-use crate::{Error, Float, Result, Space, growing, online};
+use crate::{Error, Float, Result, Space, growing, online, stream};
 
 #[derive(Clone)]
 pub enum Training {
@@ -16,6 +16,8 @@ pub enum Training {
     /// Merge GNG (Andreakis, von Hoyningen-Huene and Beetz 2009), whose nodes count wins in place
     /// of errors. `edge_aging`, `error` and `utility_ratio` do not apply.
     Growing(growing::Settings),
+    /// For the Merge rule only. See `joint.rs`.
+    Stream(stream::Settings),
 }
 
 impl Training {
@@ -24,13 +26,15 @@ impl Training {
         match self {
             Self::Annealed(settings) => settings.prototypes,
             Self::Growing(settings) => settings.max_nodes,
+            Self::Stream(settings) => settings.size,
         }
     }
 
     pub(super) fn seeds(&self) -> Seeds {
         match self {
             Self::Annealed(settings) => Seeds::All(settings.prototypes),
-            Self::Growing(_) => Seeds::Two,
+            Self::Growing(_) => Seeds::Nodes(2),
+            Self::Stream(settings) => settings.seeds(),
         }
     }
 
@@ -46,6 +50,7 @@ impl Training {
     pub(super) fn check(&self, units: usize) -> Result<()> {
         match self {
             Self::Annealed(settings) => settings.check(),
+            Self::Stream(settings) => settings.check(units),
             Self::Growing(settings) => {
                 require!(settings.max_edge_age > 0, "max_edge_age must be at least 1.");
                 settings.check(units)
@@ -55,36 +60,41 @@ impl Training {
 }
 
 #[derive(Clone)]
-pub(super) enum Neighbors {
+pub(super) enum Neighbors<T> {
     Annealed(online::Settings, EdgeGraph),
     Growing(growing::Settings, Topology),
+    Stream(Box<Joint<T>>),
 }
 
-impl Neighbors {
-    pub fn new<T: Float>(
+impl<T: Float> Neighbors<T> {
+    /// `merge` has the weights of the input and of a context, and the merge weight, of a Merge rule.
+    pub fn new(
         training: Training,
-        inputs: &Codebook<T>,
-        edges: ArrayView2<i64>,
+        units: &mut Units<T>,
+        merge: Option<([f64; 2], f64)>,
+        source: Source,
     ) -> Result<Self> {
-        Ok(match training {
-            Training::Annealed(settings) => {
-                let graph = settings.first_graph(inputs.count(), edges)?;
+        let count = units.inputs.count();
+        Ok(match (training, source) {
+            (Training::Annealed(settings), Source::Edges(edges)) => {
+                let graph = settings.first_graph(count, edges)?;
                 Self::Annealed(settings, graph)
             }
-            Training::Growing(settings) => {
-                Self::Growing(settings, Topology::new(inputs, edges, Aging::Winner)?)
+            (Training::Annealed(settings), Source::Saved(archive))
+                if settings.prototypes == count =>
+            {
+                Self::Annealed(settings, EdgeGraph::restore(count, Aging::Winner, archive)?)
             }
-        })
-    }
-
-    pub fn restore(training: Training, units: usize, archive: &Archive) -> Result<Self> {
-        Ok(match training {
-            Training::Annealed(settings) if settings.prototypes == units => {
-                Self::Annealed(settings, EdgeGraph::restore(units, Aging::Winner, archive)?)
+            (Training::Annealed(_), _) => return Err(Error::Damaged("prototypes".into())),
+            (Training::Growing(settings), Source::Edges(edges)) => {
+                Self::Growing(settings, Topology::new(&units.inputs, edges, Aging::Winner)?)
             }
-            Training::Annealed(_) => return Err(Error::Damaged("prototypes".into())),
-            Training::Growing(settings) => {
-                Self::Growing(settings, Topology::restore(units, Aging::Winner, archive)?)
+            (Training::Growing(settings), Source::Saved(archive)) => {
+                Self::Growing(settings, Topology::restore(count, Aging::Winner, archive)?)
+            }
+            (Training::Stream(settings), source) => {
+                let merge = merge.ok_or_else(|| Error::Damaged("context rule".into()))?;
+                Self::Stream(Box::new(Joint::new(settings, units, merge, source)?))
             }
         })
     }
@@ -93,12 +103,13 @@ impl Neighbors {
         match self {
             Self::Annealed(_, graph) => graph.save(archive),
             Self::Growing(_, topology) => topology.save(archive),
+            Self::Stream(joint) => joint.save(archive),
         }
     }
 
     /// Links the two nearest units, sets every unit's rate, and returns the winner.
     #[inline]
-    pub fn choose<T: Float>(
+    pub fn choose(
         &mut self,
         space: &Space,
         rdists: &[T],
@@ -127,6 +138,7 @@ impl Neighbors {
                 rates.set(rdists.len(), neighbors.chain([(winner, winner_rate)]));
                 winner
             }
+            Self::Stream(_) => unreachable!("its trainer takes the steps"),
         }
     }
 }

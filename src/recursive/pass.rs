@@ -58,9 +58,10 @@ impl<T: Float> Pass<RecursiveTrainer<T>> for SequencePass<'_, T> {
     fn advance(&mut self, trainer: &mut RecursiveTrainer<T>) -> Result<()> {
         let (batch, visits) =
             self.traversal.advance(trainer.inputs().space(), trainer.rows_per_turn())?;
-        trainer.learn(&batch, visits, &mut self.tally);
+        let (offered, learned) = (visits.len(), trainer.learn(&batch, visits, &mut self.tally));
+        self.traversal.take_back(offered - learned);
         trainer.queried = None;
-        self.done += visits.len();
+        self.done += learned;
         if self.traversal.is_done() && !self.stays_open {
             trainer.reset_context();
         }

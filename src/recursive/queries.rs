@@ -102,7 +102,6 @@ impl<T: Float> RecursiveTrainer<T> {
         let (first_item, first_row) = (job.items.start, forest.rows_of(job.items.start).start);
         let Walk { traversal, response, item } = &mut **job.walk.get_or_insert_with(|| {
             let mut response = Response::new(&*self.units.context, self.settings.slots);
-            response.weights = self.weights();
             if forest.ends.resumes {
                 response.memory.resume(self.query_start().clone());
             }
@@ -117,9 +116,12 @@ impl<T: Float> RecursiveTrainer<T> {
         });
         let (space, count, most) =
             (self.inputs().space(), self.inputs().count(), self.rows_per_turn());
+        let weights = self.weights();
         for _ in 0..length.div_ceil(most) {
             let (batch, visits) = traversal.advance(space, most)?;
             for (position, &visit) in visits.iter().enumerate() {
+                response.weights =
+                    if response.memory.begins_with(visit) { self.start_weights() } else { weights };
                 response.memory.enter(visit);
                 self.units.context.measure(self.inputs(), (&batch, position), response);
                 let (rdists, answers) = (&response.rdists[..], &mut job.answers);

@@ -2,8 +2,10 @@
 
 use ndarray::{Array1, ArrayView2, arr0};
 
+use super::joint::Source;
 use super::{
-    MAX_CHILDREN, Neighbors, RecursiveTrainer, Response, Settings, Training, Units, WeightControl,
+    ContextRule, MAX_CHILDREN, Neighbors, RecursiveTrainer, Response, Settings, Training, Units,
+    WeightControl,
 };
 use crate::archive::Archive;
 use crate::error::require;
@@ -19,27 +21,25 @@ impl<T: Float> RecursiveTrainer<T> {
         mut inputs: Codebook<T>,
         edges: ArrayView2<i64>,
     ) -> Result<Self> {
-        settings.training.check(inputs.count())?;
-        let neighbors = Neighbors::new(settings.training.clone(), &inputs, edges)?;
         let seeding = Seeding::new(settings.training.seeds(), &inputs);
-        if let Training::Annealed(annealed) = &settings.training {
+        if let Training::Annealed(annealed) = &settings.training
+            && inputs.count() == 0
+        {
+            annealed.check()?;
             let origin = vec![T::zero(); inputs.space().width];
-            (inputs.count()..annealed.prototypes).for_each(|_| inputs.push(&origin));
+            (0..annealed.prototypes).for_each(|_| inputs.push(&origin));
         }
-        Self::assemble(settings, inputs, neighbors, seeding)
+        Self::assemble(settings, inputs, seeding, Source::Edges(edges))
     }
 
     /// Goes on from a saved state, under settings that need not be the same.
     pub fn restore(settings: Settings, space: Space, archive: &Archive) -> Result<Self> {
         let inputs = Codebook::restore(space, archive)?;
-        let count = inputs.count();
-        settings.training.check(count)?;
-        let neighbors = Neighbors::restore(settings.training.clone(), count, archive)?;
+        require!(inputs.count() > 0, "There are no prototypes.");
         let seeding = Seeding::restore(settings.training.seeds(), &inputs, archive)?;
-        let mut trainer = Self::assemble(settings, inputs, neighbors, seeding)?;
+        let mut trainer = Self::assemble(settings, inputs, seeding, Source::Saved(archive))?;
         trainer.steps = archive.scalar("steps", |steps: i64| steps >= 0)?;
-        trainer.units.context.restore(archive)?;
-        trainer.weighting.restore(count, archive)?;
+        trainer.weighting.restore(trainer.inputs().count(), archive)?;
         let carried = trainer.restore_past("carried_past", archive)?;
         trainer.response.memory.resume(carried);
         trainer.queried = Some(trainer.restore_past("queried_past", archive)?);
@@ -49,27 +49,36 @@ impl<T: Float> RecursiveTrainer<T> {
     fn assemble(
         settings: Settings,
         mut inputs: Codebook<T>,
-        neighbors: Neighbors,
         seeding: Seeding,
+        source: Source,
     ) -> Result<Self> {
+        let Space { metric, width, .. } = *inputs.space();
+        let Settings { rule, training, slots, .. } = &settings;
+        training.check(inputs.count())?;
         require!(
-            (1..=MAX_CHILDREN).contains(&settings.slots)
-                && inputs.space().metric.norm().has_dot_product()
-                && !inputs.space().metric.has_unit_length(),
+            (1..=MAX_CHILDREN).contains(slots)
+                && metric.norm().has_dot_product()
+                && !metric.has_unit_length(),
             "A setting is out of range."
         );
         inputs.arrange_for(Usage::Dense);
-        let context = settings.rule.build(&inputs, settings.training.map(), settings.slots)?;
+        let mut context = rule.build(&inputs, training.map(), *slots)?;
+        if let Source::Saved(archive) = source {
+            context.restore(archive)?;
+        }
+        let weighting = WeightControl::new(settings.weighting, training.size(), width)?;
+        let mut units = Units { labels: inputs.labels.take(), inputs, context };
+        let [input, contexts] = weighting.weights(i64::MAX);
+        let merge = match *rule {
+            ContextRule::Merge { weight, .. } => Some(([input, contexts / *slots as f64], weight)),
+            _ => None,
+        };
         Ok(Self {
-            response: Response::new(&*context, settings.slots),
-            weighting: WeightControl::new(
-                settings.weighting,
-                settings.training.size(),
-                inputs.space().width,
-            )?,
-            units: Units { labels: inputs.labels.take(), inputs, context },
+            neighbors: Neighbors::new(training.clone(), &mut units, merge, source)?,
+            response: Response::new(&*units.context, *slots),
+            weighting,
+            units,
             settings,
-            neighbors,
             seeding,
             steps: 0,
             rates: Default::default(),
@@ -81,10 +90,11 @@ impl<T: Float> RecursiveTrainer<T> {
     pub fn save(&self, archive: &mut Archive) {
         self.units.inputs.save(archive);
         self.units.context.save(archive);
-        self.neighbors.save(archive);
         self.weighting.save(self.inputs().count(), archive);
         self.seeding.save(archive);
         archive.put("steps", || arr0(self.steps));
+        // A stream's trainer has its own seeding and steps, which replace those above.
+        self.neighbors.save(archive);
         archive.put("weights", || Array1::from(self.weighting.weights(self.steps).to_vec()));
         for (name, past) in
             [("carried_past", self.response.memory.latest()), ("queried_past", self.query_start())]
@@ -108,7 +118,7 @@ impl<T: Float> RecursiveTrainer<T> {
 
     fn restore_past(&self, name: &str, archive: &Archive) -> Result<Aligned<T>> {
         let largest = match self.settings.rule {
-            super::ContextRule::Temporal { .. } => T::max_value(),
+            ContextRule::Temporal { .. } => T::max_value(),
             _ => T::of(4.0 * T::LARGEST),
         };
         let values = archive.values(name, self.cells().len(), |value: T| value.abs() <= largest)?;

@@ -34,7 +34,7 @@ impl<T: Float> Units<T> {
         self.labels.iter_mut().for_each(|labels| labels.swap_remove(unit));
     }
 
-    fn codebooks(&mut self) -> impl Iterator<Item = &mut Codebook<T>> {
+    pub fn codebooks(&mut self) -> impl Iterator<Item = &mut Codebook<T>> {
         [&mut self.inputs].into_iter().chain(self.context.codebooks())
     }
 }

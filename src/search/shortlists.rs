@@ -16,7 +16,7 @@ use crate::data::Batch;
 use crate::metric::Squared;
 use crate::parallel::Runner;
 use crate::simd::{Level, Vector, dispatch, splat};
-use crate::{Float, Result, Strategy};
+use crate::{Float, Result, Strategy, memory};
 
 /// Members are measured this many at a time.
 const GROUP: usize = 8;
@@ -58,7 +58,7 @@ impl<'a, T: Float> Shortlists<'a, T> {
         });
         // A longer list would cost more than screening every prototype.
         let groups_per_list = (count / 5 / GROUP + 1).min(MOST_GROUPS);
-        let mut groups = vec![Group::default(); count * groups_per_list];
+        let mut groups = memory::filled(count * groups_per_list, Group::default());
         let jobs = groups
             .chunks_mut(BLOCK * groups_per_list)
             .zip(exact.prototypes().chunks(BLOCK * space.stride()));

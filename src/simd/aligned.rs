@@ -4,9 +4,17 @@ use std::ops::{Deref, DerefMut};
 
 use aligned_vec::{AVec, ConstAlign};
 
+use crate::memory;
+
 /// A `Vec` that starts on a cache line, so that no vector load straddles two.
-#[derive(Clone)]
 pub struct Aligned<T>(AVec<T, ConstAlign<64>>);
+
+impl<T: Clone> Clone for Aligned<T> {
+    fn clone(&self) -> Self {
+        memory::ensure::<T>(self.len());
+        Self(self.0.clone())
+    }
+}
 
 impl<T> Default for Aligned<T> {
     fn default() -> Self {
@@ -23,6 +31,9 @@ impl<T: Clone> Aligned<T> {
 
     #[inline]
     pub fn resize(&mut self, len: usize, value: T) {
+        if len > self.0.capacity() {
+            memory::ensure::<T>(len.max(2 * self.0.capacity()));
+        }
         self.0.resize(len, value);
     }
 }

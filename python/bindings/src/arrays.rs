@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use neuralgas::Values;
 use neuralgas::archive::{Archive, Field};
-use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2, PyReadonlyArrayDyn};
+use neuralgas::{Values, memory};
+use numpy::ndarray::{ArrayD, ArrayView2};
+use numpy::{Element, IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+
+use crate::errors::guarded;
 
 pub enum Matrix<'py> {
     Single(PyReadonlyArray2<'py, f32>),
@@ -45,16 +48,29 @@ pub enum AnyArray<'py> {
     Integer(PyReadonlyArrayDyn<'py, i64>),
 }
 
+fn owned<E: Element + Clone>(array: PyReadonlyArrayDyn<E>) -> ArrayD<E> {
+    memory::ensure::<E>(array.as_array().len());
+    array.as_array().to_owned()
+}
+
 pub fn to_archive(arrays: BTreeMap<String, AnyArray>) -> Archive {
     let copy = |array| match array {
-        AnyArray::Single(array) => Field::Single(array.as_array().to_owned()),
-        AnyArray::Double(array) => Field::Double(array.as_array().to_owned()),
-        AnyArray::Integer(array) => Field::Integer(array.as_array().to_owned()),
+        AnyArray::Single(array) => Field::Single(owned(array)),
+        AnyArray::Double(array) => Field::Double(owned(array)),
+        AnyArray::Integer(array) => Field::Integer(owned(array)),
     };
     Archive {
         fields: arrays.into_iter().map(|(name, array)| (name, copy(array))).collect(),
         only: None,
     }
+}
+
+/// A copy for Python.
+pub fn exported<'py>(
+    py: Python<'py>,
+    table: ArrayView2<f64>,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    guarded(|| Ok(memory::copy(table).into_pyarray(py)))
 }
 
 pub fn to_dict(py: Python, archive: Archive) -> PyResult<Bound<PyDict>> {

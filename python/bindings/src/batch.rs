@@ -3,10 +3,12 @@
 use neuralgas::Float;
 use neuralgas::batch::{self, Statistics};
 use neuralgas::parallel::Runner;
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, ToPyArray};
+use neuralgas::relocation::relocate;
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use crate::errors::{interruptible, raise};
+use crate::arrays::exported;
+use crate::errors::{guarded, interruptible, raise};
 use crate::precision::{Precision, either};
 use crate::results::Epoch;
 use crate::rows::{AnyRows, PyRows};
@@ -20,30 +22,35 @@ impl BatchTrainer {
     #[new]
     fn new(space: Record, neighborhood: Record, start: Start) -> PyResult<Self> {
         let (space, neighborhood) = (space.space()?, neighborhood.neighborhood()?);
-        let trainer = match start.prototypes.is_single() {
-            true => batch::BatchTrainer::new(start.codebook(space)?, neighborhood)
-                .map(Precision::Single),
-            false => batch::BatchTrainer::new(start.codebook(space)?, neighborhood)
-                .map(Precision::Double),
-        };
-        trainer.map(Self).map_err(raise)
+        guarded(|| {
+            let trainer = match start.prototypes.is_single() {
+                true => batch::BatchTrainer::new(start.codebook(space)?, neighborhood)
+                    .map(Precision::Single),
+                false => batch::BatchTrainer::new(start.codebook(space)?, neighborhood)
+                    .map(Precision::Double),
+            };
+            trainer.map(Self).map_err(raise)
+        })
     }
 
-    fn prototypes<'py>(&self, py: Python<'py>) -> Bound<'py, PyAny> {
-        either!(&self.0, trainer => trainer.codebook().prototypes().into_pyarray(py).into_any())
+    fn prototypes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        guarded(|| {
+            Ok(
+                either!(&self.0, trainer => trainer.codebook().prototypes().into_pyarray(py).into_any()),
+            )
+        })
     }
 
-    fn labels<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray2<f64>>> {
-        either!(&self.0, trainer => Some(trainer.codebook().labels()?.vectors().to_pyarray(py)))
+    fn labels<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyArray2<f64>>>> {
+        let labels = either!(&self.0, trainer => trainer.codebook().labels());
+        labels.map(|labels| exported(py, labels.vectors())).transpose()
     }
 
     fn cost(&mut self, py: Python, rows: PyRows, radius: f64) -> PyResult<f64> {
         let any = rows.any()?;
-        interruptible(
-            py,
-            rows.threads(),
-            |runner| either!(&mut self.0, trainer => Ok(accumulate(trainer, any, 0, radius, runner)?.cost)),
-        )
+        rows.explained(|| interruptible(py, rows.threads(), |runner| {
+            either!(&mut self.0, trainer => Ok(accumulate(trainer, any, 0, radius, runner)?.cost))
+        }))
     }
 
     /// The statistics of some of an epoch's rows, as numbers that merge by addition.
@@ -135,4 +142,26 @@ pub fn k_means_plus_plus(
         batch::k_means_plus_plus::<f64>
     };
     interruptible(py, rows.threads(), |runner| choose(space, &dense, count, seed, runner))
+}
+
+/// The prototypes after rounds of relocation, or `None` if no round has lowered the error.
+#[pyfunction]
+pub fn relocated<'py>(
+    py: Python<'py>,
+    space: Record,
+    start: Start,
+    rows: PyRows,
+) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let (space, dense) = (space.space()?, rows.dense()?);
+    let codebook = guarded(|| {
+        Ok(match start.prototypes.is_single() {
+            true => Precision::Single(start.codebook::<f32>(space)?),
+            false => Precision::Double(start.codebook::<f64>(space)?),
+        })
+    })?;
+    either!(codebook, codebook => interruptible(py, rows.threads(), |runner| {
+        let settled = relocate(codebook, &dense, 0.0, runner)?;
+        Ok(settled.has_jumped.then(|| settled.codebook.prototypes()))
+    })
+    .map(|moved| moved.map(|prototypes| prototypes.into_pyarray(py).into_any())))
 }

@@ -4,14 +4,15 @@ use std::convert::identity;
 
 use neuralgas::Float;
 use neuralgas::dissimilarity::{self, Assignment, Geometry, Items, Mixture, Question, Trainer};
+use neuralgas::neighborhood::Neighborhood;
 use numpy::{
     Element, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, ToPyArray,
 };
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::Matrix;
-use crate::errors::interruptible;
+use crate::arrays::{Matrix, exported};
+use crate::errors::{guarded, interruptible};
 use crate::results::{Epoch, Nearest, answered};
 use crate::settings::Record;
 use crate::space::level;
@@ -95,6 +96,17 @@ pub fn assignment_cost(
     interruptible(py, threads, |runner| {
         Ok(Assignment::new(distances, weights, (&neighborhood, radius), level(), runner)?.cost)
     })
+}
+
+/// A map's weights around each unit, one unit in each row. A gas has none.
+#[pyfunction]
+pub fn kernel_matrix<'py>(
+    py: Python<'py>,
+    neighborhood: Record,
+    radius: f64,
+) -> PyResult<Option<Bound<'py, PyArray2<f64>>>> {
+    let Neighborhood::Map(map) = neighborhood.neighborhood()? else { return Ok(None) };
+    guarded(|| Ok(Some(map.kernel_matrix(level(), radius).into_pyarray(py))))
 }
 
 #[pyclass(frozen, module = "neuralgas._core")]
@@ -206,19 +218,19 @@ impl DissimilarityTrainer {
         Ok(interruptible(py, threads, |runner| self.0.coefficients(runner))?.into_pyarray(py))
     }
 
-    fn distances<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f64>> {
-        self.0.distances().to_pyarray(py)
+    fn distances<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        exported(py, self.0.distances().view())
     }
 
-    fn supervised_distances<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f64>> {
-        self.0.supervised_distances().into_pyarray(py)
+    fn supervised_distances<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        guarded(|| Ok(self.0.supervised_distances().into_pyarray(py)))
     }
 
     fn variances<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
         self.0.variances().to_pyarray(py)
     }
 
-    fn labels<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray2<f64>>> {
-        Some(self.0.labels()?.vectors().to_pyarray(py))
+    fn labels<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyArray2<f64>>>> {
+        self.0.labels().map(|labels| exported(py, labels.vectors())).transpose()
     }
 }

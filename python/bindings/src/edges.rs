@@ -5,7 +5,7 @@ use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::errors::raise;
+use crate::errors::interruptible;
 
 /// For each of the `(n, 2)` pairs, whether it is among the `(m, 2)` edges.
 #[pyfunction]
@@ -16,10 +16,10 @@ pub fn are_linked<'py>(
     pairs: PyReadonlyArray2<i64>,
 ) -> PyResult<Bound<'py, PyArray1<bool>>> {
     let (edges, pairs) = (edges.as_array(), pairs.as_array());
-    let linked = py.detach(|| {
+    let linked = interruptible(py, None, |_| {
         EdgeGraph::with_edges(nodes, Aging::Winner, edges).map(|graph| graph.contains(pairs))
     });
-    Ok(linked.map_err(raise)?.into_pyarray(py))
+    Ok(linked?.into_pyarray(py))
 }
 
 /// The `(n, 2)` pairs without repeats: sorted, and each with its lower end first.
@@ -30,8 +30,10 @@ pub fn distinct_edges<'py>(
     pairs: PyReadonlyArray2<i64>,
 ) -> PyResult<Bound<'py, PyArray2<i64>>> {
     let pairs = pairs.as_array();
-    let graph = py.detach(|| EdgeGraph::with_edges(nodes, Aging::Winner, pairs)).map_err(raise)?;
-    Ok(to_pairs(py, graph.edges().into_iter().map(|(ends, _)| ends)))
+    let edges = interruptible(py, None, |_| {
+        Ok(EdgeGraph::with_edges(nodes, Aging::Winner, pairs)?.edges())
+    })?;
+    Ok(to_pairs(py, edges.into_iter().map(|(ends, _)| ends)))
 }
 
 pub fn to_pairs(

@@ -1,10 +1,12 @@
 //! Turns the core's errors into exceptions, and Python's signals into interruptions.
 
 use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::{Duration, Instant};
 
+use neuralgas::memory::OutOfMemory;
 use neuralgas::parallel::Runner;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 
 /// How long the core may work before Python gets to handle signals.
@@ -22,6 +24,17 @@ pub fn choice<'a, V>(name: &str, options: impl IntoIterator<Item = (&'a str, V)>
 
 pub fn unknown(name: &str) -> PyErr {
     PyValueError::new_err(format!("{name} is no option here."))
+}
+
+/// Runs `work`, and raises `MemoryError` if it asks for more than there is.
+pub fn guarded<R>(work: impl FnOnce() -> PyResult<R>) -> PyResult<R> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| match payload.downcast_ref() {
+        Some(OutOfMemory(bytes)) => Err(PyMemoryError::new_err(format!(
+            "Unable to allocate {} MiB. Take fewer prototypes, or fewer rows at a time.",
+            bytes >> 20
+        ))),
+        None => resume_unwind(payload),
+    })
 }
 
 /// Runs `work` without the GIL. An exception from a signal handler, such as Ctrl-C, stops it.
@@ -42,7 +55,8 @@ pub fn interruptible<R: Send>(
                     .map_err(|e| exception.set(Some(e)))
                     .is_err()
         };
-        let outcome = work(Runner { threads, interrupted: &interrupted });
-        exception.take().map_or_else(|| outcome.map_err(raise), Err)
+        let outcome =
+            guarded(|| work(Runner { threads, interrupted: &interrupted }).map_err(raise));
+        exception.take().map_or(outcome, Err)
     })
 }

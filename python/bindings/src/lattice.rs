@@ -8,7 +8,8 @@ use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
-use crate::errors::raise;
+use crate::edges::to_pairs;
+use crate::errors::{guarded, interruptible, raise};
 
 #[pyclass(frozen, module = "neuralgas._core")]
 pub struct Lattice(pub Arc<neighborhood::Lattice>);
@@ -23,7 +24,7 @@ impl Lattice {
 
     #[staticmethod]
     fn hyperbolic(py: Python, rings: usize, degree: usize) -> PyResult<Self> {
-        let tiling = py.detach(|| Hyperbolic::new(rings, degree)).map_err(raise)?;
+        let tiling = interruptible(py, None, |_| Hyperbolic::new(rings, degree))?;
         Ok(Self(Arc::new(neighborhood::Lattice::Hyperbolic(tiling))))
     }
 
@@ -35,14 +36,25 @@ impl Lattice {
         Array2::from(self.0.positions()).into_pyarray(py)
     }
 
-    fn edges<'py>(&self, py: Python<'py>, with_diagonals: bool) -> Bound<'py, PyArray2<i64>> {
-        Array2::from(self.0.edges(with_diagonals)).mapv(|unit| unit as i64).into_pyarray(py)
+    fn edges<'py>(
+        &self,
+        py: Python<'py>,
+        with_diagonals: bool,
+    ) -> PyResult<Bound<'py, PyArray2<i64>>> {
+        guarded(|| Ok(to_pairs(py, self.0.edges(with_diagonals).into_iter())))
     }
 
-    fn squared_distances<'py>(&self, py: Python<'py>, unit: usize) -> Bound<'py, PyArray1<f64>> {
+    fn squared_distances<'py>(
+        &self,
+        py: Python<'py>,
+        unit: usize,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let mut squares = vec![0.0; self.0.count().next_multiple_of(8)];
-        self.0.squared_distances(Level::new(), unit, &mut squares);
+        interruptible(py, None, |_| {
+            self.0.squared_distances(Level::new(), unit, &mut squares);
+            Ok(())
+        })?;
         squares.truncate(self.0.count());
-        squares.into_pyarray(py)
+        Ok(squares.into_pyarray(py))
     }
 }

@@ -15,19 +15,20 @@ mod settings;
 mod shared;
 mod space;
 
-#[pyo3::pymodule]
+#[pyo3::pymodule(gil_used = true)]
 mod _core {
     #[pymodule_export]
     use crate::{
-        batch::BatchTrainer, batch::k_means_plus_plus, clustering::Landscape, edges::are_linked,
-        edges::distinct_edges, lattice::Lattice, model::Model, results::Epoch, results::Nearest,
-        results::Tally, rows::Forest, rows::check_scale, rows::survey, settings::scheduled,
-        space::force_search, space::metrics, space::simd_levels,
+        batch::BatchTrainer, batch::k_means_plus_plus, batch::relocated, clustering::Landscape,
+        edges::are_linked, edges::distinct_edges, lattice::Lattice, model::Model, results::Epoch,
+        results::Nearest, results::Tally, rows::Forest, rows::check_scale, rows::survey,
+        settings::scheduled, shared::wait_for_turns, space::force_search, space::metrics,
+        space::simd_levels,
     };
 
     #[pymodule_export]
     use crate::dissimilarity::{
-        DissimilarityTrainer, Predictor, assignment_cost, check_dissimilarities,
+        DissimilarityTrainer, Predictor, assignment_cost, check_dissimilarities, kernel_matrix,
         mixed_dissimilarities,
     };
 

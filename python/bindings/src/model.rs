@@ -8,13 +8,14 @@ use neuralgas::online::OnlineTrainer;
 use neuralgas::parallel::Runner;
 use neuralgas::recursive::{Question, RecursiveTrainer, StreamContext, Training};
 use neuralgas::search::Codebook;
+use neuralgas::stream::StreamTrainer;
 use neuralgas::{Float, Learner, RowPass, queries};
 use numpy::{Element, IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::arrays::{AnyArray, to_archive, to_dict};
-use crate::errors::{interruptible, raise};
+use crate::errors::{guarded, interruptible, raise};
 use crate::precision::{Precision, either};
 use crate::results::{Nearest, Tally, answered};
 use crate::rows::{AnyRows, PyRows};
@@ -57,26 +58,37 @@ impl<T: Float + Element> Trainer<T> {
                 .map_err(raise)?
             };
         }
+        let rows = |learner: Box<dyn Learner<T>>| Shared::new(learner);
         let recurrence: Option<Record> = settings.get("recurrence")?;
         Ok(match (settings.part("training")?.training()?, recurrence) {
             (training, Some(recurrence)) => Self::Sequences(Shared::new(build!(
                 RecursiveTrainer,
                 recurrence.recurrence(training)?
             ))),
+            (Training::Stream(stream), None) => {
+                Self::Rows(rows(Box::new(build!(StreamTrainer, stream))))
+            }
             (Training::Growing(growth), None) => {
-                Self::Rows(Shared::new(Box::new(build!(GrowingGas, growth))))
+                Self::Rows(rows(Box::new(build!(GrowingGas, growth))))
             }
             (Training::Annealed(annealing), None) => {
-                Self::Rows(Shared::new(Box::new(build!(OnlineTrainer, annealing))))
+                Self::Rows(rows(Box::new(build!(OnlineTrainer, annealing))))
             }
         })
     }
 
-    fn with_codebook<R>(&self, py: Python, read: impl FnOnce(&Codebook<T>) -> R) -> R {
-        match self {
-            Self::Rows(shared) => read(shared.read(py).codebook()),
-            Self::Sequences(shared) => read(shared.read(py).inputs()),
-        }
+    fn snapshot(&self, py: Python) -> PyResult<Self> {
+        Ok(match self {
+            Self::Rows(shared) => Self::Rows(Shared::new(shared.read(py)?)),
+            Self::Sequences(shared) => Self::Sequences(Shared::new(shared.read(py)?)),
+        })
+    }
+
+    fn with_codebook<R>(&self, py: Python, read: impl FnOnce(&Codebook<T>) -> R) -> PyResult<R> {
+        Ok(match self {
+            Self::Rows(shared) => read(shared.read(py)?.codebook()),
+            Self::Sequences(shared) => read(shared.read(py)?.inputs()),
+        })
     }
 
     /// Answers in the finer of the model's and the rows' precision.
@@ -84,18 +96,18 @@ impl<T: Float + Element> Trainer<T> {
         let widens = T::NAME == f32::NAME && !rows.is_single();
         match self {
             Self::Rows(shared) if widens => {
-                ask_rows(py, &shared.read(py).codebook().widened(), rows, query)
+                ask_rows(py, &shared.read(py)?.codebook().widened(), rows, query)
             }
-            Self::Rows(shared) => ask_rows(py, shared.read(py).codebook(), rows, query),
+            Self::Rows(shared) => ask_rows(py, shared.read(py)?.codebook(), rows, query),
             Self::Sequences(shared) => {
                 let (nearest, context) = match widens {
                     true => {
-                        ask_frames(py, &shared.read(py).widened().map_err(raise)?, rows, query)?
+                        ask_frames(py, &shared.read(py)?.widened().map_err(raise)?, rows, query)?
                     }
-                    false => ask_frames(py, &shared.read(py), rows, query)?,
+                    false => ask_frames(py, &*shared.read(py)?, rows, query)?,
                 };
                 if let Some(context) = context {
-                    shared.change(py, |trainer| trainer.continue_from(context));
+                    shared.change(py, |trainer| trainer.continue_from(context))?;
                 }
                 Ok(nearest)
             }
@@ -143,10 +155,12 @@ fn ask_frames<T: Float + Element>(
 
 impl Model {
     fn build(settings: &Record, source: Source, is_single: bool) -> PyResult<Self> {
-        Ok(Self(match is_single {
-            true => Precision::Single(Trainer::new(settings, source)?),
-            false => Precision::Double(Trainer::new(settings, source)?),
-        }))
+        guarded(|| {
+            Ok(Self(match is_single {
+                true => Precision::Single(Trainer::new(settings, source)?),
+                false => Precision::Double(Trainer::new(settings, source)?),
+            }))
+        })
     }
 }
 
@@ -159,7 +173,7 @@ impl Model {
 
     #[staticmethod]
     fn restore(settings: Record, state: BTreeMap<String, AnyArray>) -> PyResult<Self> {
-        let archive = to_archive(state);
+        let archive = guarded(|| Ok(to_archive(state)))?;
         let is_single = matches!(archive.fields.get("prototypes"), Some(Field::Single(_)));
         Self::build(&settings, Source::Saved(&archive), is_single)
     }
@@ -167,15 +181,25 @@ impl Model {
     #[pyo3(signature = (only = None))]
     fn state<'py>(&self, py: Python<'py>, only: Option<String>) -> PyResult<Bound<'py, PyDict>> {
         let mut archive = Archive { only, ..Archive::default() };
-        either!(&self.0, trainer => match trainer {
-            Trainer::Rows(shared) => shared.read(py).save(&mut archive),
-            Trainer::Sequences(shared) => shared.read(py).save(&mut archive),
-        });
+        guarded(|| {
+            either!(&self.0, trainer => match trainer {
+                Trainer::Rows(shared) => shared.read(py).map(|learner| learner.save(&mut archive)),
+                Trainer::Sequences(shared) => shared.read(py).map(|trainer| trainer.save(&mut archive)),
+            })
+        })?;
         to_dict(py, archive)
     }
 
-    fn __len__(&self, py: Python) -> usize {
+    fn __len__(&self, py: Python) -> PyResult<usize> {
         either!(&self.0, trainer => trainer.with_codebook(py, Codebook::count))
+    }
+
+    /// A copy that later training does not change. It shares the state until then.
+    fn snapshot(&self, py: Python) -> PyResult<Self> {
+        Ok(Self(match &self.0 {
+            Precision::Single(trainer) => Precision::Single(trainer.snapshot(py)?),
+            Precision::Double(trainer) => Precision::Double(trainer.snapshot(py)?),
+        }))
     }
 
     #[getter]
@@ -183,23 +207,26 @@ impl Model {
         matches!(self.0, Precision::Single(_))
     }
 
-    fn reset_context(&self, py: Python) {
+    fn reset_context(&self, py: Python) -> PyResult<()> {
         either!(&self.0, trainer => if let Trainer::Sequences(shared) = trainer {
-            shared.change(py, RecursiveTrainer::reset_context);
+            shared.change(py, RecursiveTrainer::reset_context)?;
         });
+        Ok(())
     }
 
     fn check(&self, py: Python, rows: PyRows) -> PyResult<()> {
         let (dense, threads) = (rows.dense()?, rows.threads());
-        either!(&self.0, trainer => match trainer {
-            Trainer::Rows(shared) => {
-                let learner = shared.read(py);
-                interruptible(py, threads, |runner| learner.codebook().check(&dense, runner))
-            }
-            Trainer::Sequences(shared) => {
-                let (trainer, forest) = (shared.read(py), rows.forest()?);
-                interruptible(py, threads, |runner| trainer.check(forest, &dense, runner))
-            }
+        rows.explained(|| {
+            either!(&self.0, trainer => match trainer {
+                Trainer::Rows(shared) => {
+                    let learner = shared.read(py)?;
+                    interruptible(py, threads, |runner| learner.codebook().check(&dense, runner))
+                }
+                Trainer::Sequences(shared) => {
+                    let (trainer, forest) = (shared.read(py)?, rows.forest()?);
+                    interruptible(py, threads, |runner| trainer.check(forest, &dense, runner))
+                }
+            })
         })
     }
 
@@ -211,12 +238,14 @@ impl Model {
         seed: Option<u64>,
         progress: Option<Bound<PyAny>>,
     ) -> PyResult<Tally> {
-        either!(&self.0, trainer => match trainer {
-            Trainer::Rows(shared) => shared.train(py, RowPass::new(rows.dense()?, seed), progress),
-            Trainer::Sequences(shared) => {
-                let pass = shared.read(py).pass(rows.forest()?, rows.dense()?, seed);
-                shared.train(py, pass.map_err(raise)?, progress)
-            }
+        guarded(|| {
+            either!(&self.0, trainer => match trainer {
+                Trainer::Rows(shared) => shared.train(py, RowPass::new(rows.dense()?, seed), rows.threads(), progress),
+                Trainer::Sequences(shared) => {
+                    let pass = shared.read(py)?.pass(rows.forest()?, rows.dense()?, seed);
+                    shared.train(py, pass.map_err(raise)?, rows.threads(), progress)
+                }
+            })
         })
     }
 
@@ -229,12 +258,12 @@ impl Model {
         distances: bool,
     ) -> PyResult<Nearest> {
         let query = Query { count: Some(count), wanted: (indices, distances) };
-        either!(&self.0, trainer => trainer.ask(py, &rows, query))
+        rows.explained(|| either!(&self.0, trainer => trainer.ask(py, &rows, query)))
     }
 
     fn distances(&self, py: Python, rows: PyRows) -> PyResult<Py<PyAny>> {
         let query = Query { count: None, wanted: (false, true) };
-        Ok(either!(&self.0, trainer => trainer.ask(py, &rows, query))?.distances)
+        Ok(rows.explained(|| either!(&self.0, trainer => trainer.ask(py, &rows, query)))?.distances)
     }
 
     fn edge_lengths<'py>(
@@ -245,6 +274,6 @@ impl Model {
         either!(&self.0, trainer => trainer.with_codebook(py, |codebook| {
             let lengths = queries::edge_lengths(codebook, edges.as_array()).map_err(raise)?;
             Ok(lengths.into_pyarray(py).into_any())
-        }))
+        }))?
     }
 }

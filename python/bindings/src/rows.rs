@@ -9,7 +9,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::Matrix;
-use crate::errors::{interruptible, raise};
+use crate::errors::{guarded, interruptible, raise};
 use crate::space::to_space;
 
 /// Python's `Csr`.
@@ -63,6 +63,7 @@ impl AnyRows<'_> {
 struct Reader {
     allows_missing: bool,
     n_threads: Option<usize>,
+    ignored: Option<Vec<usize>>,
 }
 
 #[derive(FromPyObject)]
@@ -74,6 +75,8 @@ struct Layout<'py> {
 pub struct PyRows<'py> {
     values: Input<'py>,
     reader: Reader,
+    #[pyo3(attribute("reader"))]
+    explainer: Bound<'py, PyAny>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
     classes: Option<PyReadonlyArray1<'py, i64>>,
     layout: Option<Layout<'py>>,
@@ -87,7 +90,12 @@ impl PyRows<'_> {
             Input::Dense(matrix) => {
                 let rows = Rows::from(matrix.values()).allowing_missing(self.reader.allows_missing);
                 AnyRows::Dense(
-                    rows.weighted(weights).and_then(|rows| rows.labeled(classes)).map_err(raise)?,
+                    rows.weighted(weights)
+                        .and_then(|rows| {
+                            rows.labeled(classes)?
+                                .ignoring(self.reader.ignored.as_deref().unwrap_or_default())
+                        })
+                        .map_err(raise)?,
                 )
             }
             Input::Sparse(Csr { values, columns, bounds }) => {
@@ -103,6 +111,18 @@ impl PyRows<'_> {
             AnyRows::Dense(rows) => Ok(rows),
             AnyRows::Sparse(_) => Err(PyValueError::new_err("These rows must be dense.")),
         }
+    }
+
+    /// Runs `work`, and lets Python name the column in the message of a refusal.
+    pub fn explained<R>(&self, work: impl FnOnce() -> PyResult<R>) -> PyResult<R> {
+        guarded(work).or_else(|error| {
+            let py = self.explainer.py();
+            if !error.is_instance_of::<PyValueError>(py) {
+                return Err(error);
+            }
+            let message = self.explainer.call_method1("explained", (error.value(py).str()?,))?;
+            Err(PyValueError::new_err(message.unbind()))
+        })
     }
 
     /// How the rows hang together as sequences or trees.
@@ -134,11 +154,15 @@ impl Forest {
         resumes: bool,
         stays_open: bool,
     ) -> PyResult<Self> {
-        let forest = match children {
-            Some(children) => recursive::Forest::trees(bounds.as_array(), children.as_array()),
-            None => recursive::Forest::sequences(bounds.as_array(), Ends { resumes, stays_open }),
-        };
-        forest.map(Self).map_err(raise)
+        guarded(|| {
+            let forest = match children {
+                Some(children) => recursive::Forest::trees(bounds.as_array(), children.as_array()),
+                None => {
+                    recursive::Forest::sequences(bounds.as_array(), Ends { resumes, stays_open })
+                }
+            };
+            forest.map(Self).map_err(raise)
+        })
     }
 }
 
@@ -147,9 +171,11 @@ impl Forest {
 pub fn survey(space: &Bound<PyAny>, rows: PyRows, is_single: bool) -> PyResult<f64> {
     let (py, space, any, forest) = (space.py(), to_space(space)?, rows.any()?, rows.forest().ok());
     let survey = if is_single { AnyRows::survey::<f32> } else { AnyRows::survey::<f64> };
-    interruptible(py, rows.threads(), |runner| {
-        survey(&any, &space, runner)
-            .map_err(|error| forest.map_or(error.clone(), |forest| forest.locate(error)))
+    rows.explained(|| {
+        interruptible(py, rows.threads(), |runner| {
+            survey(&any, &space, runner)
+                .map_err(|error| forest.map_or(error.clone(), |forest| forest.locate(error)))
+        })
     })
 }
 

@@ -5,7 +5,7 @@ use neuralgas::growing::{self, ErrorMeasure};
 use neuralgas::neighborhood::{Kernel, Map, Neighborhood, Winner};
 use neuralgas::recursive::{self, ContextRule, Training, Weighting};
 use neuralgas::search::Codebook;
-use neuralgas::{Float, Labels, Schedule, Space, online};
+use neuralgas::{Float, Labels, Schedule, Space, memory, online, stream};
 use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 
@@ -72,6 +72,15 @@ impl<'py> Record<'py> {
                 radius: self.part("radius")?.schedule()?,
                 max_edge_age: self.part("max_edge_age")?.schedule()?,
             }),
+            "Summarizing" => Training::Stream(stream::Settings {
+                size: self.get("size")?,
+                is_net: self.get("is_net")?,
+                neighborhood: self.part("neighborhood")?.neighborhood()?,
+                radius: self.part("radius")?.schedule()?,
+                max_edge_age: self.get("max_edge_age")?,
+                memory: self.get("memory")?,
+                ticks_per_jump: self.get("ticks_per_jump")?,
+            }),
             "Growth" => Training::Growing(growing::Settings {
                 max_nodes: self.get("max_nodes")?,
                 insertion_period: self.get("insertion_period")?,
@@ -116,7 +125,13 @@ impl<'py> Record<'py> {
     pub fn recurrence(&self, training: Training) -> PyResult<recursive::Settings> {
         let (rule, weighting) =
             (self.part("context")?.context()?, self.part("weighting")?.weighting()?);
-        Ok(recursive::Settings { rule, weighting, training, slots: self.get("max_children")? })
+        Ok(recursive::Settings {
+            rule,
+            weighting,
+            training,
+            slots: self.get("max_children")?,
+            skips_rare_starts: self.get("skips_rare_starts")?,
+        })
     }
 }
 
@@ -131,7 +146,7 @@ pub struct Start<'py> {
 
 impl Start<'_> {
     pub fn codebook<T: Float>(&self, space: Space) -> PyResult<Codebook<T>> {
-        let vectors = self.labels.as_ref().map(|labels| labels.as_array().to_owned());
+        let vectors = self.labels.as_ref().map(|labels| memory::copy(labels.as_array()));
         let labels =
             vectors.map(|vectors| Labels::new(vectors, self.label_height, space.metric.norm()));
         Codebook::new(space, &self.prototypes.values().into())

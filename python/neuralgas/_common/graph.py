@@ -59,19 +59,37 @@ def to_networkx(
         raise ImportError("to_networkx needs networkx: install the 'graph' extra.") from error
 
     exported = nx.Graph()
-    exported.add_nodes_from(enumerate(_entries(node_attributes, n_nodes)))
-    exported.add_edges_from(
-        zip(*edges.T.tolist(), _entries(edge_attributes, len(edges)), strict=True)
-    )
+    exported.node_attr_dict_factory = _Attributes
+    exported.add_nodes_from(range(n_nodes))
+    for name, values in node_attributes.items():
+        for node, value in enumerate(values):
+            exported.nodes[node].put(name, value)
+    del exported.node_attr_dict_factory
+    exported.add_edges_from(edges.tolist())
+    for name, values in edge_attributes.items():
+        by_edge = dict(zip(map(tuple, edges.tolist()), values.tolist(), strict=True))
+        nx.set_edge_attributes(exported, by_edge, name)
     return exported
 
 
-def _entries(attributes: dict[str, Any], count: int) -> list[dict[str, Any]]:
-    """Plain numbers where possible, which networkx's writers need."""
-    entries: list[dict[str, Any]] = [{} for _ in range(count)]
-    for name, values in attributes.items():
-        for entry, value in zip(
-            entries, values if values.ndim > 1 else values.tolist(), strict=True
-        ):
-            entry[name] = value
-    return entries
+class _Attributes(dict[str, Any]):
+    """Graph formats hold only scalars, so a vector is stored as ``name_0``, ``name_1`` and so on.
+
+    Looking up ``name`` itself gives the whole array.
+    """
+
+    def put(self, name: str, value: Any) -> None:
+        if value.ndim == 0:
+            self[name] = value.item()
+        else:
+            vars(self)[name] = value
+            self.update({f"{name}_{place}": x for place, x in enumerate(value.ravel().tolist())})
+
+    def __missing__(self, name: str) -> Any:
+        return vars(self)[name]
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or name in vars(self)
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401

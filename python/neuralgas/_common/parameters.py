@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from neuralgas._common.metrics import resolved
 from neuralgas._common.types import Seed
 from neuralgas._core import MAX_CHILDREN, MAX_EDGE_AGE, MAX_PROTOTYPES, metrics
 
@@ -67,6 +68,8 @@ NOT_NEGATIVE = Rule("a number of at least 0", lambda v: _is(Real, v) and 0 <= v 
 BELOW_ONE = Rule("a number from 0 to below 1", lambda v: _is(Real, v) and 0 <= v < 1)
 WEIGHT = Rule("a number from 0 to 1e30", lambda v: _is(Real, v) and 0 <= v <= 1e30)
 
+_METRIC = one_of(*metrics())
+
 RULES = {
     "already_squared": FLAG,
     "context_weight": WEIGHT | NONE,
@@ -84,7 +87,7 @@ RULES = {
     "max_edge_age": integer(0, MAX_EDGE_AGE) | NONE,
     "max_nodes": integer(2, MAX_PROTOTYPES) | NONE,
     "merge_weight": SHARE,
-    "metric": one_of(*metrics()),
+    "metric": Rule(_METRIC.wanted, lambda value: _METRIC.accepts(resolved(value))),
     "missing": one_of("raise", "ignore"),
     "mode": one_of("batch", "online"),
     "n_epochs": integer(0) | NONE,

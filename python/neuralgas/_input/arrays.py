@@ -1,5 +1,6 @@
 """Turns arrays, lists and data frames of any make into float arrays. The core checks the values."""
 
+from functools import partial
 from typing import Any
 
 import narwhals as nw
@@ -39,21 +40,53 @@ def is_clean(X: Any) -> bool:
 def as_matrix(X: Any) -> tuple[Floats, Features]:
     """A float matrix with NaN for every missing value, and its features."""
     values, names = X, None
-    if not isinstance(X, np.ndarray | list) and nw.dependencies.is_into_dataframe(X):
-        frame = nw.from_native(X, eager_only=True)
+    if (frame := as_frame(X)) is not None:
         values, names = _numbers_of(frame), frame.columns
+    elif names := getattr(getattr(X, "dtype", None), "names", None):
+        values = np.column_stack([unmasked(X[name]) for name in names])
+        names = names if len(names) == values.shape[1] else None
     if not is_clean(values := unmasked(values)):
         values = aligned(check_array(values, dtype=PRECISIONS, ensure_all_finite=False))
     return values, Features.of(values.shape[1], names)
 
 
+def as_frame(X: Any) -> nw.DataFrame[Any] | None:
+    """X as a data frame, if it is one of any make."""
+    if isinstance(X, np.ndarray | list) or not nw.dependencies.is_into_dataframe(X):
+        return None
+    frame: nw.DataFrame[Any] = nw.from_native(X, eager_only=True)
+    return frame
+
+
 def unmasked(values: Any) -> Any:
-    """Masked values become NaN, and floats take this machine's byte order."""
-    if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+    """Whatever marks a missing value becomes NaN, and floats take this machine's byte order."""
+    if isinstance(values, list | tuple):
+        if not any(map(np.ma.isMaskedArray, values)):
+            return values
+        return np.array([unmasked(entry) for entry in values])
+    if not isinstance(values, np.ndarray):
+        if not hasattr(values, "__array__"):
+            return values
+        values = np.asanyarray(values)
+    gaps = np.ma.getmask(values)
+    if values.dtype.kind in "mM":
+        values, gaps = values.astype(np.float64), gaps | np.isnat(np.asarray(values))
+    elif values.dtype.kind == "f":
         values = values.astype(values.dtype.newbyteorder("="), copy=False)
-    if isinstance(values, np.ma.MaskedArray):
-        values = np.where(values.mask, np.nan, values.data)
-    return values
+    elif values.dtype == object:
+        gaps = gaps | is_missing(values)
+    if gaps is not np.ma.nomask and gaps.any():
+        return np.where(gaps, np.nan, np.asarray(values))
+    return np.asarray(values) if np.ma.isMaskedArray(values) else values
+
+
+@partial(np.vectorize, otypes=[bool])
+def is_missing(value: Any) -> bool:
+    """Whether an object is None, or is not plainly equal to itself, as NaN, NaT and NA are."""
+    if value is None or value is np.ma.masked:
+        return True
+    is_itself = np.ndim(value) > 0 or value == value
+    return not (isinstance(is_itself, bool | np.bool_) and is_itself)
 
 
 def _numbers_of(frame: nw.DataFrame[Any]) -> NDArray[Any]:
@@ -82,7 +115,7 @@ def _numbers_in(column: nw.Series[Any]) -> NDArray[Any]:
 def as_weights(sample_weight: ArrayLike | None, n_rows: int, items: str = "rows") -> Doubles | None:
     if sample_weight is None:
         return None
-    weights = np.asarray(sample_weight, dtype=np.float64)
+    weights = np.asarray(unmasked(sample_weight), dtype=np.float64)
     if weights.shape not in ((), (n_rows,)):
         shape = weights.shape
         raise ValueError(f"sample_weight has shape {shape}, but there are {n_rows} {items}.")
@@ -107,11 +140,11 @@ def refuse_all_zero(weights: Floats | None) -> None:
 
 def as_values(values: ArrayLike, n_rows: int) -> Doubles:
     """One or more outside columns."""
-    columns: Any = values
-    is_plain = type(values) is np.ndarray and values.dtype == np.float64 and values.ndim in (1, 2)
+    columns = unmasked(values) if (frame := as_frame(values)) is None else _numbers_of(frame)
+    is_plain = type(columns) is np.ndarray and columns.dtype == float and columns.ndim in (1, 2)
     if not (is_plain and columns.size) or np.isinf(columns).any():
         options = {"ensure_2d": False, "ensure_all_finite": "allow-nan", "input_name": "values"}
-        columns = check_array(values, dtype=np.float64, **options)
+        columns = check_array(columns, dtype=np.float64, **options)
     if len(columns) != n_rows:
         raise ValueError(f"values has {len(columns)} entries, but there are {n_rows} rows.")
     return np.asarray(columns)

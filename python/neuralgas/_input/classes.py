@@ -10,7 +10,7 @@ from sklearn.utils import assert_all_finite, check_consistent_length, column_or_
 from sklearn.utils.multiclass import check_classification_targets
 
 from neuralgas._common.types import Indices
-from neuralgas._input.arrays import as_weights
+from neuralgas._input.arrays import as_weights, is_missing
 from neuralgas._input.rows import Rows
 
 
@@ -45,6 +45,8 @@ class Supervision(NamedTuple):
 
 
 def _as_labels(y: Any) -> NDArray[Any]:
+    if np.ma.is_masked(y) or (isinstance(y, list) and any(label is np.ma.masked for label in y)):
+        raise ValueError("y has masked labels, but every item needs a class. Drop those items.")
     # NumPy would turn tuples into rows, and numbers among strings into strings.
     if isinstance(y, list) and (
         any(isinstance(label, tuple) for label in y)
@@ -64,12 +66,7 @@ def encode(y: Any) -> tuple[NDArray[Any], Indices]:
         return np.unique(labels, return_inverse=True)
     names = list(dict.fromkeys(labels))
     for name in names:
-        # NaN is unequal to itself, and pandas' NA gives NA.
-        if (
-            name is None
-            or not isinstance(is_itself := name == name, bool | np.bool_)
-            or not is_itself
-        ):
+        if not isinstance(name, tuple) and is_missing(name):
             raise ValueError(f"y holds {name!r}, but every item needs a class. Drop those items.")
     with suppress(TypeError):
         names = sorted(names)
@@ -80,4 +77,14 @@ def encode(y: Any) -> tuple[NDArray[Any], Indices]:
 def accuracy(predicted: NDArray[Any], y: Any, sample_weight: ArrayLike | None) -> float:
     labels = _as_labels(y)
     check_consistent_length(predicted, labels)
+    wanted, given = (
+        {isinstance(label, str) for label in set(a.tolist())} for a in (predicted, labels)
+    )
+    if wanted.isdisjoint(given):
+        raise ValueError(
+            f"y holds labels such as {labels.tolist()[0]!r}, but the classes are such as "
+            f"{predicted.tolist()[0]!r}. Pass labels of the type that fit got."
+        )
+    if labels.dtype.kind in "fO" and is_missing(labels).any():
+        raise ValueError("y has missing labels, but every item needs a class. Drop those items.")
     return float(np.average(predicted == labels, weights=as_weights(sample_weight, len(labels))))

@@ -10,7 +10,7 @@ import dask.array as da
 import numpy as np
 
 from neuralgas._common.types import Floats
-from neuralgas._input.arrays import aligned, precision
+from neuralgas._input.arrays import aligned, precision, unmasked
 from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Job, Rows, run
 
@@ -19,6 +19,9 @@ _BRANCHES = 4
 
 def as_whole_rows(X: Any) -> Any:
     """A Dask array of floats in which each chunk holds whole rows."""
+    if hasattr(X, "map_partitions") and hasattr(X, "columns"):
+        dtype = np.float32 if all(kind == np.float32 for kind in X.dtypes) else np.float64
+        X = X.astype(dtype).to_dask_array()
     array = da.asarray(X)
     if array.ndim != 2:
         raise ValueError(f"X must have 2 dimensions, not {array.ndim}. Reshape it.")
@@ -57,7 +60,9 @@ class DaskRows(Rows):
         return self.values.map_blocks(answer, chunks=(sizes, (width,)), meta=meta)
 
     def _gathered(self, spans: list[slice]) -> Floats:
-        return np.asarray(aligned(da.concatenate([self.values[span] for span in spans]).compute()))
+        return np.concatenate(
+            [*map(unmasked, dask.compute(*(self.values[span] for span in spans)))]
+        )
 
     @property
     def _task_reader(self) -> Reader:
@@ -90,5 +95,7 @@ def _with_known_sizes(array: Any) -> Any:
 
 def _run(shared: list[Any], values: Any, weights: Any, classes: Any, first_row: int) -> Any:
     job, reader = shared
-    chunk = Rows(aligned(values), reader, aligned(weights), aligned(classes), None, first_row)
+    chunk = Rows(
+        aligned(unmasked(values)), reader, aligned(weights), aligned(classes), None, first_row
+    )
     return run(job, chunk)

@@ -11,8 +11,11 @@ import numpy as np
 from scipy.spatial import distance
 
 from neuralgas import _core
+from neuralgas._common import blas
+from neuralgas._common.metrics import scipy_name
 from neuralgas._common.registry import record
 from neuralgas._common.types import Arrays, Floats, Indices
+from neuralgas._input.arrays import refuse_all_zero, weights_or_ones
 from neuralgas._input.rows import Rows
 
 Metric: TypeAlias = str | Callable[[Any, Any], float]
@@ -78,12 +81,17 @@ class Measure:
     """What SciPy would otherwise estimate anew from the items of each call."""
 
     @classmethod
-    def fitted(cls, metric: Metric, items: Any, *, already_squared: bool) -> Self:
-        options = {}
-        if metric == "seuclidean":
-            options["V"] = np.var(items, axis=0, ddof=1, dtype=np.float64)
-        if metric == "mahalanobis":
-            options["VI"] = np.linalg.inv(np.atleast_2d(np.cov(items.T)))
+    def fitted(cls, metric: Metric, items: Rows, *, already_squared: bool) -> Self:
+        options: Arrays = {}
+        if metric in ("seuclidean", "mahalanobis"):
+            spreads = _weighted_deviations(items)
+            variances = np.einsum("ij,ij->j", spreads, spreads)
+            variances[variances == 0] = 1
+            options = (
+                {"V": variances}
+                if metric == "seuclidean"
+                else {"VI": _precision(spreads, variances)}
+            )
         return cls(metric, not already_squared and metric != "sqeuclidean", options)
 
     @property
@@ -93,6 +101,24 @@ class Measure:
     def source(self, items: Rows) -> "Source":
         kind = Precomputed if self.is_precomputed else Computed
         return kind(self, items.reader.n_threads, items.values)
+
+
+def _weighted_deviations(items: Rows) -> Floats:
+    """The table ``S`` for which ``S.T @ S`` is the covariance of the items, repeated by weight."""
+    refuse_all_zero(weights := weights_or_ones(items.weights, len(items)))
+    shifted = np.subtract(items.values, items.values[weights.argmax()], dtype=np.float64)
+    degrees = weights.sum() - min(1, weights[weights > 0].mean())
+    centered = shifted - np.average(shifted, axis=0, weights=weights)
+    return np.asarray(centered * np.sqrt(weights / (degrees or 1))[:, None])
+
+
+def _precision(spreads: Floats, variances: Floats) -> Floats:
+    """The inverse covariance. A direction in which no item varies counts for nothing."""
+    scales = np.sqrt(np.outer(variances, variances))
+    with blas.single_threaded():
+        return np.asarray(
+            np.linalg.pinv(spreads.T @ spreads / scales, 1e-12, hermitian=True) / scales
+        )
 
 
 @dataclass
@@ -214,7 +240,7 @@ class Computed(Source):
     def _by_scipy(self, rows: Floats, others: Floats) -> Floats:
         try:
             values: Floats = distance.cdist(
-                rows, others, self.measure.metric, **self.measure.options
+                rows, others, scipy_name(self.measure.metric), **self.measure.options
             )
         except ValueError as error:
             raise ValueError(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,14 @@ from neuralgas import _core
 from neuralgas._common.types import Indices
 from neuralgas._input.arrays import unmasked
 from neuralgas._input.trees import Tree
+
+
+class Blanks(NamedTuple):
+    """Frames that held no value at all, such as padding, and were left out."""
+
+    is_kept: NDArray[np.bool_]
+    given: "Layout"
+    """The layout with those frames."""
 
 
 @dataclass
@@ -27,6 +35,7 @@ class Layout:
     trees: list[Tree] | None = None
     resumes: bool = False
     """Whether the one sequence goes on from an earlier call."""
+    blanks: "Blanks | None" = None
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -52,27 +61,50 @@ class Layout:
     def forest(self) -> _core.Forest:
         if self.trees is None:
             return _core.Forest(self.bounds, None, resumes=self.resumes, stays_open=self.is_stream)
+        return _core.Forest(self.bounds, self._own_children())
+
+    def children(self) -> Indices:
+        """For each frame and slot, the frame that comes before it or is its child, or -1."""
+        if self.trees is None:
+            return np.where(self.ages > 0, np.arange(self.bounds[-1]) - 1, -1)[:, None]
+        own = self._own_children()
+        return np.where(own < 0, -1, own + self.bounds[:-1].repeat(self.lengths)[:, None])
+
+    def _own_children(self) -> Indices:
         children = np.full((self.bounds[-1], self.n_slots), -1)
-        for tree, (start, end) in zip(self.trees, pairwise(self.bounds), strict=True):
+        for tree, (start, end) in zip(self.trees or [], pairwise(self.bounds), strict=True):
             children[start:end, : tree.children.shape[1]] = tree.children
-        return _core.Forest(self.bounds, children)
+        return children
 
     def nested(self, values: NDArray[Any]) -> Any:
-        """One value or row for each frame, in the form of the input."""
+        """One value or row for each frame, in the form of the input.
+
+        A blank frame gets NaN, or -1 among integers.
+        """
+        if self.blanks is not None:
+            is_kept, given = self.blanks
+            filling = np.nan if values.dtype.kind == "f" else -1
+            spread = np.full((len(is_kept), *values.shape[1:]), filling, values.dtype)
+            spread[is_kept] = values
+            return given.nested(spread)
         if self.form == "list":
             return [values[start:end] for start, end in pairwise(self.bounds.tolist())]
         return values.reshape(len(self), -1, *values.shape[1:]) if self.form == "array" else values
 
     def flat(self, values: Any) -> Any:
         """One value for each frame, from values that are nested, or one for each sequence."""
+        if self.blanks is not None:
+            is_kept, given = self.blanks
+            values = np.asarray(unmasked(given.flat(values)))
+            return values[is_kept] if len(values) == len(is_kept) else values
         if self.form == "single" or len(values) != len(self):
             return values
-        parts = [np.asanyarray(part) for part in values]
+        parts = [np.asarray(unmasked(part)) for part in values]
         if all(part.ndim == 0 for part in parts):
             return np.repeat(parts, self.lengths)
         if [part.shape[:1] for part in parts] != [(length,) for length in self.lengths]:
             raise ValueError("values needs one number for each sequence, or one entry a frame.")
-        return np.concatenate([unmasked(part) for part in parts])
+        return np.concatenate(parts)
 
     def frames_at(self, position: int | str) -> Indices:
         """Of each item, the frame at a position, or its "root", which in a sequence is the last."""

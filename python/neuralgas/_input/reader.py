@@ -1,5 +1,6 @@
 """What an estimator expects of its input."""
 
+import re
 import warnings
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
@@ -38,6 +39,8 @@ class Reader(NamedTuple):
     allows_missing: bool = False
     n_threads: int | None = None
     takes_trees: bool = False
+    ignored: list[int] | None = None
+    """The columns that count for nothing, whatever they hold."""
 
     @classmethod
     def of(cls, estimator: Any, *, is_fitting: bool = False, takes_trees: bool = False) -> Self:
@@ -47,6 +50,12 @@ class Reader(NamedTuple):
         allows_missing = isinstance(given.get("missing"), str) and given["missing"] == "ignore"
         name = type(estimator).__name__
         return cls(name, features, allows_missing, given.get("n_threads"), takes_trees)
+
+    def explained(self, message: str) -> str:
+        """The message of a refusal, with the name of each column that it mentions."""
+        if not (names := self.features and self.features.names):
+            return message
+        return re.sub(r"\bcolumn (\d+)", lambda at: f"{at[0]} ({names[int(at[1])]!r})", message)
 
     def attributes(self) -> dict[str, Any]:
         """Those by which scikit-learn records the features."""

@@ -105,11 +105,15 @@ class Rows:
 
     def sample(self, size: int, random: np.random.Generator) -> "Rows":
         """A dense copy of so many of the rows that have any weight, or of all, in their order."""
+        return self.take(self.sampled_rows(size, random))
+
+    def sampled_rows(self, size: int, random: np.random.Generator) -> Indices:
+        """The numbers of the rows of such a sample."""
         if size < (count := self.n_weighted):
             picked = np.sort(random.choice(count, size, replace=False, shuffle=False))
         else:
             picked = np.arange(count)
-        return self.take(picked if self.weights is None else np.flatnonzero(self.weights)[picked])
+        return picked if self.weights is None else np.flatnonzero(self.weights)[picked]
 
     def query_sample(self, size: int, random: np.random.Generator) -> "Rows":
         """The same for queries. A frame's answer depends on its sequence, so those stay whole."""

@@ -1,6 +1,7 @@
 """Turns the forms in which users pass sequences and trees into one matrix of frames."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,8 +9,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from neuralgas._common.types import Floats
-from neuralgas._input.arrays import as_matrix, as_weights, is_clean
-from neuralgas._input.layout import Layout
+from neuralgas._input.arrays import as_matrix, as_weights, is_clean, unmasked
+from neuralgas._input.layout import Blanks, Layout
 from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
 from neuralgas._input.trees import Tree
@@ -17,7 +18,9 @@ from neuralgas._input.trees import Tree
 Sequences: TypeAlias = ArrayLike | Tree | Sequence[ArrayLike | Tree]
 
 
-def read_sequences(reader: Reader, X: Any, sample_weight: ArrayLike | None = None) -> Rows:
+def read_sequences(
+    reader: Reader, X: Any, sample_weight: ArrayLike | None = None, *, resumes: bool = False
+) -> Rows:
     """All frames end to end, each with the weight of its sequence. Only a list is copied."""
     if (items := _listed(X)) is not None:
         trees = items if isinstance(items[0], Tree) else None
@@ -33,11 +36,14 @@ def read_sequences(reader: Reader, X: Any, sample_weight: ArrayLike | None = Non
     else:
         shape: Any = getattr(X, "shape", ())
         is_stack = len(shape) == 3
-        flat = np.asanyarray(X).reshape(shape[0] * shape[1], shape[2]) if is_stack else X
+        flat = unmasked(X).reshape(shape[0] * shape[1], shape[2]) if is_stack else X
         frames, features = as_matrix(flat)
         reader = reader.expecting(features)
         bounds = shape[1] * np.arange(shape[0] + 1) if is_stack else np.array([0, len(frames)])
         layout = Layout(bounds, "array" if is_stack else "single")
+    layout.resumes = resumes and layout.is_stream
+    if reader.allows_missing and not layout.trees:
+        frames, layout = _without_blanks(frames, layout, reader.ignored or [])
     weights = as_weights(sample_weight, len(layout), "sequences")
     by_frame = None if weights is None else weights.repeat(layout.lengths)
     return Rows(frames, reader, by_frame, layout=layout)
@@ -45,10 +51,19 @@ def read_sequences(reader: Reader, X: Any, sample_weight: ArrayLike | None = Non
 
 def read_piece(reader: Reader, X: Any, sample_weight: ArrayLike | None = None) -> Rows:
     """The same, but a 2-D array is the next piece of a stream."""
-    rows = read_sequences(reader, X, sample_weight)
-    assert rows.layout is not None
-    rows.layout.resumes = rows.layout.is_stream
-    return rows
+    return read_sequences(reader, X, sample_weight, resumes=True)
+
+
+def _without_blanks(frames: Floats, layout: Layout, ignored: list[int]) -> tuple[Floats, Layout]:
+    gaps = np.isnan(frames)
+    gaps[:, ignored] = True
+    if (is_kept := ~np.asarray(gaps.all(axis=1))).all():
+        return frames, layout
+    bounds = np.concatenate([[0], np.cumsum(is_kept)])[layout.bounds]
+    kept = replace(layout, bounds=bounds, blanks=Blanks(is_kept, layout))
+    if not (layout.resumes or kept.lengths.all()):
+        raise ValueError(f"Sequence {kept.lengths.argmin()} holds nothing but NaN. Drop it.")
+    return frames[is_kept], kept
 
 
 def _listed(X: Any) -> list[Any] | None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from neuralgas._common.types import Floats, Indices
-from neuralgas._input.arrays import aligned, precision
+from neuralgas._input.arrays import aligned, precision, unmasked
 from neuralgas._input.rows import Job, Rows, run
 
 
@@ -31,7 +31,7 @@ class StoredRows(Rows):
         return answers
 
     def dense(self, which: slice | Indices) -> Floats:
-        return np.asarray(aligned(self.values[which]), self.dtype)
+        return np.asarray(aligned(unmasked(self.values[which])), self.dtype)
 
     def _rows_per_chunk(self, *, is_in_order: bool) -> int:
         """In order, each chunk of a compressed array is read once."""

@@ -2,11 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from neuralgas._common.types import Doubles, Floats
+from neuralgas._input.arrays import weights_or_ones
 from neuralgas._input.rows import Rows
+from neuralgas._input.sparse import SparseRows
 
 
 def few_at_a_time(rows: Rows) -> Iterator[tuple[Floats, Doubles]]:
@@ -19,13 +24,14 @@ def few_at_a_time(rows: Rows) -> Iterator[tuple[Floats, Doubles]]:
             yield part, np.ones(len(part)) if weights is None else weights[start : start + step]
 
 
-def refuse_empty_columns(rows: Rows) -> None:
+def empty_columns(rows: Rows) -> list[int] | None:
+    """The columns in which no row of any weight has a value, if there are such."""
     unseen = np.ones(rows.width, dtype=bool)
     for values, weights in few_at_a_time(rows):
         unseen &= np.all(np.isnan(values), axis=0, where=weights[:, None] > 0)
         if not unseen.any():
-            return
-    raise ValueError(f"Every value in column {unseen.argmax()} is missing (NaN). Drop the column.")
+            return None
+    return [*map(int, np.flatnonzero(unseen))]
 
 
 def with_relative_weights(rows: Rows) -> Rows:
@@ -36,9 +42,12 @@ def with_relative_weights(rows: Rows) -> Rows:
 
 
 def moments(
-    rows: Rows, prepare: Callable[[Floats], Floats] = np.asarray
+    rows: Rows, prepare: Callable[[Any], Any] = lambda values: values
 ) -> tuple[Doubles, Doubles]:
     """The mean and the variance of each column's observed values."""
+    if isinstance(rows, SparseRows):
+        matrix, weights = prepare(rows.values.matrix), weights_or_ones(rows.weights, len(rows))
+        return mean_variance_axis(sparse.csr_matrix(matrix, dtype=float), 0, weights)  # type: ignore[no-any-return]
 
     def means(center: Doubles | float, *, is_squared: bool) -> Doubles:
         sums, masses = np.zeros((2, rows.width))

@@ -31,7 +31,9 @@ def read_rows(reader: Reader, X: Any, sample_weight: ArrayLike | None = None) ->
         from neuralgas._input.dask import DaskRows, as_whole_rows
 
         values = as_whole_rows(X)
-        rows = DaskRows(values, reader.expecting(Features(values.shape[1])))
+        rows = DaskRows(
+            values, reader.expecting(Features.of(values.shape[1], getattr(X, "columns", None)))
+        )
     elif _is_stored(X) and not fits_one_chunk(X.shape):
         precision(X.dtype)
         rows = StoredRows(X, reader.expecting(Features(X.shape[1])))

@@ -1,5 +1,6 @@
 """How tasks and plots get from an estimator to its ``Prototypes``."""
 
+import math
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -9,7 +10,9 @@ from neuralgas._common.parameters import Rule
 from neuralgas._common.types import Doubles
 from neuralgas._input.classes import Supervision
 from neuralgas._models.base import PrototypeModel
+from neuralgas._models.sequences import SequenceModel
 from neuralgas._prototypes.protocol import Prototypes
+from neuralgas._training.shapes import Map, size_for
 
 
 def unfrozen(model: Any) -> Any:
@@ -20,10 +23,10 @@ MODEL = Rule("a neuralgas model", lambda model: isinstance(unfrozen(model), Prot
 
 
 def prototypes_of(model: Any) -> Prototypes:
-    """Those of a fitted model, which may be frozen."""
+    """Those of a fitted model, which may be frozen. Later training does not change them."""
     if not isinstance(model := unfrozen(model), PrototypeModel):
         raise ValueError(f"model must be a neuralgas model, not {model!r}.")
-    prototypes: Prototypes = model._fitted()
+    prototypes: Prototypes = model._snapshot()
     return prototypes
 
 
@@ -34,3 +37,20 @@ def fit_supervised(
     labels = model._fit(X, sample_weight, supervision).labels
     assert labels is not None
     return labels
+
+
+def with_room_for(model: PrototypeModel[Any], count: int, n_items: int) -> PrototypeModel[Any]:
+    """The model, set to at least so many prototypes if it was to choose its size from the items."""
+    given, count = model.get_params(deep=False), min(count, n_items)
+    if isinstance(model, SequenceModel) or not isinstance(given["init"], str | None):
+        return model
+    side = math.ceil(math.sqrt(count))
+    map_size = Map(None, "gaussian").neighborhood(n_items).n_prototypes
+    for name, size, default in [
+        ("n_prototypes", count, size_for(n_items)),
+        ("max_nodes", count, size_for(n_items)),
+        ("lattice", (side, side), map_size),
+    ]:
+        if given.get(name, 0) is None and default < count:
+            model.set_params(**{name: size})
+    return model

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -41,6 +42,9 @@ P = TypeVar("P", bound=Prototypes)
 
 _in_training: dict[int, object] = {}
 """The ids of the estimators that are training. A lock on each would get in the way of pickle."""
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_core.wait_for_turns, after_in_child=_in_training.clear)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -100,20 +104,22 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 
     def score(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> float:
         """The mean of ``score_samples``: minus the quantization error."""
-        return -self._mean(X, sample_weight, _winner_distances)
+        return -_mean(self._fitted(), X, sample_weight, _winner_distances)
 
     def quantization_error(self, X: Any, sample_weight: ArrayLike | None = None) -> float:
         """The mean distance from a row to its nearest prototype."""
-        return self._mean(X, sample_weight, _winner_distances)
+        return _mean(self._fitted(), X, sample_weight, _winner_distances)
 
     def topographic_error(self, X: Any, sample_weight: ArrayLike | None = None) -> float:
         """The share of rows whose two nearest prototypes are not adjacent.
 
         Edges that were learned from some rows suit those rows, so measure on others.
         """
-        if self.n_prototypes_ < 2:
+        if len(prototypes := self._snapshot()) < 2:
             raise ValueError("The topographic error needs at least two prototypes.")
-        return self._mean(X, sample_weight, partial(_are_unlinked, self._state.adjacent_pairs))
+        return _mean(
+            prototypes, X, sample_weight, partial(_are_unlinked, prototypes.adjacent_pairs)
+        )
 
     def nearest_prototypes(self, X: ArrayLike, count: int = 2) -> tuple[Any, Any]:
         """The distances and indices of each row's nearest prototypes, both (n_rows, count)."""
@@ -121,7 +127,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 
     def hit_counts(self, X: Any, sample_weight: ArrayLike | None = None) -> NDArray[Any]:
         """How many rows each prototype wins, or how much weight."""
-        prototypes = self._fitted()
+        prototypes = self._snapshot()
         return prototypes.hit_counts(prototypes.read(X, sample_weight))
 
     def prototype_statistic(
@@ -143,7 +149,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         ndarray of shape (n_prototypes,) or (n_prototypes, n_columns)
         """
         one_of(*statistics.STATISTICS).check("statistic", statistic)
-        prototypes = self._fitted()
+        prototypes = self._snapshot()
         rows = prototypes.read(X, sample_weight)
         winners = np.asarray(prototypes.winners(rows))
         columns = as_values(rows.layout.flat(values) if rows.layout else values, len(winners))
@@ -151,8 +157,9 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 
     def prototype_distances(self) -> Floats:
         """The distances between prototypes, of shape (n_prototypes, n_prototypes)."""
-        distances = self._fitted().distances_from(np.arange(self.n_prototypes_))
-        if self._state.distance_power == 1:
+        prototypes = self._snapshot()
+        distances = prototypes.distances_from(np.arange(len(prototypes)))
+        if prototypes.distance_power == 1:
             # Scaling a prototype to unit length once more can change its last bit.
             distances = np.minimum(distances, distances.T)
             np.fill_diagonal(distances, 0)
@@ -163,7 +170,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 
         For a map, the result has the lattice's shape.
         """
-        return u_matrix(self._fitted())
+        return u_matrix(self._snapshot())
 
     def embedding(self) -> Floats:
         """A point in the plane for each prototype, of shape (n_prototypes, 2).
@@ -172,31 +179,44 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         Separate components are joined by their shortest links. Beyond 1,000 prototypes, the
         distances to 250 of them stand in for all.
         """
-        return unfolding.embedding(self._fitted())[0]
+        return unfolding.embedding(self._snapshot())[0]
 
     def project(self, X: Any) -> Any:
         """Each row's place in ``embedding``, between its winner and the neighbors of that."""
-        prototypes = self._fitted()
+        prototypes = self._snapshot()
         rows, (points, _) = prototypes.read(X), unfolding.embedding(prototypes)
         return rows.nested(unfolding.projection(prototypes, rows, points))
 
     def adjacency_matrix(self) -> sparse.csr_array:
         """A symmetric sparse matrix with 1 for each edge."""
-        return graph.adjacency_matrix(self.n_prototypes_, self.edges_)
+        prototypes = self._snapshot()
+        return graph.adjacency_matrix(len(prototypes), prototypes.edges)
 
     def connected_components(self) -> Indices:
         """The component of each prototype. Index it with ``predict(X)`` for those of rows."""
-        return graph.connected_components(self.n_prototypes_, self.edges_)
+        prototypes = self._snapshot()
+        return graph.connected_components(len(prototypes), prototypes.edges)
 
     def to_networkx(self) -> Any:
-        """A ``networkx.Graph`` on the prototypes' indices. Nodes say what they stand for."""
-        return graph.to_networkx(self.n_prototypes_, self.edges_, self._state.node_attributes(), {})
+        """A ``networkx.Graph`` on the prototypes' indices. Nodes say what they stand for.
+
+        A vector is stored as ``prototype_0``, ``prototype_1`` and so on, which every file format
+        can hold. ``graph.nodes[0]["prototype"]`` gives it whole.
+        """
+        prototypes = self._snapshot()
+        return graph.to_networkx(
+            len(prototypes), prototypes.edges, prototypes.node_attributes(), {}
+        )
 
     def _fitted(self) -> P:
         # check_is_fitted would take longer than a small query.
         if "_state" not in self.__dict__:
             self._check_fitted()
         return self._state
+
+    def _snapshot(self) -> P:
+        """For an answer that looks more than once, while another thread may be training."""
+        return self._fitted().snapshot()
 
     def _scores(self, rows: Rows) -> Any:
         distances = self._state.nearest(rows, 1, False, True).distances[:, 0]
@@ -207,13 +227,6 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         integer(1, len(self._state)).check("count", count)
         nearest = self._state.nearest(rows, count)
         return rows.nested(nearest.distances), rows.nested(nearest.indices)
-
-    def _mean(self, X: Any, sample_weight: ArrayLike | None, measure: Callable[..., Any]) -> float:
-        prototypes = self._fitted()
-        rows = prototypes.read(X, sample_weight)
-        total, weight = sums = rows.total(prototypes.job(rows, _sums, measure))
-        refuse_all_zero(sums[1:])
-        return float(total / weight)
 
     def _fit(
         self, X: Any, sample_weight: ArrayLike | None, supervision: Supervision | None = None
@@ -273,7 +286,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         labels = flattened(nested) if get_tags(self).input_tags.three_d_array else nested
         if not (
             (labels.dtype, labels.ndim) == (np.int64, 1)
-            and 0 <= labels.min() <= labels.max() < len(self._state)
+            and -1 <= labels.min() <= labels.max() < len(self._state)
             and (vectors is None or vectors.shape[1] == self.n_features_in_)
         ):
             raise ValueError("The model's attributes do not match its prototypes.")
@@ -295,6 +308,15 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _mean(
+    prototypes: Prototypes, X: Any, sample_weight: ArrayLike | None, measure: Callable[..., Any]
+) -> float:
+    rows = prototypes.read(X, sample_weight)
+    total, weight = sums = rows.total(prototypes.job(rows, _sums, measure))
+    refuse_all_zero(sums[1:])
+    return float(total / weight)
 
 
 def _sums(measure: Callable[..., Any], prototypes: Prototypes, chunk: Rows) -> Floats:

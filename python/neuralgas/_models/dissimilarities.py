@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from neuralgas import _core
+from neuralgas._common.metrics import resolved
 from neuralgas._common.parameters import Rule
 from neuralgas._common.types import Annealed, Floats, Indices
 from neuralgas._input.arrays import weights_or_ones
@@ -78,8 +79,11 @@ class DissimilarityModel(PrototypeModel[Mixtures]):
         mixtures = self._fitted()
         rule, radius = members.cost_rule(mixtures.neighborhood, radius, mixtures.final_radius)
         items = mixtures.read(X, sample_weight)
-        squares, weights = mixtures.squares(items), weights_or_ones(items.weights, len(items))
-        return _core.assignment_cost(rule, squares, weights, radius, items.reader.n_threads)
+        weights, n_threads = weights_or_ones(items.weights, len(items)), items.reader.n_threads
+        return sum(
+            _core.assignment_cost(rule, squares, weights[part], radius, n_threads)
+            for part, squares in mixtures.squares(items)
+        )
 
     def _train(
         self,
@@ -89,8 +93,9 @@ class DissimilarityModel(PrototypeModel[Mixtures]):
         monitor: Monitor,
         supervision: Supervision | None,
     ) -> Fit:
-        items = read_items(self._reader(), X, sample_weight, self.metric, is_training=True)
-        measure = Measure.fitted(self.metric, items.values, already_squared=self.already_squared)
+        metric = resolved(self.metric)
+        items = read_items(self._reader(), X, sample_weight, metric, is_training=True)
+        measure = Measure.fitted(metric, items, already_squared=self.already_squared)
         recipe = ItemRecipe(
             method=self._method(),
             init=self.init,
@@ -105,6 +110,8 @@ class DissimilarityModel(PrototypeModel[Mixtures]):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.pairwise = tags.input_tags.positive_only = (
+            resolved(self.metric) == "precomputed"
+        )
         tags.input_tags.string = callable(self.metric)
         return tags

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from numpy.typing import ArrayLike
 
+from neuralgas._common.metrics import resolved
 from neuralgas._common.parameters import Rule
 from neuralgas._common.registry import estimator
 from neuralgas._common.types import Annealed
@@ -44,12 +45,14 @@ class NeuralGas(VectorModel):
         Online only. By default 0.5 falling to 0.005, and in ``fit`` only the ratios of sample
         weights then matter.
     schedule_rows : int, optional
-        The rows over which ``partial_fit`` goes from the start values to the end values, which it
-        then holds. By default 200 for each prototype. After ``fit`` it holds them at once.
+        If this, ``radius`` or ``learning_rate`` is given, ``partial_fit`` follows the published
+        online rule, and goes from the start values to the end values over so many rows (by default
+        200 for each prototype). Otherwise the stream stands for all rows that it has seen.
     max_edge_age : int or (start, end), optional
         Online only: older edges are deleted. By default 20 rising to 200.
     init : {"k-means++", "sample"} or array-like of shape (n_prototypes, n_features), optional
-        By default ``fit`` takes "k-means++", and ``partial_fit`` the first distinct rows.
+        By default "k-means++". Unless it is an array, ``partial_fit`` takes the first distinct
+        rows.
     metric, missing, shuffle, random_state, n_threads, verbose, callback
         As for ``GrowingNeuralGas``.
 
@@ -100,15 +103,14 @@ class NeuralGas(VectorModel):
             batch_epochs=100 if self.mode == "batch" else None,
             tol=self.tol,
         )
-        return Recipe(method, self.shuffle, self.metric)
+        return Recipe(method, self.shuffle, resolved(self.metric))
 
 
 @estimator
 class VectorQuantizer(VectorModel):
     """Prototypes of which only the winner learns. In batch mode this is k-means.
 
-    A prototype that wins no row stays where it is. ``edges_`` joins prototypes that are some row's
-    two nearest.
+    ``edges_`` joins prototypes that are some row's two nearest.
 
     Parameters
     ----------
@@ -125,12 +127,14 @@ class VectorQuantizer(VectorModel):
         Online only. By default 0.5 falling to 0.005, and in ``fit`` only the ratios of sample
         weights then matter.
     schedule_rows : int, optional
-        The rows over which ``partial_fit`` goes from the start values to the end values, which it
-        then holds. By default 200 for each prototype. After ``fit`` it holds them at once.
+        If this, ``radius`` or ``learning_rate`` is given, ``partial_fit`` follows the published
+        online rule, and goes from the start values to the end values over so many rows (by default
+        200 for each prototype). Otherwise the stream stands for all rows that it has seen.
     max_edge_age : int or (start, end), optional
         Online only: older edges are deleted. By default 20 rising to 200.
     init : {"k-means++", "sample"} or array-like of shape (n_prototypes, n_features), optional
-        By default ``fit`` takes "k-means++", and ``partial_fit`` the first distinct rows.
+        By default "k-means++". Unless it is an array, ``partial_fit`` takes the first distinct
+        rows.
     metric, missing, shuffle, random_state, n_threads, verbose, callback
         As for ``GrowingNeuralGas``.
 
@@ -179,4 +183,4 @@ class VectorQuantizer(VectorModel):
             batch_epochs=300 if self.mode == "batch" else None,
             tol=self.tol,
         )
-        return Recipe(method, self.shuffle, self.metric)
+        return Recipe(method, self.shuffle, resolved(self.metric))

@@ -8,6 +8,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from neuralgas._common.graph import Graph, to_networkx
+from neuralgas._common.metrics import resolved
 from neuralgas._common.registry import estimator
 from neuralgas._models import members
 from neuralgas._models.vectors import VectorModel
@@ -24,7 +25,8 @@ class GrowingNeuralGas(VectorModel):
     often a new node goes where the error is largest.
 
     The defaults need no tuning. ``fit`` grows the net in the first half of its steps and lets it
-    settle in the second. ``partial_fit`` uses constant rates, and so never stops adapting.
+    settle in the second. It then moves badly placed nodes. ``partial_fit`` stands for all rows that
+    it has seen. Giving a rate, a period or an option of the error selects the published rule alone.
 
     Parameters
     ----------
@@ -47,7 +49,7 @@ class GrowingNeuralGas(VectorModel):
         Older edges are deleted, and so are the nodes that this leaves alone. By default 200, or
         ``20 * max_nodes`` if all edges age.
     edge_aging : {"winner", "all"}
-        Which edges age in a step. With "all", nodes that the data has left die out.
+        Which edges age in a step. With "all", a stream follows drift and forgets.
     error : {"distance", "squared"}, optional
         What a win adds to a node's error. Squares draw more nodes to outliers. By default
         "distance", or "squared" with a ``utility_ratio``.
@@ -128,9 +130,12 @@ class GrowingNeuralGas(VectorModel):
 
         Nodes have a ``prototype``, an ``id``, an ``error`` and a ``last_win``; edges an ``age``.
         """
-        nodes = {"id": self.node_ids_, "error": self.errors_, "last_win": self.last_wins_}
-        nodes |= self._state.node_attributes()
-        return to_networkx(self.n_prototypes_, self.edges_, nodes, {"age": self.edge_ages_})
+        codebook = self._snapshot()
+        arrays = codebook.arrays
+        errors = arrays["errors"] * arrays["error_scale"]
+        nodes = {"id": arrays["node_ids"], "error": errors, "last_win": arrays["last_wins"]}
+        nodes |= codebook.node_attributes()
+        return to_networkx(len(codebook), arrays["edges"], nodes, {"age": arrays["edge_ages"]})
 
     def _recipe(self) -> Recipe:
         method = Growing(
@@ -147,4 +152,4 @@ class GrowingNeuralGas(VectorModel):
             error=self.error,
             utility_ratio=self.utility_ratio,
         )
-        return Recipe(method, self.shuffle, self.metric)
+        return Recipe(method, self.shuffle, resolved(self.metric))

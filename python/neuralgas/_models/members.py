@@ -11,14 +11,14 @@ from neuralgas import _core
 from neuralgas._common.graph import Graph
 from neuralgas._common.parameters import NONE, NOT_NEGATIVE, annealed, integer
 from neuralgas._common.types import Floats
-from neuralgas._input.arrays import aligned
+from neuralgas._input.arrays import aligned, unmasked
 from neuralgas._input.lazy import looked_up
 from neuralgas._input.rows import Rows
 from neuralgas._models.base import PrototypeModel
 from neuralgas._prototypes.codebook import Codebook
 from neuralgas._settings.lattices import LATTICE, Lattice
 from neuralgas._settings.neighborhoods import LatticeKernel, Neighborhood
-from neuralgas._settings.training import Annealing, Start
+from neuralgas._settings.training import Growth, Start
 
 GAS_RULES = {"max_edge_age": annealed(integer(0, _core.MAX_EDGE_AGE)) | NONE}
 MAP_RULES = {"lattice": LATTICE | NONE}
@@ -39,7 +39,13 @@ def faded(name: str, doc: str) -> property:
     return property(read, doc=doc)
 
 
-prototypes_ = array("prototypes", "The prototypes, of shape (n_prototypes, n_features).")
+def _prototypes(model: PrototypeModel[Codebook]) -> Floats:
+    """The prototypes, of shape (n_prototypes, n_features). A column with no value is NaN."""
+    codebook = model._fitted()
+    return codebook.with_gaps(codebook.vectors)
+
+
+prototypes_ = property(_prototypes)
 edge_ages_ = array("edge_ages", "The age of each of ``edges_``.")
 node_ids_ = array(
     "node_ids", "Each node's serial number. Unlike its index, that never changes or is reused."
@@ -63,18 +69,20 @@ def winner_cells(self: PrototypeModel[Any], X: Any) -> Any:
     lattice: Lattice = self._fitted().lattice
     if len(lattice.shape) != 2:
         raise ValueError("This lattice has no rows. Use lattice_.positions[predict(X)].")
-    return looked_up(np.indices(lattice.shape).reshape(2, -1).T, self.predict(X))
+    cells = np.indices(lattice.shape).reshape(2, -1).T
+    return looked_up(np.vstack([cells, [-1, -1]]), self.predict(X))
 
 
 def impute(self: PrototypeModel[Codebook], X: Any) -> Any:
     """A copy of the input in which each NaN has the value of its row's nearest prototype."""
-    codebook = self._fitted()
+    codebook = self._snapshot()
     return codebook.imputed(codebook.read(X))
 
 
 def graph(self: PrototypeModel[Codebook]) -> Graph:
     """The prototypes and edges as a plain value, which ``GrowingNeuralGas`` can start from."""
-    return Graph(self._fitted().vectors, self.edges_)
+    codebook = self._snapshot()
+    return Graph(codebook.with_gaps(codebook.vectors), codebook.edges)
 
 
 def from_prototypes(cls: Any, prototypes: ArrayLike, *size: Any, **parameters: Any) -> Any:
@@ -86,7 +94,7 @@ def from_prototypes(cls: Any, prototypes: ArrayLike, *size: Any, **parameters: A
     model = cls(*size, **parameters)
     own = model.init, model.n_epochs
     model.init, model.n_epochs = prototypes, 0
-    model.fit(np.concatenate(np.asarray(prototypes)) if np.ndim(prototypes) == 3 else prototypes)
+    model.fit(np.concatenate(unmasked(prototypes)) if np.ndim(prototypes) == 3 else prototypes)
     model.init, model.n_epochs = own
     del model.labels_
     return model
@@ -106,7 +114,7 @@ def cost(
     """
     codebook = self._fitted()
     space, training = codebook.settings.space, codebook.settings.training
-    assert isinstance(training, Annealing)
+    assert not isinstance(training, Growth)
     neighborhood, radius = cost_rule(training.neighborhood, radius, training.radius.end)
     rows = codebook.read(X, sample_weight)
     vectors = codebook.vectors.astype(codebook.distance_dtype(rows))

@@ -104,7 +104,9 @@ class MergeNeuralGas(SequenceModel):
             max_edge_age=self.max_edge_age,
         )
         merge = Merge(self.input_weight, self.merge_weight, self.first_context, self.max_children)
-        return Recipe(method, self.shuffle, recurrence=merge.recurrence)
+        return Recipe(
+            method, self.shuffle, recurrence=merge.recurrence, can_summarize=merge.is_steady
+        )
 
 
 @estimator
@@ -160,7 +162,9 @@ class MergeSOM(SequenceModel):
             schedule_rows=self.schedule_rows,
         )
         merge = Merge(self.input_weight, self.merge_weight, self.first_context, self.max_children)
-        return Recipe(method, self.shuffle, recurrence=merge.recurrence)
+        return Recipe(
+            method, self.shuffle, recurrence=merge.recurrence, can_summarize=merge.is_steady
+        )
 
 
 @estimator
@@ -168,7 +172,7 @@ class MergeGrowingNeuralGas(SequenceModel):
     """A net for sequences and trees that grows (Andreakis, von Hoyningen-Huene and Beetz 2009).
 
     It measures as ``MergeNeuralGas`` does. A new node goes beside the one that wins most often.
-    With ``partial_fit`` it never stops adapting, so it suits a stream that drifts.
+    With a ``winner_rate``, ``partial_fit`` never stops adapting, which suits a stream that drifts.
 
     Parameters
     ----------
@@ -236,4 +240,6 @@ class MergeGrowingNeuralGas(SequenceModel):
             schedule_rows=self.schedule_rows,
         )
         merge = Merge(self.input_weight, self.merge_weight, self.first_context, self.max_children)
-        return Recipe(method, self.shuffle, recurrence=merge.recurrence)
+        return Recipe(
+            method, self.shuffle, recurrence=merge.recurrence, can_summarize=merge.is_steady
+        )

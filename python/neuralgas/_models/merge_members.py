@@ -20,7 +20,7 @@ from neuralgas._settings.contexts import (
     Recurrence,
 )
 from neuralgas._settings.schedule import Schedule
-from neuralgas._settings.training import Settings
+from neuralgas._settings.training import Settings, Summarizing
 
 DEFAULT_INPUT_WEIGHT = (0.99, 0.8)
 RULES = {"input_weight": annealed(SHARE) | one_of("entropy") | NONE}
@@ -34,6 +34,11 @@ class Merge(NamedTuple):
     first_context: ArrayLike | None
     max_children: int | None
 
+    @property
+    def is_steady(self) -> bool:
+        """Whether the distance stays the same throughout a stream, as a summary needs."""
+        return not isinstance(self.input_weight, str | tuple | list)
+
     def recurrence(self, settings: Settings, frames: FrameSurvey) -> Recurrence:
         given = frames.center if self.first_context is None else self.first_context
         try:
@@ -44,12 +49,15 @@ class Merge(NamedTuple):
                 f"features, not {given!r}."
             ) from error
         share = DEFAULT_INPUT_WEIGHT if self.input_weight is None else self.input_weight
+        if self.input_weight is None and isinstance(settings.training, Summarizing):
+            share = DEFAULT_INPUT_WEIGHT[1]
         return Recurrence(
             MergeContext(self.merge_weight, first_context),
             EntropyControl()
             if isinstance(share, str)
             else InputShare(Schedule.over(settings.n_steps, share)),
             self.max_children or frames.max_children,
+            skips_rare_starts=self.first_context is None and settings.may_summarize,
         )
 
 
@@ -74,18 +82,15 @@ def backtrack(self: SequenceModel, unit: int, max_length: int = 50) -> Indices:
     is nearer than any unit, before a unit comes a second time, or at ``max_length``.
     After ``fit``, units that won no frame are passed over, since their contexts mean nothing.
     """
-    codebook = self._fitted()
+    codebook = self._snapshot()
     integer(0, len(codebook) - 1).check("unit", unit)
     integer(1).check("max_length", max_length)
-    (contexts, *more), recurrence = codebook.contexts(), codebook.settings.recurrence
+    contexts, *more = codebook.contexts()
     if more:
         raise ValueError("backtrack follows sequences, but this model has learned trees.")
-    rule = recurrence and recurrence.context
-    assert isinstance(rule, MergeContext)
-    left = rule.weight * codebook.vectors + (1 - rule.weight) * contexts
-    pasts, chain = np.vstack([rule.first_context, left]), [unit]
+    pasts, chain = np.roll(codebook.merged_pasts(), 1, axis=0), [unit]
     if hasattr(self, "labels_"):
-        pasts[1:][np.bincount(flattened(self.labels_), minlength=len(left)) == 0] = np.inf
+        pasts[1:][~np.isin(np.arange(len(codebook)), flattened(self.labels_))] = np.inf
     while len(chain) < max_length:
         before = int(np.square(pasts - contexts[chain[-1]]).sum(axis=1).argmin()) - 1
         if before < 0 or before in chain:

@@ -48,7 +48,7 @@ def _online_map(self: Any) -> Recipe:
         learning_rate=self.learning_rate,
         schedule_rows=self.schedule_rows,
     )
-    return Recipe(method, self.shuffle, recurrence=self._recurrence)
+    return Recipe(method, self.shuffle, recurrence=self._recurrence, can_summarize=False)
 
 
 def _weights(

@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from neuralgas._common.parameters import FLAG
+from neuralgas._common.types import Floats
+from neuralgas._input.arrays import as_frame
 from neuralgas._input.classes import Supervision
 from neuralgas._input.rows import Rows
 from neuralgas._input.sequences import Sequences, read_piece, read_sequences
@@ -23,7 +25,7 @@ from neuralgas._training.plan import Fit
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SequenceModel(PrototypeModel[Codebook]):
+class SequenceModel(PrototypeModel[Codebook], auto_wrap_output_keys=None):  # type: ignore[call-arg]
     n_epochs: int | None = None
     schedule_rows: int | None = None
     missing: str = "raise"
@@ -92,6 +94,15 @@ class SequenceModel(PrototypeModel[Codebook]):
     ) -> tuple[Any, Any]:
         """The distances and indices of each frame's nearest units, both nested like X."""
         return self._nearest(self._frames(X, continue_context), count)
+
+    def transform(self, X: Any) -> Floats:
+        """How close each sequence or tree comes to each prototype: (n_sequences, n_prototypes)."""
+        # scikit-learn would give the one row of a single data frame the index of all its frames.
+        return super().transform(X if as_frame(X) is None else [X])
+
+    def fit_transform(self, X: Any, y: None = None, **options: Any) -> Floats:
+        """Fit, and transform the same sequences."""
+        return self.fit(X, **options).transform(X)
 
     def _frames(self, X: Sequences, continue_context: bool) -> Rows:
         FLAG.check("continue_context", continue_context)

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from numpy.typing import ArrayLike
 
+from neuralgas._common.metrics import resolved
 from neuralgas._common.parameters import Rule
 from neuralgas._common.registry import estimator
 from neuralgas._common.types import Annealed
@@ -52,11 +53,12 @@ class SelfOrganizingMap(VectorModel):
         Online only. By default 0.5 falling to 0.005, and in ``fit`` only the ratios of sample
         weights then matter.
     schedule_rows : int, optional
-        The rows over which ``partial_fit`` goes from the start values to the end values, which it
-        then holds. By default 200 for each prototype. After ``fit`` it holds them at once.
+        If this, ``radius`` or ``learning_rate`` is given, ``partial_fit`` follows the published
+        online rule, and goes from the start values to the end values over so many rows (by default
+        200 for each prototype). Otherwise the stream stands for all rows that it has seen.
     init : {"pca", "sample"} or array-like, optional
         An array has the shape (n_units, n_features) or (rows, cols, n_features). By default
-        ``fit`` takes "pca", and ``partial_fit`` the first distinct rows.
+        "pca". Unless it is an array, ``partial_fit`` takes the first distinct rows.
     metric, missing, shuffle, random_state, n_threads, verbose, callback
         As for ``GrowingNeuralGas``.
 
@@ -110,4 +112,4 @@ class SelfOrganizingMap(VectorModel):
             batch_epochs=20 if self.mode == "batch" else None,
             tol=self.tol,
         )
-        return Recipe(method, self.shuffle, self.metric)
+        return Recipe(method, self.shuffle, resolved(self.metric))

@@ -35,13 +35,16 @@ def partial_fit(
     model._claim()
     try:
         codebook = model._state
+        if not codebook.is_streaming:
+            check_parameters(model)
         rows = read(codebook.reader, X, sample_weight)
+        if rows.layout is not None and len(rows) == 0:
+            return
         if rows.is_dense:
             codebook.core.check(rows)
         else:
             check_values(rows, codebook.settings.space, is_single=codebook.core.is_single)
         if not codebook.is_streaming:
-            check_parameters(model)
             model._state = replace(continue_stream(codebook, recipe()), is_streaming=True)
             model.__dict__.pop("labels_", None)
         _learn(model, rows)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from copy import copy
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
-from sklearn.utils import Tags, assert_all_finite
+from sklearn.utils import Tags
 
+from neuralgas._common import blas
 from neuralgas._common.parameters import FLAG, Rule, check_parameters
 from neuralgas._common.registry import estimator
 from neuralgas._common.types import Floats
@@ -21,6 +22,8 @@ from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
 from neuralgas._input.sequences import read_sequences
 from neuralgas._input.summaries import few_at_a_time, standardization
+from neuralgas._input.vectors import check_values
+from neuralgas._settings.space import Space
 from neuralgas._storage.estimator import Estimator
 
 _LEAST_VARIANCE = 0.05
@@ -65,7 +68,8 @@ class SequenceScaler(TransformerMixin, Estimator, auto_wrap_output_keys=None):  
         rows = _finite_frames(Reader.of(self, is_fitting=True, takes_trees=True), X, sample_weight)
         refuse_all_zero(rows.weights)
         mean, scale = standardization(rows)
-        whitening = _whitening(_correlations(rows, mean, scale)) if self.whiten else None
+        with blas.single_threaded():
+            whitening = _whitening(_correlations(rows, mean, scale)) if self.whiten else None
         features = rows.reader.attributes()
         return self._set_fitted(mean_=mean, scale_=scale, whitening_=whitening, **features)
 
@@ -84,6 +88,10 @@ class SequenceScaler(TransformerMixin, Estimator, auto_wrap_output_keys=None):  
         unmix = _mixer(self.whitening_, undo=True)
         return _mapped(lambda part: unmix(part) * self.scale_ + self.mean_, rows)
 
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Accept a pipeline's setting. The output stays sequences, which no table can hold."""
+        return self
+
     def _complete_loading(self) -> None:
         width = self.n_features_in_
         whitening = np.eye(width) if self.whitening_ is None else self.whitening_
@@ -100,7 +108,12 @@ class SequenceScaler(TransformerMixin, Estimator, auto_wrap_output_keys=None):  
 
 def _finite_frames(reader: Reader, X: Any, sample_weight: ArrayLike | None) -> Rows:
     rows = read_sequences(reader, X, sample_weight)
-    assert_all_finite(rows.values, allow_nan=True, input_name="X")
+    if np.isinf(rows.values).any():
+        check_values(
+            replace(rows, reader=rows.reader._replace(allows_missing=True)),
+            Space(rows.width),
+            is_single=False,
+        )
     return rows
 
 

@@ -11,6 +11,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
 from neuralgas._common.registry import estimator
+from neuralgas._input.arrays import as_frame
 from neuralgas._input.layout import Layout
 from neuralgas._input.reader import Reader
 from neuralgas._input.sequences import read_sequences
@@ -79,6 +80,10 @@ class SymbolEncoder(TransformerMixin, Estimator, auto_wrap_output_keys=None):  #
         # All codes are equally long, so the nearest has the largest product.
         return rows.nested(self.alphabet_[(rows.values @ self.codes_.T).argmax(axis=1)])
 
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Accept a pipeline's setting. The output stays sequences, which no table can hold."""
+        return self
+
     def _complete_loading(self) -> None:
         if self.codes_.ndim != 2 or self.alphabet_.shape != self.codes_.shape[:1]:
             raise ValueError("The encoder's codes do not match its alphabet.")
@@ -90,7 +95,11 @@ class SymbolEncoder(TransformerMixin, Estimator, auto_wrap_output_keys=None):  #
 
 
 def _words(X: Any) -> list[Any]:
-    words = [X] if isinstance(X, str) else list(X)
+    if (frame := as_frame(X)) is not None:
+        X = frame.to_numpy()
+    if getattr(X, "ndim", 1) == 2 and X.shape[1] == 1:
+        X = X[:, 0]  # one column of words, not many words of one symbol
+    words = [X] if isinstance(X, str) else X.to_pylist() if hasattr(X, "to_pylist") else list(X)
     if not words or not all(hasattr(word, "__len__") and len(word) for word in words):
         raise ValueError("X must be a string, or a list of strings or lists with a symbol each.")
     return words

@@ -19,7 +19,7 @@ from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._settings.contexts import MergeContext
 from neuralgas._settings.lattices import Lattice
 from neuralgas._settings.space import lengths
-from neuralgas._settings.training import Annealing, Settings, Start
+from neuralgas._settings.training import Coverage, Settings, Start
 
 
 @record
@@ -27,6 +27,7 @@ class Codebook(Prototypes):
     core: _core.Model
     settings: Settings
     reader: Reader = Reader("")
+    coverage: Coverage | None = None
     is_streaming: bool = False
     """Whether the settings are those with which ``partial_fit`` goes on."""
 
@@ -39,7 +40,23 @@ class Codebook(Prototypes):
         arrays = {name: aligned(array) for name, array in arrays.items()}
         return cls(_core.Model.restore(settings, arrays), settings, reader)
 
-    _restore = restore
+    @classmethod
+    def _restore(cls, settings: Settings, arrays: Arrays, coverage: Coverage | None = None) -> Self:
+        self = replace(cls.restore(settings, arrays), coverage=coverage)
+        if not {*(settings.ignored or ())} <= {*range(settings.space.n_features)}:
+            raise ValueError("The model's ignored columns are damaged.")
+        if coverage and not (
+            coverage.masses.dtype == np.float64
+            and coverage.masses.shape == (len(self),)
+            and np.isfinite(coverage.masses).all()
+            and coverage.masses.min() >= 0
+        ):
+            raise ValueError("The model's masses are damaged.")
+        return self
+
+    def changed(self, **arrays: NDArray[Any]) -> Self:
+        """A codebook in which these arrays are replaced."""
+        return self.restore(self.settings, self.arrays | arrays, self.reader)
 
     @property
     def arrays(self) -> Arrays:
@@ -54,9 +71,10 @@ class Codebook(Prototypes):
         return self.restore, (self.settings, self.arrays, self.reader)
 
     def snapshot(self) -> Self:
-        return self.restore(self.settings, self.arrays, self.reader)
+        return replace(self, core=self.core.snapshot())
 
     def with_reader(self, reader: Reader) -> Self:
+        reader = reader._replace(ignored=self.settings.ignored)
         return replace(self, reader=reader, is_streaming=False)
 
     def __len__(self) -> int:
@@ -64,8 +82,7 @@ class Codebook(Prototypes):
 
     @property
     def lattice(self) -> Lattice | None:
-        training = self.settings.training
-        return training.neighborhood.lattice if isinstance(training, Annealing) else None
+        return self.settings.training.neighborhood.lattice
 
     @property
     def edges(self) -> Indices:
@@ -74,6 +91,11 @@ class Codebook(Prototypes):
     @property
     def vectors(self) -> Floats:
         return self.array("prototypes")
+
+    def with_gaps(self, vectors: Floats) -> Floats:
+        """The vectors with NaN in the columns of which training has seen no value."""
+        vectors[..., [*(self.settings.ignored or ()), *self.array("unseen_features")]] = np.nan
+        return vectors
 
     @property
     def points(self) -> Floats:
@@ -94,6 +116,13 @@ class Codebook(Prototypes):
         n_slots = self.settings.recurrence.max_children if self.settings.recurrence else 0
         return [self.array(f"contexts_{slot}") for slot in range(n_slots)]
 
+    def merged_pasts(self) -> Floats:
+        """The past that each unit of a Merge model leaves when it wins, and then the first."""
+        rule = self.settings.recurrence and self.settings.recurrence.context
+        assert isinstance(rule, MergeContext)
+        left = rule.weight * self.vectors + (1 - rule.weight) * np.mean(self.contexts(), axis=0)
+        return np.vstack([left, rule.first_context])
+
     @property
     def is_euclidean(self) -> bool:
         return self.settings.space.is_euclidean
@@ -111,6 +140,8 @@ class Codebook(Prototypes):
         return read(self.reader, X, sample_weight)
 
     def search(self, chunk: Rows, count: int, indices: bool, distances: bool) -> _core.Nearest:
+        if chunk.layout is not None and len(chunk) == 0:  # a piece of a stream, all blank
+            return _core.Nearest(np.zeros((0, count), np.int64), np.zeros((0, count), chunk.dtype))
         return self.core.nearest(chunk, count, indices, distances)
 
     def distances(self, rows: Rows) -> Floats:
@@ -134,7 +165,7 @@ class Codebook(Prototypes):
 
     def node_attributes(self) -> dict[str, NDArray[Any]]:
         contexts = {"context": by_slot(self.contexts())} if self._merges else {}
-        return {"prototype": self.vectors, **contexts}
+        return {"prototype": self.with_gaps(self.vectors), **contexts}
 
     def imputed(self, rows: Rows) -> Any:
         """A copy of the input in which each NaN has the value of the row's winner."""
@@ -156,9 +187,10 @@ def _imputed(codebook: Codebook, chunk: Rows) -> Floats:
     winners = codebook.winners(replace(chunk, reader=chunk.reader._replace(allows_missing=True)))
     filled: Floats = chunk.values.copy()
     gap_rows, gap_columns = np.divmod(np.flatnonzero(np.isnan(filled)), chunk.width)
-    fillings = codebook.vectors[winners[gap_rows], gap_columns]
+    fillings = codebook.with_gaps(codebook.vectors)[winners[gap_rows], gap_columns]
     if codebook.settings.space.has_unit_length:
         incomplete, places = np.unique(gap_rows, return_inverse=True)
-        fillings = fillings * lengths(filled[incomplete])[places]
+        counted = np.delete(filled[incomplete], codebook.settings.ignored or [], axis=1)
+        fillings = fillings * lengths(counted)[places]
     filled[gap_rows, gap_columns] = fillings
     return filled

@@ -1,6 +1,6 @@
 """The fitted state of a dissimilarity model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import field, replace
 from typing import Any, Self
 
@@ -20,6 +20,15 @@ from neuralgas._input.rows import VALUES_PER_CHUNK, Rows
 from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._settings.lattices import Lattice
 from neuralgas._settings.neighborhoods import Neighborhood
+
+
+@record
+class Membership:
+    """Weights on many items in little space: ``table[prototype, groups[item]] * weights[item]``."""
+
+    groups: Indices
+    weights: Floats
+    table: Floats
 
 
 @record
@@ -43,7 +52,7 @@ class Mixtures(Prototypes):
     between: Floats
     """The squared distances between prototypes."""
     exemplars: Indices
-    landmark_coefficients: Floats | None = None
+    landmark_coefficients: Membership | None = None
     """With landmarks, ``mixing`` is not the weights on items. These are."""
     links: Indices = field(default_factory=lambda: NO_EDGES)
     """The pairs of prototypes that are some item's two nearest."""
@@ -62,13 +71,15 @@ class Mixtures(Prototypes):
             (self.offsets, (count,)),
             (self.between, (count, count)),
         ]
-        if self.landmark_coefficients is not None:
-            floats.append((self.landmark_coefficients, (count, self.n_items)))
         indices = [
             (self.support, (width,), self.n_items),
             (self.exemplars, (count,), self.n_items),
             (self.links, (len(self.links), 2), count),
         ]
+        if (members := self.landmark_coefficients) is not None:
+            n_groups = members.table.shape[-1]
+            floats += [(members.table, (count, n_groups)), (members.weights, (self.n_items,))]
+            indices.append((members.groups, (self.n_items,), n_groups))
         if not (
             all(
                 a.dtype == np.float64 and a.shape == shape and np.isfinite(a).all()
@@ -108,8 +119,8 @@ class Mixtures(Prototypes):
         return self.links.copy() if self.lattice is None else self.lattice.edges
 
     def coefficients(self) -> Floats:
-        if self.landmark_coefficients is not None:
-            return self.landmark_coefficients.copy()
+        if (members := self.landmark_coefficients) is not None:
+            return members.table[:, members.groups] * members.weights
         coefficients = np.zeros((len(self), self.n_items))
         coefficients[:, self.support] = self.mixing
         return coefficients
@@ -134,10 +145,11 @@ class Mixtures(Prototypes):
         predictor = self.predictor(of_all_items=self.measure.is_precomputed)
         return np.asarray(_joined([predictor.distances(block) for block in self._blocks(rows)]))
 
-    def squares(self, rows: Rows) -> Floats:
-        """From each item to every prototype. Unlike ``distances``, they may be negative."""
+    def squares(self, rows: Rows) -> Iterator[tuple[Indices, Floats]]:
+        """Some items at a time, with their squared distances to all, which may be negative."""
         predictor = self.predictor(of_all_items=self.measure.is_precomputed)
-        return np.asarray(_joined([predictor.squares(block) for block in self._blocks(rows)]))
+        parts = [np.arange(len(rows))] if self.measure.is_precomputed else self.chunks(len(rows))
+        return zip(parts, map(predictor.squares, self._blocks(rows)), strict=True)
 
     def distance_dtype(self, rows: Rows) -> np.dtype[Any]:
         return rows.dtype

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import linalg
 
 from neuralgas import _core
+from neuralgas._common import blas
 from neuralgas._common.types import Floats, Indices
 from neuralgas._input.rows import Rows
 from neuralgas._prototypes.paths import bridges, path_lengths
@@ -21,11 +22,13 @@ def scaled(squares: Floats, landmarks: Indices, n_axes: int) -> Floats:
     among, unit = squares[:, landmarks], squares.max() or 1.0
     means, count = among.mean(axis=1), len(landmarks)
     products = (means[:, None] + means - among - means.mean()) / (2 * unit)
-    values, axes = linalg.eigh(products, subset_by_index=(max(count - n_axes, 0), count - 1))
+    with blas.single_threaded():
+        values, axes = linalg.eigh(products, subset_by_index=(max(count - n_axes, 0), count - 1))
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(values))])
     # An eigenvalue that is negative, or only rounding, gives no axis.
     stretch = np.where(values > 1e-10 * count, (np.abs(values) * unit).clip(1e-300) ** -0.5, 0)
-    points = (means[:, None] - squares).T / 2 @ (axes * stretch)[:, ::-1]
+    with blas.single_threaded():
+        points = (means[:, None] - squares).T / 2 @ (axes * stretch)[:, ::-1]
     return np.pad(points, [(0, 0), (0, n_axes - len(values))])
 
 

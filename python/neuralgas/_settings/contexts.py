@@ -93,3 +93,5 @@ class Recurrence:
     context: Context
     weighting: Weighting
     max_children: int = 1
+    skips_rare_starts: bool = False
+    """Whether a query begins with the winner's own context, if training saw hardly any starts."""

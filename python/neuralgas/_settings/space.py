@@ -1,6 +1,10 @@
 """The space of a model of vectors. The core defines each metric; this applies it to arrays."""
 
+from typing import Any
+
 import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from neuralgas import _core
 from neuralgas._common.registry import record
@@ -23,8 +27,10 @@ class Space:
     def is_euclidean(self) -> bool:
         return _METRICS[self.metric].is_euclidean
 
-    def prepared(self, rows: Floats) -> Floats:
-        """The rows as the metric sees them."""
+    def prepared(self, rows: Any) -> Any:
+        """The rows, dense or sparse, as the metric sees them."""
+        if self.has_unit_length and sparse.issparse(rows):
+            return normalize(normalize(rows, "max"))
         if self.has_unit_length:
             # Dividing by the largest value first keeps the squares of a tiny row from vanishing.
             rows = rows / np.nanmax(np.abs(rows), axis=1, keepdims=True)

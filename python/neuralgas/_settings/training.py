@@ -1,12 +1,12 @@
 """How a model trains, with every default filled in, and what it starts from."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from neuralgas._common.graph import NO_EDGES
 from neuralgas._common.registry import record
 from neuralgas._common.types import Doubles, Floats, Indices
 from neuralgas._settings.contexts import FrameSurvey, Recurrence
-from neuralgas._settings.neighborhoods import Neighborhood
+from neuralgas._settings.neighborhoods import Neighborhood, Ranks
 from neuralgas._settings.schedule import Schedule
 from neuralgas._settings.space import Space
 
@@ -40,19 +40,69 @@ class Growth:
     error_decay: float
     utility_ratio: float | None
 
+    @property
+    def neighborhood(self) -> Neighborhood:
+        return Ranks(self.max_nodes)
+
+
+@record
+class Summarizing:
+    """The default way to learn a stream: the prototypes are refitted to a summary of all rows."""
+
+    neighborhood: Neighborhood
+    is_net: bool
+    """Whether prototypes are added as their rows come, and each keeps an edge."""
+    radius: Schedule
+    """A map's radius over the epochs of one refit."""
+    max_edge_age: int
+    memory: int | None = None
+    """A part of the summary is dropped once it has taken no row for so many ticks."""
+    ticks_per_jump: int = 1
+    """A row takes one tick in scan order, and this many while the rows jump about."""
+
+    @property
+    def size(self) -> int:
+        return self.neighborhood.n_prototypes
+
+
+Training: TypeAlias = Annealing | Growth | Summarizing
+
+
+@record
+class Coverage:
+    """What the prototypes of a ``fit`` stand for, so that a stream can go on from there."""
+
+    masses: Doubles
+    """The weight of the rows that each prototype wins."""
+    squared_error: float
+    """The mean over the rows."""
+
 
 @record
 class Settings:
     """All that defines a model of vectors or of sequences, apart from what it has learned."""
 
     space: Space
-    training: Annealing | Growth
+    training: Training
     n_steps: int
     """The length of the schedules."""
     is_stream: bool
     """Whether ``partial_fit`` began the schedules. ``fit`` uses them up."""
     recurrence: Recurrence | None = None
     frames: FrameSurvey | None = None
+    ignored: list[int] | None = None
+    """The columns that had no value in ``fit``. The core holds zeros there."""
+    n_fitted_rows: int = 0
+    """How many rows ``fit`` has learned from."""
+    may_summarize: bool = True
+    """False for a model from a file of version 0.1, which trains on as it did."""
+
+    @property
+    def grows(self) -> bool:
+        training = self.training
+        return (
+            training.is_net if isinstance(training, Summarizing) else isinstance(training, Growth)
+        )
 
 
 class Start(NamedTuple):

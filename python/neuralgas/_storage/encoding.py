@@ -13,6 +13,8 @@ from neuralgas._input.lazy import is_lazy
 from neuralgas._storage import version_1
 from neuralgas._storage.names import ARRAYS, FIELDS, FORMAT, VERSION
 
+_COLLECTIONS: dict[str, Any] = {"set": set, "frozenset": frozenset, "bytes": bytes}
+
 
 def header(model: Any) -> dict[str, Any]:
     return {"format": FORMAT, "version": VERSION, "model": model}
@@ -58,6 +60,8 @@ class Encoder:
         return {key: self.encode(value, f"{name}/{key}") for key, value in fields.items()}
 
     def _for_file(self, value: Any, name: str) -> Any:
+        if "/state/items" in name and type(value) is not np.ndarray:
+            return self._item(value, name)
         if isinstance(value, np.generic):
             return value.item()
         if isinstance(value, np.ndarray) and value.dtype == object:
@@ -73,6 +77,18 @@ class Encoder:
             if CLASSES.get(kind.__name__) is kind and hasattr(kind, "_file_contents"):
                 return {kind.__name__: self._fields(value._file_contents(), name)}
         raise TypeError(f"Cannot save {name}, which is a {type(value).__name__}.")
+
+    def _item(self, value: Any, name: str) -> Any:
+        """A part of a user's item. Their metric must get it back as the very same type."""
+        if isinstance(value, np.generic):
+            return {"scalar": self.encode(np.array(value), name)}
+        if (kind := type(value).__name__) in _COLLECTIONS and type(value) is _COLLECTIONS[kind]:
+            return {kind: self.encode(list(value), name)}
+        raise TypeError(
+            f"Cannot save the model, since an item of its support is or holds a {kind}, which a "
+            "file would not give back as such. Use pickle, or items made of strings, numbers, "
+            "lists, tuples, sets, dicts with string keys and NumPy arrays."
+        )
 
 
 def _is_ragged(items: list[Any]) -> bool:
@@ -98,6 +114,10 @@ class Decoder:
                 return content
             case "tuple":
                 return tuple(self.decode(content))
+            case "set" | "frozenset" | "bytes":
+                return _COLLECTIONS[tag](iter(self.decode(content)))
+            case "scalar":
+                return self.decode(content)[()]
             case "ragged":
                 values, lengths = self.decode(content)
                 return np.split(values, np.cumsum(lengths)[:-1])

@@ -1,6 +1,5 @@
 """The base of every estimator: it can be saved and pickled."""
 
-import os
 from typing import Any, ClassVar, Self
 
 from sklearn.base import BaseEstimator
@@ -10,7 +9,7 @@ from neuralgas._common.parameters import GENERATOR, Rule, check_parameters, give
 from neuralgas._input.lazy import is_lazy
 from neuralgas._storage import version_1
 from neuralgas._storage.encoding import Decoder, Encoder, header, version_of
-from neuralgas._storage.files import write
+from neuralgas._storage.files import File, write
 
 
 class Estimator(BaseEstimator):
@@ -18,9 +17,10 @@ class Estimator(BaseEstimator):
 
     _own_rules: ClassVar[dict[str, Rule]] = {}
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: File) -> None:
         """Write the fitted estimator to a file for ``neuralgas.load``.
 
+        ``path`` is a path, or a file that is open for writing bytes.
         A ``callback``, and a ``random_state`` that is a generator object, are saved as None.
         """
         self._check_fitted()

@@ -1,49 +1,79 @@
 """The model file: a zip of ``.npy`` arrays and a JSON header. Loading one runs no code."""
 
+import io
 import json
 import os
 import secrets
 import shutil
+import stat
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 
 from neuralgas._storage.encoding import Decoder, Encoder, header, version_of
 from neuralgas._storage.names import HEADER
 
+File: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
-def write(estimator: Any, path: str | os.PathLike[str]) -> None:
-    """Write the file beside its target and then move it there, so that a failure loses nothing."""
+
+def write(estimator: Any, file: File) -> None:
     encoder = Encoder(is_pickle=False)
     text = json.dumps(header(encoder.encode(estimator, "model")), indent=1)
-    target = Path(os.path.realpath(path))
+    with _opened_to_write(file) as opened, zipfile.ZipFile(opened, "w") as archive:
+        archive.writestr(HEADER, text)
+        for name, array in encoder.arrays.items():
+            with archive.open(name, "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+@contextmanager
+def _opened_to_write(file: File) -> Iterator[IO[bytes]]:
+    """Behaves as ``open(file, "wb")``, except that a failure leaves a plain file as it was."""
+    if not isinstance(file, str | bytes | os.PathLike):
+        yield file
+        return
+    target = Path(os.path.realpath(os.fsdecode(file)))
+    if not _can_be_replaced(file, target.parent):
+        with open(file, "wb") as opened:
+            yield opened
+        return
     draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
-        with draft.open("xb") as file:
+        with draft.open("xb") as opened:
             with suppress(FileNotFoundError):
                 shutil.copymode(target, draft)
-            with zipfile.ZipFile(file, "w") as archive:
-                archive.writestr(HEADER, text)
-                for name, array in encoder.arrays.items():
-                    with archive.open(name, "w", force_zip64=True) as member:
-                        np.save(member, array, allow_pickle=False)
-            file.flush()
-            os.fsync(file.fileno())
+            yield opened
+            opened.flush()
+            os.fsync(opened.fileno())
         draft.replace(target)
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror or str(error), os.fspath(file)) from None
     finally:
         draft.unlink(missing_ok=True)
 
 
-def load(path: str | os.PathLike[str], *, metric: Callable[[Any, Any], float] | None = None) -> Any:
+def _can_be_replaced(path: Any, folder: Path) -> bool:
+    """Not if others see the same file through a link or, as with a new temporary one, a handle."""
+    if not os.access(folder, os.W_OK):
+        return False
+    if not os.path.exists(path):
+        return True
+    status = os.stat(path)
+    is_plain = stat.S_ISREG(status.st_mode) and status.st_nlink == 1 and status.st_size > 0
+    return is_plain and os.access(path, os.W_OK)
+
+
+def load(path: File, *, metric: Callable[[Any, Any], float] | None = None) -> Any:
     """Read a model that ``save`` wrote. It predicts and trains on exactly as the original would.
 
+    ``path`` is a path, or a file that is open for reading bytes.
     A file holds no code, so a model whose ``metric`` was a function needs it passed again.
 
     Raises
@@ -51,16 +81,22 @@ def load(path: str | os.PathLike[str], *, metric: Callable[[Any, Any], float] | 
     ValueError
         If the file is damaged, is not a model, or comes from a newer release.
     """
-    with open(path, "rb") as file:
+    with (
+        open(path, "rb")
+        if isinstance(path, str | bytes | os.PathLike)
+        else nullcontext(path) as file
+    ):
         try:
-            with zipfile.ZipFile(file) as archive:
+            with zipfile.ZipFile(file if file.seekable() else io.BytesIO(file.read())) as archive:
                 found = json.loads(archive.read(HEADER))
                 decoder = Decoder(version_of(found), partial(_read_array, archive), metric)
                 model = decoder.decode(found["model"])
                 model._check_fitted()
                 return model
         except _SIGNS_OF_DAMAGE as error:
-            raise ValueError(f"Cannot load {os.fspath(path)!r} as a model: {error}") from error
+            raise ValueError(
+                f"Cannot load {getattr(file, 'name', 'the file')!r} as a model: {error}"
+            ) from error
 
 
 _SIGNS_OF_DAMAGE = (

@@ -14,16 +14,19 @@ _FIELDS = {
     "RectangularLattice": "rows cols toroidal",
     "HexagonalLattice": "rows cols toroidal",
     "HyperbolicLattice": "rings degree",
-    "Codebook": "settings arrays",
-    "Settings": "space training n_steps is_stream recurrence frames",
+    "Codebook": "settings arrays coverage",
+    "Coverage": "masses squared_error",
+    "Settings": "space training n_steps is_stream recurrence frames ignored "
+    "n_fitted_rows may_summarize",
     "Space": "n_features metric",
     "Schedule": "start end first last",
     "Annealing": "neighborhood radius learning_rate max_edge_age",
     "Growth": "max_nodes insertion_period winner_rate neighbor_rate max_edge_age edge_aging error "
     "split_decay error_decay utility_ratio",
+    "Summarizing": "neighborhood is_net radius max_edge_age memory ticks_per_jump",
     "Ranks": "n_prototypes",
     "LatticeKernel": "lattice kernel winner is_normalized",
-    "Recurrence": "context weighting max_children",
+    "Recurrence": "context weighting max_children skips_rare_starts",
     "FrameSurvey": "center variance max_children",
     "MergeContext": "weight first_context",
     "LeakyDistances": "leak",
@@ -37,6 +40,7 @@ _FIELDS = {
     "EntropyControl": "",
     "Mixtures": "measure neighborhood final_radius spread n_items support items mixing offsets "
     "between exemplars landmark_coefficients links",
+    "Membership": "groups weights table",
     "Measure": "metric is_plain options",
     "Cells": "hierarchy hits winners seed has_lost_clusterer",
     "Hierarchy": "masses spacings densities merges n_clusters",
@@ -49,5 +53,17 @@ ARRAYS = {
     *("node_ids", "next_id", "errors", "utilities", "error_scale", "last_wins"),
     *("contexts", "context_residuals", "places", "carried_past", "queried_past", "weights"),
     *("window_wins", "frame_mean", "frame_spread", "entropy_control", "labels", "label_height"),
+    *("summary", "summary_residuals", "summary_masses", "summary_scatters", "summary_steps"),
+    *(
+        "summary_cells",
+        "summary_debts",
+        "masses",
+        "clock",
+        "jumps",
+        "last_pair",
+        "last_refit",
+        "tallies",
+    ),
+    *("joint", "joint_residuals", "joint_scales", "sequence_starts"),
 }
 """The arrays of a ``Codebook``. Those of a slot for a child end in its number."""

@@ -89,11 +89,20 @@ def _neighborhood(settings: Fields) -> Any:
     return _picked("LatticeKernel", settings, is_normalized=settings["normalize_kernel"])
 
 
+def _membership(table: Any) -> Any:
+    """Each item was a group of its own."""
+    if table is None:
+        return None
+    n_items = table.shape[1]
+    return restored("Membership", groups=np.arange(n_items), weights=np.ones(n_items), table=table)
+
+
 def _model_state(settings: Fields, arrays: Fields, is_stream: bool) -> Any:
     if "is_median" in settings:
         return _picked(
             "Mixtures",
-            {"items": None, "landmark_coefficients": None} | settings | arrays,
+            {"items": None} | settings | arrays,
+            landmark_coefficients=_membership(arrays.get("landmark_coefficients")),
             measure=_picked("Measure", settings, options=settings.get("metric_options", {})),
             neighborhood=_neighborhood(settings),
             final_radius=settings["radius"][1],
@@ -115,6 +124,7 @@ def _model_state(settings: Fields, arrays: Fields, is_stream: bool) -> Any:
         is_stream=is_stream,
         recurrence=_recurrence(settings) if is_recurrent else None,
         frames=_picked("FrameSurvey", settings) if is_recurrent else None,
+        may_summarize=False,
     )
     return restored("Codebook", settings=upgraded, arrays=arrays)
 
@@ -136,4 +146,6 @@ def _recurrence(settings: Fields) -> Any:
         )
         name = "StandardizedInput" if input is None else "FixedWeights"
         weighting = _picked(name, {"input": input, "context": weight})
-    return _picked("Recurrence", settings, context=context, weighting=weighting)
+    return _picked(
+        "Recurrence", settings, context=context, weighting=weighting, skips_rare_starts=False
+    )

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.frozen import FrozenEstimator
 
 from neuralgas._common.parameters import Rule, check_parameters
 from neuralgas._common.registry import estimator
 from neuralgas._common.types import Floats
-from neuralgas._input.arrays import as_weights, refuse_all_zero
+from neuralgas._input.arrays import as_weights, refuse_all_zero, weights_or_ones
 from neuralgas._input.classes import Supervision, accuracy, encode
 from neuralgas._input.lazy import looked_up
 from neuralgas._input.rows import Rows
-from neuralgas._models.access import MODEL, fit_supervised, prototypes_of
+from neuralgas._models.access import MODEL, fit_supervised, prototypes_of, with_room_for
 from neuralgas._prototypes.paths import nearest_among
 from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._tasks import voting
@@ -34,7 +36,8 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
     Parameters
     ----------
     model : a neuralgas model
-        A clone of it is fitted. In scikit-learn's ``FrozenEstimator``, it is used as it is.
+        A clone of it is fitted, whose default size grows with the number of classes. In
+        scikit-learn's ``FrozenEstimator``, it is used as it is.
     label_weight : float
         From 0 to below 1. Training ranks by ``(1 - label_weight) * squared distance + label_weight
         * squared distance between labels``, which draws prototypes into single classes. Squared
@@ -84,6 +87,12 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
         is_frozen, model = isinstance(self.model, FrozenEstimator), clone(self.model)
         if is_frozen and self.label_weight > 0:
             raise ValueError("label_weight changes training, so it must be 0 for a frozen model.")
+        if not is_frozen:
+            model = with_room_for(
+                model,
+                _least_prototypes(len(names)),
+                int(np.count_nonzero(weights_or_ones(weights, len(classes)))),
+            )
         supervision = Supervision(
             classes, self.label_weight / (1 - self.label_weight), self.readout
         )
@@ -102,16 +111,22 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
         else:
             winners = np.asarray(prototypes.winners(rows) if is_frozen else model.labels_)
             cells = winners * len(names) + supervision.by_row(rows)
-            counts = np.bincount(cells, weights, len(prototypes) * len(names)).reshape(
-                -1, len(names)
-            )
+            counts = np.bincount(
+                cells, weights_or_ones(weights, len(cells)), len(prototypes) * len(names)
+            ).reshape(-1, len(names))
         totals = counts.sum(axis=1)
         donors = nearest_among(prototypes, totals > 0)
+        prior, idle = counts.sum(axis=0) / totals.sum(), np.flatnonzero(totals == 0)
+        table = counts.astype(np.float64, copy=False)
+        table[idle] = table[donors[idle]]
+        table /= totals[donors, None]
+        if rows.layout is None:
+            _warn_of_silent_classes(
+                names[np.unique(classes if weights is None else classes[weights > 0])],
+                names[table.argmax(axis=1)],
+            )
         return self._set_fitted(
-            model_=model,
-            classes_=names,
-            prototype_probabilities_=counts[donors] / totals[donors, None],
-            class_prior_=counts.sum(axis=0) / counts.sum(),
+            model_=model, classes_=names, prototype_probabilities_=table, class_prior_=prior
         )
 
     def predict(self, X: Any) -> Any:
@@ -146,3 +161,19 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
         shapes = (table.shape, self.class_prior_.shape)
         if shapes != (shape, shape[1:]) or not np.allclose(table.sum(axis=1), 1):
             raise ValueError("The classifier's probabilities do not match its model.")
+
+
+def _least_prototypes(n_classes: int) -> int:
+    """Three for each class, or fewer where their table of probabilities would pass 512 MB."""
+    return min(3 * n_classes, max(2**26 // max(n_classes, 1), 2))
+
+
+def _warn_of_silent_classes(classes: NDArray[Any], prototype_labels: NDArray[Any]) -> None:
+    predicted = set(prototype_labels.tolist())
+    if silent := [name for name in classes.tolist() if name not in predicted]:
+        warnings.warn(
+            f"{len(silent)} of the {len(classes)} classes, such as {silent[0]!r}, lead at no "
+            "prototype and will never be predicted. Take more prototypes, or raise label_weight.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import MetaEstimatorMixin
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
 
 from neuralgas._models.access import MODEL
@@ -27,6 +28,8 @@ class Wrapper(MetaEstimatorMixin, Estimator):
         tags = super().__sklearn_tags__()
         if MODEL.accepts(self.model):
             tags.input_tags = get_tags(self.model).input_tags
+            # Cross-validation must not cut the columns, which are a frozen model's own items.
+            tags.input_tags.pairwise &= not isinstance(self.model, FrozenEstimator)
         else:
             tags.input_tags.sparse = True
         return tags

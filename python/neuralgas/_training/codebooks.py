@@ -2,28 +2,31 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from neuralgas import _core
-from neuralgas._common.types import Indices
-from neuralgas._input.arrays import aligned
+from neuralgas._common.types import Arrays
 from neuralgas._input.classes import Supervision
 from neuralgas._input.rows import Rows
-from neuralgas._input.summaries import moments, refuse_empty_columns, with_relative_weights
+from neuralgas._input.summaries import (
+    empty_columns,
+    moments,
+    with_relative_weights,
+)
 from neuralgas._input.vectors import check_first_rows
 from neuralgas._prototypes.codebook import Codebook
 from neuralgas._settings.contexts import FixedWeights, FrameSurvey, Recurrence
 from neuralgas._settings.space import Space
-from neuralgas._settings.training import Annealing, Growth, Settings, Start
+from neuralgas._settings.training import Annealing, Coverage, Settings, Start, Summarizing
 from neuralgas._training.drivers import VectorBatches, train_in_batches, train_online
-from neuralgas._training.fixed_size import FixedSize
+from neuralgas._training.edges import linked
+from neuralgas._training.fixed_size import STEPS_PER_PROTOTYPE, FixedSize
 from neuralgas._training.growing import Growing
 from neuralgas._training.monitor import Monitor
 from neuralgas._training.plan import Fit, Plan
 from neuralgas._training.starts import Starter
+from neuralgas._training.waste import Tallied, without_waste
 
 
 class Recipe(NamedTuple):
@@ -34,6 +37,12 @@ class Recipe(NamedTuple):
     metric: str = "euclidean"
     recurrence: Callable[[Settings, FrameSurvey], Recurrence] | None = None
     """For sequences: makes the context rule, whose defaults follow the other settings."""
+    can_summarize: bool = True
+    """Whether a summary of past rows stays valid. It does not if they depend on the model."""
+
+    @property
+    def summarizes(self) -> bool:
+        return self.can_summarize and self.method.has_default_rule
 
 
 def fit_codebook(
@@ -46,11 +55,12 @@ def fit_codebook(
     space = Space(rows.width, recipe.metric)
     check_first_rows(rows, space)
     if rows.reader.allows_missing:
-        refuse_empty_columns(rows)
+        rows = replace(rows, reader=rows.reader._replace(ignored=empty_columns(rows)))
     labeled = rows if supervision is None else replace(rows, classes=supervision.by_row(rows))
 
     plan = recipe.method.plan_fit(_starter(labeled, space, random, supervision))
     settings = _settings(plan, rows, recipe, is_stream=False)
+    settings = replace(settings, n_fitted_rows=rows.n_weighted if plan.n_epochs else 0)
     start = _with_blank_labels(plan.start, settings, supervision)
     codebook = Codebook.new(settings, start, rows.reader)
 
@@ -65,23 +75,31 @@ def fit_codebook(
 
     labels = None if supervision is None else codebook.array("labels").clip(0)
     has_learned_edges = plan.batch_tol is None and plan.n_epochs > 0
-    is_gas = isinstance(plan.training, Annealing) and codebook.lattice is None
     winners = None
-    if is_gas and not has_learned_edges and len(codebook) > 1:
-        codebook, winners = _linked(codebook, labeled)
-    elif supervision is not None:
+    if not (has_learned_edges or settings.grows or codebook.lattice) and len(codebook) > 1:
+        codebook, winners = linked(codebook, labeled)
+    if supervision is not None:
         arrays = {name: a for name, a in codebook.arrays.items() if not name.startswith("label")}
         codebook = Codebook.restore(settings, arrays, rows.reader)
-    return Fit(
-        codebook, rows.nested(codebook.winners(rows) if winners is None else winners), labels
-    )
+    tally = Tallied.of(codebook, rows, winners)
+    if plan.wastes_none and not (supervision or monitor.is_stopped):
+        tally = without_waste(tally, rows, plan, random)
+    if plan.n_epochs == 0:
+        masses = np.full(len(codebook), float(STEPS_PER_PROTOTYPE))
+        coverage = Coverage(masses, 0.0)
+    else:
+        masses = tally.hits.astype(np.float64)
+        coverage = Coverage(masses, monitor.history["squared_error"][-1])
+    return Fit(replace(tally.codebook, coverage=coverage), rows.nested(tally.winners), labels)
 
 
 def begin_stream(rows: Rows, recipe: Recipe, random: np.random.Generator) -> Codebook:
     """A codebook whose settings do not depend on how many rows the first call has."""
     space = Space(rows.width, recipe.metric)
+    if rows.layout is not None and len(rows) == 0:
+        raise ValueError("X holds nothing but NaN. A stream must begin with a value.")
     check_first_rows(rows, space)
-    plan = recipe.method.plan_stream(Starter(rows, space, random))
+    plan = recipe.method.plan_stream(Starter(rows, space, random), summarizes=recipe.summarizes)
     return Codebook.new(_settings(plan, rows, recipe, is_stream=True), plan.start, rows.reader)
 
 
@@ -89,7 +107,8 @@ def continue_stream(codebook: Codebook, recipe: Recipe) -> Codebook:
     """The same state, with the settings that the present parameters give a stream."""
     old = codebook.settings
     n_steps = (old.is_stream and recipe.method.schedule_rows) or old.n_steps
-    training = recipe.method.continuing(old.training, n_steps)
+    summarizes = recipe.summarizes and old.may_summarize
+    training = recipe.method.continuing(codebook, n_steps, summarizes=summarizes)
     space = Space(old.space.n_features, recipe.metric)
     new = _completed(replace(old, space=space, training=training, n_steps=n_steps), recipe)
     for (name, wanted), had in zip(_fixed(new).items(), _fixed(old).values(), strict=True):
@@ -98,13 +117,26 @@ def continue_stream(codebook: Codebook, recipe: Recipe) -> Codebook:
                 f"{name} is {wanted!r}, but the model was trained with {had!r}. "
                 "Call fit to start over."
             )
-    return Codebook.restore(new, codebook.arrays, codebook.reader)
+    arrays = codebook.arrays
+    if isinstance(training, Summarizing):
+        arrays |= _past(codebook, training)
+    return Codebook.restore(new, arrays, codebook.reader)
+
+
+def _past(codebook: Codebook, training: Summarizing) -> Arrays:
+    """What each prototype of a ``fit`` stands for when a summary begins."""
+    if (coverage := codebook.coverage) is None:
+        return {}
+    masses, n_rows = coverage.masses, codebook.settings.n_fitted_rows
+    if training.memory:
+        # A net that follows drift treats the fit as a mere start, with one row for each node.
+        masses = masses * (len(codebook) / n_rows if n_rows else 1 / STEPS_PER_PROTOTYPE)
+    return {"masses": masses, "scatters": masses * coverage.squared_error}
 
 
 def _fixed(settings: Settings) -> dict[str, object]:
     """What cannot change in the course of a stream."""
-    training = settings.training
-    neighborhood = training.neighborhood if isinstance(training, Annealing) else None
+    neighborhood = None if settings.grows else settings.training.neighborhood
     return {
         "metric": settings.space.metric,
         "lattice": neighborhood and neighborhood.lattice,
@@ -122,12 +154,14 @@ def _settings(plan: Plan, rows: Rows, recipe: Recipe, *, is_stream: bool) -> Set
         center, variances = moments(rows)
         frames = FrameSurvey(center.tolist(), float(variances.sum()) or 1.0, rows.layout.n_slots)
     space = Space(rows.width, recipe.metric)
-    return _completed(Settings(space, plan.training, plan.n_steps, is_stream, None, frames), recipe)
+    settings = Settings(
+        space, plan.training, plan.n_steps, is_stream, None, frames, rows.reader.ignored
+    )
+    return _completed(settings, recipe)
 
 
 def _completed(settings: Settings, recipe: Recipe) -> Settings:
-    if isinstance(settings.training, Growth):
-        settings.space.check_size(settings.training.max_nodes)
+    settings.space.check_size(settings.training.neighborhood.n_prototypes)
     if recipe.recurrence is None or settings.frames is None:
         return settings
     return replace(settings, recurrence=recipe.recurrence(settings, settings.frames))
@@ -151,28 +185,3 @@ def _with_blank_labels(start: Start, settings: Settings, supervision: Supervisio
     height = supervision.height(2 * (settings.frames.variance or 1) * scale)
     labels = np.full((len(start.prototypes), n_classes), 1 / n_classes)
     return start._replace(labels=labels, label_height=height)
-
-
-def _linked(codebook: Codebook, rows: Rows) -> tuple[Codebook, Indices | None]:
-    """With edges between each row's two nearest prototypes; and the winners, if that found them."""
-    winners = None
-    if rows.is_chunked:
-        edges = rows.total(codebook.job(rows, _edges), partial(_joined_edges, len(codebook)))
-    else:
-        pairs = codebook.nearest(rows, 2, distances=False).indices
-        edges = pairs if rows.weights is None else pairs[rows.weights > 0]
-        # Scaling the prototypes to unit length once more may change a last bit.
-        if rows.classes is None and not codebook.settings.space.has_unit_length:
-            winners = pairs[:, 0].copy()
-    start = Start(codebook.vectors, aligned(edges))
-    return Codebook.new(codebook.settings, start, codebook.reader), winners
-
-
-def _edges(codebook: Codebook, chunk: Rows) -> Indices:
-    pairs = codebook.nearest(chunk, 2, distances=False).indices
-    counted = pairs if chunk.weights is None else pairs[chunk.weights > 0]
-    return _core.distinct_edges(len(codebook), counted)
-
-
-def _joined_edges(n_nodes: int, first: Indices, second: Indices) -> Indices:
-    return _core.distinct_edges(n_nodes, np.concatenate([first, second]))

@@ -7,14 +7,16 @@ from typing import Any, Self
 import numpy as np
 
 from neuralgas import _core
+from neuralgas._common import blas
 from neuralgas._common.types import Annealed, Floats
 from neuralgas._input.arrays import refuse_all_zero, weights_or_ones
 from neuralgas._input.classes import Supervision
 from neuralgas._input.dissimilarities import Block, Computed, Measure, Source
 from neuralgas._input.rows import Rows
-from neuralgas._prototypes.mixtures import Mixtures
+from neuralgas._prototypes.mixtures import Membership, Mixtures
 from neuralgas._settings.schedule import Schedule
 from neuralgas._settings.training import DissimilarityTraining
+from neuralgas._training import landmarks
 from neuralgas._training.drivers import train_in_batches
 from neuralgas._training.item_starts import given_start, sampled_start
 from neuralgas._training.monitor import Monitor
@@ -26,10 +28,8 @@ from neuralgas._training.problems import (
     least_euclidean_spread,
     whole_problem,
 )
-from neuralgas._training.shapes import Gas, Map, size_for
-
-_WINNER_ALONE = 1 / np.log(1e4)
-"""Below this radius, the weight of the second rank is cut off."""
+from neuralgas._training.shapes import WINNER_ALONE, Gas, Map, size_for
+from neuralgas._training.waste import MOST_ROUNDS, ROUNDS_WITH_EPOCHS, warn_of_idle
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,8 +77,16 @@ def fit_mixtures(
         problem = landmark_problem(source, weights, n_landmarks, random)
     else:
         problem = whole_problem(source, weights)
-    trainer = run.scaled_for(problem).train(problem, random, monitor)
+    part = problem
+    if problem.landmarks is not None and np.ndim(recipe.init) < 2:
+        part, init = landmarks.subproblem(
+            problem, run.training.neighborhood.n_prototypes, recipe.init, random
+        )
+        run = replace(run, recipe=replace(recipe, init=init))
+    trainer = run.scaled_for(part).train(part, random, monitor)
     mixtures = trainer.prototypes()
+    if part is not problem and recipe.n_epochs != 0 and not (supervision or monitor.is_stopped):
+        mixtures = landmarks.refined(mixtures, problem)
     predictor = mixtures.predictor(of_all_items=problem.landmarks is None)
     return _linked(mixtures, predictor, [problem.block], weights, trainer)
 
@@ -108,6 +116,8 @@ def _fit_by_patches(
         kept = np.union1d(means.nonzero()[1], core.coefficients(block.n_threads).argmax(axis=1))
         # Weightless ones are kept too, so that the next patch has an item for each prototype.
         carried, carried_weights = items[kept], np.maximum(shares[kept], 1e-12 * shares.max())
+        if monitor.is_stopped:
+            break
 
     final = trainer if recipe.method.is_median else _Trainer(run, problem, means, is_final=True)
     mixtures = final.prototypes()
@@ -128,6 +138,8 @@ def _linked(
     pairs = np.concatenate([predictor.nearest(b, count, True, False).indices for b in blocks])
     if count == 2:
         mixtures = replace(mixtures, links=_core.distinct_edges(len(mixtures), pairs[weights > 0]))
+    if trainer.run.wastes_none:
+        warn_of_idle(np.bincount(pairs[:, 0], weights, len(mixtures)))
     return Fit(mixtures, pairs[:, 0].copy(), trainer.core.labels())
 
 
@@ -157,6 +169,16 @@ class _Run:
         labeled = items if labels is None else replace(items, classes=labels.by_row(items))
         return cls(labeled, source, recipe, labels, training, radius)
 
+    @property
+    def wastes_none(self) -> bool:
+        """Whether prototypes that end up winning no item are moved to where they do."""
+        recipe = self.recipe
+        is_literal = recipe.n_epochs == 0 or not (
+            isinstance(recipe.init, str) or recipe.n_epochs is None
+        )
+        is_gas = isinstance(recipe.method.shape, Gas) and self.radius.end < WINNER_ALONE
+        return is_gas and not (is_literal or self.supervision)
+
     def scaled_for(self, problem: Problem) -> Self:
         """With the spread and the labels' height that suit these dissimilarities."""
         given = self.recipe.method.spread
@@ -174,9 +196,15 @@ class _Run:
         trainer = _Trainer(self, problem, start)
         n_epochs = method.default_epochs if recipe.n_epochs is None else recipe.n_epochs
         train_in_batches(trainer, self.radius, n_epochs, monitor)
-        suits_swaps = self.radius.start > self.radius.end < _WINNER_ALONE and not self.supervision
+        suits_swaps = self.radius.start > self.radius.end < WINNER_ALONE and not self.supervision
         if n_epochs and (suits_swaps if method.polish is None else method.polish):
             trainer.core.polish(problem.block)
+        for number in range(MOST_ROUNDS if self.wastes_none and not monitor.is_stopped else 0):
+            if (refilled := trainer.refilled()) is None:
+                break
+            trainer = _Trainer(self, problem, refilled)
+            if number < ROUNDS_WITH_EPOCHS:
+                train_in_batches(trainer, Schedule(0, 0), n_epochs, Monitor())
         return trainer
 
 
@@ -205,6 +233,21 @@ class _Trainer:
         is_cycle = any(last.fingerprint == other.fingerprint for other in earlier)
         return tol > 0 and (is_cycle or abs(last.cost - before.cost) <= tol * abs(last.cost))
 
+    def refilled(self) -> Floats | None:
+        """A start in which idle prototypes are on the worst served items, if there are both."""
+        squares, weights = self.core.distances(), self.problem.weights
+        winners = squares.argmin(axis=1)
+        idle = np.flatnonzero(np.bincount(winners, weights, squares.shape[1]) == 0)
+        if len(idle) == 0:
+            return None
+        errors, noise = squares[np.arange(self.n_rows), winners], 1e-6 * self.problem.mean_square
+        candidates = np.flatnonzero((errors > noise) & (weights > 0))
+        chosen = candidates[np.unique(-errors[candidates], return_index=True)[1][: len(idle)]]
+        start, moved = self.core.coefficients(self.run.source.n_threads), idle[: len(chosen)]
+        start[moved] = 0
+        start[moved, chosen] = 1
+        return start if len(chosen) else None
+
     def prototypes(self) -> Mixtures:
         problem, source, training = self.problem, self.run.source, self.run.training
         coefficients, variances = self.core.coefficients(source.n_threads), self.core.variances()
@@ -215,13 +258,20 @@ class _Trainer:
         np.fill_diagonal(between, 0)
         distances[problem.weights == 0] = np.inf
         exemplars = coefficients.argmax(axis=1) if training.is_median else distances.argmin(axis=0)
+        members = None
         if (support := problem.landmarks) is None:
             needed = np.flatnonzero(coefficients.any(axis=0))
             support, mixing = problem.items[needed], coefficients[:, needed]
         else:
             block = problem.block
             columns = block._replace(values=block.values.T.astype(float, copy=False))
-            mixing = _core.mixed_dissimilarities(columns, coefficients).T @ np.asarray(block.link)
+            with blas.single_threaded():
+                mixing = _core.mixed_dissimilarities(columns, coefficients).T @ np.asarray(
+                    block.link
+                )
+            groups, weights = np.zeros(len(source), np.int64), np.zeros(len(source))
+            groups[problem.items], weights[problem.items] = np.arange(self.n_rows), 1
+            members = Membership(groups, weights, coefficients)
         return Mixtures(
             measure=source.measure,
             neighborhood=training.neighborhood,
@@ -234,6 +284,6 @@ class _Trainer:
             offsets=variances - training.spread,
             between=between,
             exemplars=problem.items[exemplars],
-            landmark_coefficients=None if problem.landmarks is None else coefficients,
+            landmark_coefficients=members,
             reader=self.run.items.reader,
         )

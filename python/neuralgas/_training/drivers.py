@@ -13,7 +13,7 @@ from neuralgas._input.arrays import aligned
 from neuralgas._input.rows import Rows
 from neuralgas._prototypes.codebook import Codebook
 from neuralgas._settings.schedule import Schedule
-from neuralgas._settings.training import Annealing, Growth, Start
+from neuralgas._settings.training import Annealing, Start
 from neuralgas._training.monitor import Monitor, Progress
 
 
@@ -35,11 +35,10 @@ def train_online(
     shuffler: np.random.Generator | None,
     monitor: Monitor,
 ) -> None:
-    grows = isinstance(codebook.settings.training, Growth)
     with monitor.run(n_epochs * len(rows)) as progress:
         for _ in range(n_epochs):
             tally = learn_once(codebook, rows, shuffler, progress)
-            size = {"n_nodes": len(codebook)} if grows else {}
+            size = {"n_nodes": len(codebook)} if codebook.settings.grows else {}
             if monitor.should_stop(tally, lambda: codebook, **size):
                 break
 

@@ -2,16 +2,23 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from neuralgas._common.graph import Graph
+from neuralgas._prototypes.codebook import Codebook
+from neuralgas._settings.neighborhoods import Ranks
 from neuralgas._settings.schedule import Schedule
-from neuralgas._settings.training import Annealing, Growth, Start
+from neuralgas._settings.training import Growth, Start, Summarizing, Training
 from neuralgas._training.plan import Plan
 from neuralgas._training.shapes import STREAM_SIZE, size_for
 from neuralgas._training.starts import Starter
+
+SHORTEST_MEMORY, LONGEST_MEMORY = 20, 1000
+"""The rows for each node that a net which follows drift remembers: if they come in random order,
+and if they come in scan order. After ``fit``, the rows of that are the longest memory."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,16 +47,42 @@ class Growing:
         elif n_epochs == 0 and self.init is None:
             raise ValueError("n_epochs=0 keeps the start as it is, so it needs an init.")
         growth = self._growth(max_nodes, n_epochs * n_rows)
-        return Plan(growth, start, n_epochs * n_rows, n_epochs, None, self.winner_rate is None)
+        return Plan(
+            growth,
+            start,
+            n_epochs * n_rows,
+            n_epochs,
+            has_default_rates=self.winner_rate is None,
+            wastes_none=self.has_default_rule and n_epochs > 0,
+        )
 
-    def plan_stream(self, starter: Starter) -> Plan:
+    @property
+    def has_default_rule(self) -> bool:
+        """Whether nothing was given that only the published online rule could honor."""
+        rates = (self.winner_rate, self.neighbor_rate, self.insertion_period, self.schedule_rows)
+        errors = (self.error, self.error_decay, self.utility_ratio)
+        return self.split_decay == 0.5 and all(given is None for given in rates + errors)
+
+    def plan_stream(self, starter: Starter, *, summarizes: bool) -> Plan:
         start = self._start(starter)
-        max_nodes = self.max_nodes or max(STREAM_SIZE, len(start.prototypes))
-        return Plan(self._growth(max_nodes, None), start, self.schedule_rows or 200 * max_nodes)
+        size = self.max_nodes or max(STREAM_SIZE, len(start.prototypes))
+        training = self._summarizing(size, 0) if summarizes else self._growth(size, None)
+        return Plan(training, start, self.schedule_rows or 200 * size)
 
-    def continuing(self, present: Annealing | Growth, n_steps: int) -> Growth:
-        assert isinstance(present, Growth)
-        return self._growth(self.max_nodes or present.max_nodes, None)
+    def continuing(self, codebook: Codebook, n_steps: int, *, summarizes: bool) -> Training:
+        size = self.max_nodes or codebook.settings.training.neighborhood.n_prototypes
+        if not summarizes:
+            return self._growth(size, None)
+        return self._summarizing(size, codebook.settings.n_fitted_rows)
+
+    def _summarizing(self, size: int, n_fitted_rows: int) -> Summarizing:
+        net = partial(Summarizing, Ranks(size), True, Schedule(0, 0))
+        if self.edge_aging == "winner":
+            return net(200 if self.max_edge_age is None else self.max_edge_age)
+        if self.max_edge_age is not None:
+            return net(200, max(self.max_edge_age, 1))
+        memory = max(n_fitted_rows or LONGEST_MEMORY * size, 4 * size)
+        return net(200, memory, max(memory // (SHORTEST_MEMORY * size), 1))
 
     def _start(self, starter: Starter) -> Start:
         if not isinstance(self.init, Graph):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from neuralgas._core import Tally
 
@@ -20,6 +20,8 @@ class Monitor:
     """Gets the prototypes after each epoch. True stops training."""
     history: dict[str, list[float]] = field(default_factory=dict)
     n_epochs: int = 0
+    is_stopped: bool = False
+    """Whether the user's callback has ended training."""
 
     @contextmanager
     def run(self, n_rows: int) -> Iterator[Progress]:
@@ -39,4 +41,5 @@ class Monitor:
         for name, value in figures.items():
             self.history.setdefault(name, []).append(value)
         self.n_epochs += 1
-        return self.on_epoch is not None and self.on_epoch(current(), self)
+        self.is_stopped = self.on_epoch is not None and self.on_epoch(current(), self)
+        return self.is_stopped

@@ -3,13 +3,13 @@
 from typing import Any, NamedTuple
 
 from neuralgas._common.types import Doubles
-from neuralgas._settings.training import Annealing, Growth, Start
+from neuralgas._settings.training import Start, Training
 
 
 class Plan(NamedTuple):
     """A run of training, with every default filled in."""
 
-    training: Annealing | Growth
+    training: Training
     start: Start
     n_steps: int
     """The length of the online schedules."""
@@ -18,6 +18,8 @@ class Plan(NamedTuple):
     """None for online training."""
     has_default_rates: bool = False
     """Those suit rows whose weights have a mean of 1."""
+    wastes_none: bool = False
+    """Whether prototypes that end up winning no row are moved to where they do."""
 
 
 class Fit(NamedTuple):

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from neuralgas import _core
+from neuralgas._common import blas
 from neuralgas._common.types import Floats, Indices
 from neuralgas._input.dissimilarities import Block, Source
 
@@ -49,8 +50,9 @@ def _link_matrix(columns: Block, among: Block) -> Floats:
     """
     # Below the cut, singular values are the rounding noise of the dissimilarities.
     cut = 1e-6 if columns.values.dtype == np.float32 else 1e-10
-    inverse = np.linalg.pinv(columns.squares(), cut)
-    link: Floats = inverse @ among.squares() @ inverse.T
+    with blas.single_threaded():
+        inverse = np.linalg.pinv(columns.squares(), cut)
+        link: Floats = inverse @ among.squares() @ inverse.T
     return (link + link.T) / 2
 
 
@@ -68,5 +70,6 @@ def least_euclidean_spread(problem: Problem) -> float:
 
     start = np.random.default_rng(0).normal(size=n_items)
     operator = LinearOperator((n_items, n_items), shifted, dtype=float)
-    [largest] = eigsh(operator, k=1, which="LA", v0=start, tol=1e-3, return_eigenvectors=False)
+    with blas.single_threaded():
+        [largest] = eigsh(operator, k=1, which="LA", v0=start, tol=1e-3, return_eigenvectors=False)
     return max(float(largest) - 1, 0.0) * problem.mean_square

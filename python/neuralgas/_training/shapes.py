@@ -17,6 +17,10 @@ SIDE_PER_END_RADIUS = 31
 """A batch map ends at ``radius = max(side / this, 0.3)``, so that large maps stay smooth."""
 
 
+WINNER_ALONE = 1 / math.log(1e4)
+"""Below this radius, the weight of a gas's second rank is cut off."""
+
+
 def size_for(n_rows: int) -> int:
     """The default number of prototypes in ``fit``."""
     return max(2, min(round(math.sqrt(2 * n_rows)), n_rows // 10, 2000))
@@ -77,7 +81,7 @@ class Map(NamedTuple):
         diameter = lattice.diameter
         side = min(math.sqrt(lattice.n_units), diameter)
         last = (
-            0.5 if n_rows is None else 0.25 if is_online else max(side / SIDE_PER_END_RADIUS, 0.3)
+            (0.5 if n_rows is None else 0.25) if is_online else max(side / SIDE_PER_END_RADIUS, 0.3)
         )
         # A bubble spreads as widely as a Gaussian of half its radius.
         scale, first = 1 if self.kernel == "gaussian" else 2, diameter / 2

@@ -1,18 +1,22 @@
 """Where training starts. Each method looks at a random sample of the rows, if there are many."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 from sklearn.metrics import pairwise_distances_argmin
-from sklearn.utils import check_array
+from sklearn.utils import assert_all_finite
 
 from neuralgas import _core
 from neuralgas._common import blas
 from neuralgas._common.types import Doubles, Floats
-from neuralgas._input.arrays import aligned
+from neuralgas._input.arrays import as_matrix
+from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
+from neuralgas._input.sparse import SparseRows
 from neuralgas._input.summaries import moments
 from neuralgas._settings.neighborhoods import Neighborhood
 from neuralgas._settings.space import Space
@@ -22,11 +26,23 @@ _LARGEST_DENSE_EIGENPROBLEM = 512
 _MOST_SEARCHED = 2**24
 
 
+_MOST_DENSE_VALUES = 2**24
+"""A sparse sample that would be larger than this as an array is hashed to fewer columns."""
+_LEAST_HASHED_WIDTH = 256
+
+
 class Sample(NamedTuple):
     """Rows of positive weight as the metric sees them, with gaps filled by column means."""
 
     rows: Floats
     weights: Doubles
+    unhashed: sparse.csr_array | None = None
+    """The real rows, if ``rows`` are only a sketch that roughly keeps their distances."""
+
+    def take(self, chosen: Any) -> Floats:
+        return np.asarray(
+            self.rows[chosen] if self.unhashed is None else self.unhashed[chosen].toarray()
+        )
 
 
 @dataclass(frozen=True)
@@ -46,6 +62,7 @@ class Starter:
     def named(self, name: str, neighborhood: Neighborhood) -> Start:
         points = _METHODS[name](self, neighborhood)
         prototypes, labels = np.hsplit(points, [self.space.n_features])
+        prototypes[:, self.rows.reader.ignored or []] = 0
         return self._labeled(prototypes, labels / (self.label_height or 1))
 
     def given(self, init: Any) -> Start:
@@ -54,37 +71,69 @@ class Starter:
         if init is None:
             return self._labeled(np.empty((0, rows.width), rows.dtype), np.eye(0, self.n_classes))
         try:
-            prototypes = aligned(check_array(init, dtype=rows.dtype, input_name="init"))
+            values, features = as_matrix(init)
+            prototypes = np.array(values, rows.dtype)
+            if features.width == rows.width:
+                prototypes[:, rows.reader.ignored or []] = 0
+            assert_all_finite(prototypes, input_name="init")
         except (TypeError, ValueError) as error:
             raise ValueError(f"init is not a matrix of prototypes: {error}") from error
-        if prototypes.shape[1] != rows.width:
-            raise ValueError(f"init has {prototypes.shape[1]} features, but X has {rows.width}.")
+        if features.width != rows.width:
+            raise ValueError(f"init has {features.width} features, but X has {rows.width}.")
+        names = rows.reader.features and rows.reader.features.names
+        if names and features.names and names != features.names:
+            raise ValueError("The columns of init differ from those of X. Pass init[X.columns].")
         if not self.n_classes:
             return Start(prototypes)
         sample = rows.take(np.arange(0, len(rows), 1 + len(rows) * self.width // _MOST_SEARCHED))
         sides = map(self.space.prepared, (prototypes, sample.values))
         nearest = pairwise_distances_argmin(*sides, metric="nan_euclidean")
-        return self._labeled(prototypes, self._one_hot(sample)[nearest])
+        return self._labeled(prototypes, self._one_hot(sample.classes)[nearest].toarray())
 
     def draw(self, size: int) -> Sample:
-        sample = self.rows.sample(size, self.random)
-        values = self.space.prepared(sample.values)
-        weights = np.ones(len(values)) if sample.weights is None else sample.weights
-        if sample.reader.allows_missing:
-            for feature in np.flatnonzero(np.isnan(values).any(axis=0)):
-                column = values[:, feature]
-                gaps = np.isnan(column)
-                if gaps.all():
-                    column[:] = moments(self.rows)[0][feature]
-                else:
-                    column[gaps] = np.average(column[~gaps], weights=weights[~gaps])
+        rows, picked = self.rows, self.rows.sampled_rows(size, self.random)
+        weights = np.ones(len(picked)) if rows.weights is None else rows.weights[picked]
+        is_large = len(picked) * self.width > _MOST_DENSE_VALUES
+        if is_large and isinstance(rows, SparseRows):
+            values = self.space.prepared(rows.values.matrix[picked])
+        else:
+            values = self._filled(self.space.prepared(rows.take(picked).values), weights)
         if self.n_classes:
-            labels = self.label_height * self._one_hot(sample)
-            values = np.hstack([values, labels], dtype=values.dtype)
+            assert rows.classes is not None
+            labels = self.label_height * self._one_hot(rows.classes[picked])
+            if sparse.issparse(values) or (is_large and self.n_classes > rows.width):
+                values = sparse.hstack([sparse.csr_array(values), labels], "csr", rows.dtype)
+            else:
+                values = np.hstack([values, labels.toarray()], dtype=rows.dtype)
+        if sparse.issparse(values):
+            return Sample(self._hashed(values), weights, sparse.csr_array(values))
         return Sample(values, weights)
 
-    def _one_hot(self, rows: Rows) -> Floats:
-        return np.asarray(np.equal.outer(rows.classes, np.arange(self.n_classes)), rows.dtype)  # type: ignore[arg-type]
+    def _filled(self, values: Floats, weights: Doubles) -> Floats:
+        if not self.rows.reader.allows_missing:
+            return values
+        values[:, self.rows.reader.ignored or []] = 0
+        means = cache(lambda: moments(self.rows)[0])
+        for feature in np.flatnonzero(np.isnan(values).any(axis=0)):
+            column = values[:, feature]
+            gaps = np.isnan(column)
+            column[gaps] = (
+                means()[feature]
+                if gaps.all()
+                else np.average(column[~gaps], weights=weights[~gaps])
+            )
+        return values
+
+    def _hashed(self, values: sparse.csr_array) -> Floats:
+        """Each column is added to a random one of fewer, with a random sign (a count sketch)."""
+        width = max(_MOST_DENSE_VALUES // 8 // values.shape[0], _LEAST_HASHED_WIDTH)
+        signs = self.random.choice(np.array([-1, 1], values.dtype), self.width)
+        parts = (signs, self.random.integers(width, size=self.width), np.arange(self.width + 1))
+        return np.asarray((values @ sparse.csr_array(parts, shape=(self.width, width))).toarray())
+
+    def _one_hot(self, classes: Any) -> sparse.csr_array:
+        parts = (np.ones(len(classes), self.rows.dtype), classes, np.arange(len(classes) + 1))
+        return sparse.csr_array(parts, shape=(len(classes), self.n_classes))
 
     def _labeled(self, prototypes: Floats, labels: Floats) -> Start:
         vectors = labels.astype(np.float64) if self.n_classes else None
@@ -96,22 +145,26 @@ def sampled(starter: Starter, neighborhood: Neighborhood) -> Floats:
     count = neighborhood.n_prototypes
     size = 4 * count
     while True:
-        rows, weights = starter.draw(size)
+        rows, weights, _ = sample = starter.draw(size)
         distinct: dict[bytes, int] = {}
         for row in np.argsort(starter.random.exponential(size=len(rows)) / weights):
             distinct.setdefault(rows[row].tobytes(), row)
             if len(distinct) == count:
                 break
         if len(distinct) == count or size >= min(len(starter.rows), 1000 * count):
-            return rows.take(np.resize(list(distinct.values()), count), axis=0)
+            return sample.take(np.resize(list(distinct.values()), count))
         size *= 16
 
 
 def k_means_plus_plus(starter: Starter, neighborhood: Neighborhood) -> Floats:
-    count, space = neighborhood.n_prototypes, Space(starter.width, starter.space.metric)
-    values, weights = starter.draw(max(20 * count, min(2**16, 2**21 // starter.width)))
-    sample, seed = Rows(values, starter.rows.reader, weights), starter.random.integers(2**63)
-    return values[_core.k_means_plus_plus(space, sample, count, int(seed))]
+    count = neighborhood.n_prototypes
+    sample = starter.draw(max(20 * count, min(2**16, 2**21 // starter.width)))
+    width, is_hashed = sample.rows.shape[1], sample.unhashed is not None
+    space = Space(width) if is_hashed else Space(width, starter.space.metric)
+    rows = Rows(sample.rows, Reader("", n_threads=starter.rows.reader.n_threads), sample.weights)
+    return sample.take(
+        _core.k_means_plus_plus(space, rows, count, int(starter.random.integers(2**63)))
+    )
 
 
 def pca(starter: Starter, neighborhood: Neighborhood) -> Floats:
@@ -125,9 +178,16 @@ def pca(starter: Starter, neighborhood: Neighborhood) -> Floats:
     places = (centered / np.where(extents > 0, extents / 2, 1))[:, longest_first]
     with blas.single_threaded():
         mean, axes = _principal_axes(sample)
-        prototypes: Floats = (mean + places @ axes).astype(sample.rows.dtype)
+        dtype = sample.rows.dtype
+        prototypes = np.empty((len(places), width), dtype)
+        for prototype, place in zip(
+            np.array_split(prototypes, n_parts := 1 + prototypes.size // 2**22),
+            np.array_split(places, n_parts),
+            strict=True,
+        ):
+            prototype[:] = mean + place @ axes
     if starter.space.has_unit_length:
-        prototypes[~prototypes.any(axis=1)] = sample.rows[0]
+        prototypes[~prototypes.any(axis=1)] = sample.take([0])
     return prototypes
 
 
@@ -158,7 +218,13 @@ def _principal_axes(sample: Sample) -> tuple[Floats, Floats]:
     for axis, variance, vector in zip(axes, variances[::-1], vectors.T[::-1], strict=False):
         axis[:] = vector * np.sqrt(max(variance, 0)) if is_tall else tall @ vector
         axis *= np.sign(axis[np.abs(axis).argmax()])
-    return mean, axes
+    if sample.unhashed is None:
+        return mean, axes
+    # An axis is a weighted sum of the sketched rows, and the same sum of the real rows undoes that.
+    lengths = np.square(axes).sum(axis=1).clip(1e-300)
+    return shares @ sample.unhashed, (
+        axes @ centered.T * np.sqrt(shares) / lengths[:, None]
+    ) @ sample.unhashed
 
 
 _METHODS = {"sample": sampled, "k-means++": k_means_plus_plus, "pca": pca}

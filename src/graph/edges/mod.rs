@@ -12,7 +12,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use self::queue::Queue;
 use crate::archive::Archive;
 use crate::error::require;
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 /// Ages are differences of wrapping 32-bit counters, which is exact up to here and a little beyond.
 pub const MAX_AGE: u32 = 4_000_000_000;
@@ -45,6 +45,7 @@ pub struct EdgeGraph {
 
 impl EdgeGraph {
     pub fn new(nodes: usize, aging: Aging) -> Self {
+        memory::ensure::<[Link; 16]>(nodes);
         let (stamps, ends, vacant_edges, by_age) = Default::default();
         Self { aging, links: vec![Vec::new(); nodes], clock: 0, stamps, ends, vacant_edges, by_age }
     }
@@ -86,20 +87,30 @@ impl EdgeGraph {
         let edges = archive.get::<i64, ndarray::Ix2>("edges", |_| true)?;
         let ages = archive
             .values("edge_ages", edges.nrows(), |age| (0..=i64::from(MAX_AGE)).contains(&age))?;
-        let mut aged: Vec<_> = ages.into_iter().zip(edges.outer_iter()).collect();
-        aged.sort_by_key(|&(age, _)| -age);
+        let blank = Self::new(nodes, aging);
+        let aged = edges
+            .outer_iter()
+            .zip(ages)
+            .map(|(edge, age)| Some((blank.checked_ends(edge).ok()?, age as u32)));
+        let aged = aged.collect::<Option<_>>().ok_or_else(|| Error::Damaged("edges".into()))?;
+        Ok(Self::with_ages(nodes, aging, aged))
+    }
+
+    /// An edge that is given several times has the lowest of its ages.
+    pub(crate) fn with_ages(nodes: usize, aging: Aging, mut aged: Vec<([usize; 2], u32)>) -> Self {
+        aged.sort_by_key(|&(_, age)| std::cmp::Reverse(age));
         let mut graph = Self::new(nodes, aging);
-        for (age, edge) in aged {
-            let [a, b] = graph.checked_ends(edge).map_err(|_| Error::Damaged("edges".into()))?;
-            graph.clock = (age as u32).wrapping_neg();
+        for ([a, b], age) in aged {
+            graph.clock = age.wrapping_neg();
             graph.link(a, b);
         }
         graph.clock = 0;
-        Ok(graph)
+        graph
     }
 
     /// Every edge with its age, lower end first, sorted.
     pub fn edges(&self) -> Vec<([usize; 2], u32)> {
+        memory::ensure::<[usize; 6]>(self.ends.len());
         let mut edges = Vec::with_capacity(self.ends.len());
         for (node, links) in self.links.iter().enumerate() {
             let start = edges.len();
@@ -132,6 +143,7 @@ impl EdgeGraph {
 
     /// For each of the `(n, 2)` pairs of nodes, whether an edge joins them.
     pub fn contains(&self, pairs: ArrayView2<i64>) -> Vec<bool> {
+        memory::ensure::<bool>(pairs.nrows());
         pairs.outer_iter().map(|pair| self.are_linked(pair[0] as usize, pair[1] as usize)).collect()
     }
 
@@ -171,6 +183,9 @@ impl EdgeGraph {
 
     fn create(&mut self, a: usize, b: usize) -> u32 {
         let edge = self.vacant_edges.pop().unwrap_or_else(|| {
+            if self.ends.len() == self.ends.capacity() {
+                memory::ensure::<[Link; 8]>(self.ends.len());
+            }
             self.stamps.push(0);
             self.ends.push([0, 0]);
             self.ends.len() as u32 - 1

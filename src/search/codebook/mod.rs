@@ -5,7 +5,7 @@ mod pruning;
 mod searching;
 mod traces;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2};
 
 pub use self::searching::Lookahead;
 use super::narrow::Narrow;
@@ -15,7 +15,7 @@ use crate::data::{BatchBuffer, Picks, Rows, check_scale, survey_rows};
 use crate::error::require;
 use crate::parallel::Runner;
 use crate::space::NARROW;
-use crate::{Error, Float, Labels, Result, Space};
+use crate::{Error, Float, Labels, Result, Space, memory};
 
 pub const MAX_PROTOTYPES: usize = 1_000_000;
 /// In all prototypes, or in all contexts, together. Training holds several tables of this size.
@@ -85,6 +85,14 @@ impl<T: Float> Codebook<T> {
         Ok(codebook)
     }
 
+    /// From vectors that the core has made itself, which need no check.
+    pub(crate) fn of(space: Space, vectors: ArrayView2<T>) -> Result<Self> {
+        let mut codebook = Self::empty(space)?;
+        vectors.outer_iter().for_each(|vector| codebook.push(&vector.to_vec()));
+        codebook.maintain(0);
+        Ok(codebook)
+    }
+
     /// The same prototypes, each with a label vector if there are any.
     pub fn with_labels(self, labels: Option<Labels>) -> Result<Self> {
         require!(
@@ -137,7 +145,7 @@ impl<T: Float> Codebook<T> {
         }
         let residuals = match T::COMPENSATED {
             true => archive.values(residuals_name, values.dim(), is_sound)?,
-            false => vec![T::zero(); values.len()],
+            false => memory::filled(values.len(), T::zero()),
         };
         let mut codebook = Self::empty(space)?;
         for (values, residuals) in values.outer_iter().zip(residuals.chunks_exact(space.width)) {
@@ -150,12 +158,9 @@ impl<T: Float> Codebook<T> {
 
     /// The same prototypes in double precision.
     pub fn widened(&self) -> Codebook<f64> {
-        let mut widened = Codebook::empty(self.space).expect("the space was checked");
-        for index in 0..self.count() {
-            widened.push(&Vec::from_iter(self.prototype(index).into_iter().map(T::double)));
-        }
-        widened.maintain(0);
-        widened
+        memory::ensure::<f64>(2 * self.count() * self.space.width);
+        Codebook::of(self.space, self.prototypes().mapv(T::double).view())
+            .expect("the space was checked")
     }
 
     /// Rewrites every prototype in place. For cosine, `edit` must leave it of unit length.
@@ -184,6 +189,22 @@ impl<T: Float> Codebook<T> {
         either_layout!(&self.layout, layout => layout.read(index).take(width).map(|(value, _)| value).collect())
     }
 
+    /// A prototype as a row that the kernels can read.
+    pub fn padded(&self, index: usize) -> Vec<T> {
+        let mut prototype = self.prototype(index);
+        prototype.resize(self.space.stride(), T::zero());
+        prototype
+    }
+
+    /// A row without its padding, and with its gaps filled from a prototype or else with zeros.
+    pub fn completed(&self, row: &[T], donor: Option<usize>) -> Vec<T> {
+        let mut filled =
+            donor.map_or_else(|| vec![T::zero(); self.space.width], |donor| self.prototype(donor));
+        let observed = filled.iter_mut().zip(row).filter(|(_, value)| !value.is_nan());
+        observed.for_each(|(filling, &value)| *filling = value);
+        filled
+    }
+
     /// Adds a multiple of a prototype to a padded row.
     #[inline]
     pub fn add_to(&self, index: usize, factor: T, row: &mut [T]) {
@@ -198,6 +219,7 @@ impl<T: Float> Codebook<T> {
 
     fn export(&self, pick: impl Fn((T, T)) -> T + Copy) -> Array2<T> {
         let (count, width) = (self.count(), self.space.width);
+        memory::ensure::<T>(count * width);
         let mut flat = Vec::with_capacity(count * width);
         for index in 0..count {
             either_layout!(&self.layout, layout => flat.extend(layout.read(index).take(width).map(pick)));

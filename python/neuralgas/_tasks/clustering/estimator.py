@@ -81,8 +81,8 @@ class PrototypeClustering(ClusterMixin, Wrapper):
     n_clusters : int, optional
         By default as many as have clear borders, which may be one.
     clusterer : scikit-learn clusterer or "components", optional
-        Clusters the prototypes in place of the default method. It gets the hit counts as weights,
-        the edges as connectivity, or distances along them as affinities, if it takes such.
+        Clusters the prototypes in place of the default method. It gets the hit counts as weights
+        if it takes such, and with ``affinity="precomputed"``, affinities along the edges.
         "components" takes the connected components of ``edges_``.
     mark_noise : bool
         Whether to give -1 to rows where it is much emptier than in the rest of their cluster, and
@@ -138,7 +138,8 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         if rows.is_lazy:
             hits = prototypes.hit_counts(rows)
         else:
-            hits = np.bincount(flattened(winners), rows.weights, len(prototypes))
+            flat = flattened(winners)
+            hits = np.bincount(flat[flat >= 0], rows.weights, len(prototypes))
         hierarchy = None
         if self.clusterer is None or self.mark_noise:
             size = max(_SAMPLED_ROWS_PER_CELL * len(prototypes), _LEAST_SAMPLED_ROWS)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.cluster import AffinityPropagation
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from neuralgas._common.graph import adjacency_matrix
 from neuralgas._common.types import Floats, Indices
 from neuralgas._prototypes.paths import bridges, path_lengths
 from neuralgas._prototypes.protocol import Prototypes
@@ -19,23 +19,26 @@ def cluster(
 ) -> Indices:
     """The label of each prototype that has hits. The clusterer never sees the others."""
     clusterer, used = clone(clusterer), np.flatnonzero(hits)
-    own = clusterer.get_params(deep=False)
+    last = clusterer[-1] if isinstance(clusterer, Pipeline) else clusterer
     if n_clusters is not None:
-        name = next((name for name in ("n_clusters", "n_components") if name in own), None)
-        if name is None:
+        counts = [
+            name for name in ("n_clusters", "n_components") if name in last.get_params(deep=False)
+        ]
+        if not counts:
             raise ValueError(f"n_clusters must be None: {clusterer!r} cannot be told how many.")
-        clusterer.set_params(**{name: n_clusters})
-    if own.get("random_state", 0) is None:
-        clusterer.set_params(random_state=seed)
-    if own.get("connectivity", 0) is None:
-        clusterer.set_params(connectivity=_connectivity(prototypes, hits > 0)[used][:, used])
+        last.set_params(**{counts[0]: n_clusters})
+    own = clusterer.get_params(deep=False)
+    nested = clusterer.get_params().items()
+    clusterer.set_params(**{n: seed for n, v in nested if n.endswith("random_state") and v is None})
 
-    if isinstance(clusterer, AffinityPropagation):
-        edges = np.concatenate([prototypes.edges, bridges(prototypes, prototypes.edges)])
-        table = -(path_lengths(prototypes, edges)(used)[:, used] ** 2)
-        clusterer.set_params(affinity="precomputed")
+    if own.get("affinity") == "precomputed":
+        table = _affinities(
+            prototypes, used, are_positive=not isinstance(clusterer, AffinityPropagation)
+        )
+    elif own.get("affinity") == "precomputed_nearest_neighbors":
+        table = _distances(prototypes, used)
     elif _takes_distances(own, prototypes):
-        table = prototypes.distances_from(used)[:, used]
+        table = _distances(prototypes, used)
         clusterer.set_params(metric="precomputed")
     elif (points := prototypes.points) is not None:
         table = points[used]
@@ -57,7 +60,21 @@ def _takes_distances(parameters: dict[str, Any], prototypes: Prototypes) -> bool
     )
 
 
-def _connectivity(prototypes: Prototypes, is_used: Any) -> Any:
-    edges = prototypes.edges[is_used[prototypes.edges].all(axis=1)]
-    edges = np.concatenate([edges, bridges(prototypes, edges, is_used)])
-    return adjacency_matrix(len(is_used), edges)
+def _distances(prototypes: Prototypes, used: Indices) -> Floats:
+    """Exactly symmetric, with zeros on the diagonal, as clusterers demand."""
+    table = prototypes.distances_from(used)[:, used].astype(np.float64)
+    np.fill_diagonal(table, 0)
+    return np.asarray(np.minimum(table, table.T))
+
+
+def _affinities(prototypes: Prototypes, used: Indices, *, are_positive: bool) -> Floats:
+    """Minus the squared distances along the edges, or a Gaussian of those one edge wide."""
+    edges = np.concatenate([prototypes.edges, bridges(prototypes, prototypes.edges)])
+    paths = path_lengths(prototypes, edges)(used)[:, used]
+    squares = np.minimum(paths, paths.T) ** 2
+    if not are_positive:
+        return np.asarray(-squares)
+    width = (
+        np.mean(np.square(prototypes.edge_lengths(edges), dtype=np.float64)) if len(edges) else 0
+    )
+    return np.asarray(np.exp(-squares / (width or 1)).clip(1e-12))
