@@ -102,15 +102,17 @@ class BatchTrainer:
 @final
 class Merges:
     pairs: Indices
+    levels: Doubles
     n_clear: int
 
 @final
 class Landscape:
-    masses: list[float]
-    spacings: list[float]
-    densities: list[float]
+    masses: Doubles
+    spacings: Doubles
+    densities: Doubles
+    dimension: float
     def __new__(
-        cls, count: int, nearest: Indices, squares: Floats, weights: Floats
+        cls, nearest: Indices, squares: Doubles, weights: Doubles, support: Doubles
     ) -> Landscape: ...
     def contacts(self) -> Indices: ...
     def merges(self, bridges: list[list[int]]) -> Merges: ...
@@ -131,6 +133,7 @@ class MatrixSurvey:
     mean_square: float
     is_symmetric: bool
 
+def row_hashes(rows: Floats, n_threads: int | None) -> NDArray[np.uint64]: ...
 def check_dissimilarities(block: Block, is_square: bool) -> MatrixSurvey: ...
 def mixed_dissimilarities(block: Block, coefficients: Floats) -> Floats: ...
 def assignment_cost(

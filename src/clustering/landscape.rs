@@ -1,100 +1,172 @@
 //! Shares each row among its nearest prototypes, and adds up the shares.
 
-use ndarray::{ArrayView1, ArrayView2, Zip};
+use ndarray::{ArrayView1, ArrayView2};
 
 use crate::Result;
 use crate::error::require;
 
-/// A cell's bandwidth is this share of the mean gap, in squared distance, between its rows' winner
-/// and their prototype of this rank. That gap grows fast on a curve and slowly in many dimensions,
-/// so a row is shared among a few prototypes in either case.
-const BANDWIDTH: f64 = 0.11;
-const BANDWIDTH_RANK: usize = 10;
-/// A row's spacing is its mean squared distance to so many prototypes.
+/// A cell's bandwidth is this share of the mean gap, in squared distance, between its rows' nearest
+/// and farthest listed prototypes. In few dimensions a row is then shared among about three.
+const BANDWIDTH: f64 = 0.13;
+/// A void begins where the mean squared distance grows by this factor from one rank to the next.
+/// Without a void the factor is at most 7, which is its value for even cells on a line.
+const VOID: f64 = 20.0;
+/// So few rows are half trusted to be a group, and half as many can be an island in a void.
+pub(super) const FEW_ROWS: f64 = 24.0;
+/// A row's spacing is its mean squared distance to the corners of the triangle around it.
 const SPACING_RANKS: usize = 3;
-/// Densities and bandwidths are never taken of less, so that they stay finite.
+/// Spacings, bandwidths and shares are never less, so that their logarithms stay finite.
 const TINY: f64 = 1e-200;
+
+/// Rows, each with its nearest prototypes.
+pub struct Sample<'a> {
+    /// Of shape `(n_rows, n_ranks)`, nearest first.
+    pub nearest: ArrayView2<'a, i64>,
+    /// The squared distances to them.
+    pub squares: ArrayView2<'a, f64>,
+    /// Each row's mass, which is positive.
+    pub weights: ArrayView1<'a, f64>,
+    /// For each prototype, how many independent rows it wins.
+    pub support: ArrayView1<'a, f64>,
+}
+
+/// Two cells, and the shares that the rows of each give to the other.
+pub type Contact = ([usize; 2], f64);
 
 pub struct Landscape {
     /// For each prototype, the weight of the rows that it wins.
     pub masses: Vec<f64>,
     /// The mean spacing of those rows.
     pub spacings: Vec<f64>,
-    /// The logarithm of its share of all rows, over its spacing.
+    /// The logarithm of the shares that it receives, over its spacing.
     pub densities: Vec<f64>,
-    /// Pairs of prototypes that both win rows, with the shares that the rows of each give the other.
-    pub contacts: Vec<([usize; 2], f64)>,
+    /// Sorted, and only between cells that have mass.
+    pub contacts: Vec<Contact>,
+    /// The intrinsic dimension of the data.
+    pub dimension: f64,
+}
+
+/// The rows that one prototype wins.
+#[derive(Default, Clone)]
+struct Cell {
+    rows: Vec<usize>,
+    mass: f64,
+    /// The rows' mean squared distance to the prototype of each rank, up to the first void.
+    profile: Vec<f64>,
+}
+
+impl Cell {
+    fn measure(&mut self, sample: &Sample) {
+        let ranks = sample.nearest.ncols();
+        let (mut profile, mut support) = (vec![0.0; ranks], vec![0.0; ranks]);
+        self.mass = self.rows.iter().map(|&row| sample.weights[row]).sum();
+        for &row in &self.rows {
+            let (part, mut nearer) = (sample.weights[row] / self.mass, 0.0);
+            for rank in 0..ranks {
+                profile[rank] += part * sample.squares[(row, rank)];
+                support[rank] += part * nearer;
+                nearer += sample.support[sample.nearest[(row, rank)] as usize];
+            }
+        }
+        let is_void = |&rank: &usize| {
+            profile[rank] > VOID * profile[rank - 1] && support[rank] > (FEW_ROWS - 1.0) / 2.0
+        };
+        profile.truncate((1..ranks).find(is_void).unwrap_or(ranks));
+        self.profile = profile;
+    }
+
+    fn spacing(&self) -> f64 {
+        let corners = &self.profile[..SPACING_RANKS.min(self.profile.len())];
+        (corners.iter().sum::<f64>() / corners.len() as f64).max(TINY)
+    }
 }
 
 impl Landscape {
-    /// From each row's nearest prototypes among `count`, nearest first, and its squared distances.
-    pub fn new(
-        count: usize,
-        nearest: ArrayView2<i64>,
-        squares: ArrayView2<f64>,
-        weights: ArrayView1<f64>,
-    ) -> Result<Self> {
+    pub fn new(sample: &Sample) -> Result<Self> {
+        let Sample { nearest, squares, weights, support } = sample;
+        let count = support.len();
         require!(
             nearest.dim() == squares.dim()
                 && nearest.nrows() == weights.len()
                 && nearest.ncols() > 0
-                && nearest.iter().all(|index| (0..count as i64).contains(index)),
-            "The rows' nearest prototypes do not match their distances."
+                && nearest.iter().all(|index| (0..count as i64).contains(index))
+                && weights.iter().all(|&weight| weight > 0.0),
+            "The rows' nearest prototypes do not match their distances and weights."
         );
-        let ranks = nearest.ncols();
-        let mut members = vec![Vec::new(); count];
-        for (row, (&winner, &weight)) in nearest.column(0).iter().zip(weights).enumerate() {
-            members[winner as usize].extend((weight > 0.0).then_some(row));
+        let mut cells = vec![Cell::default(); count];
+        for (row, &winner) in nearest.column(0).iter().enumerate() {
+            cells[winner as usize].rows.push(row);
         }
-        let masses: Vec<f64> =
-            members.iter().map(|rows| rows.iter().map(|&row| weights[row]).sum()).collect();
-        let mean = |cell: usize, value: &dyn Fn(usize) -> f64| {
-            let total: f64 = members[cell].iter().map(|&row| weights[row] * value(row)).sum();
-            (total / masses[cell]).max(TINY)
+        cells.iter_mut().for_each(|cell| cell.measure(sample));
+        let mut landscape = Self {
+            masses: cells.iter().map(|cell| cell.mass).collect(),
+            spacings: cells.iter().map(Cell::spacing).collect(),
+            densities: Vec::new(),
+            contacts: Vec::new(),
+            dimension: dimension(squares.view()),
         };
-        let spacing = |row: usize| {
-            squares.row(row).iter().take(SPACING_RANKS).sum::<f64>()
-                / SPACING_RANKS.min(ranks) as f64
-        };
-        let spacings: Vec<f64> = (0..count).map(|cell| mean(cell, &spacing)).collect();
+        landscape.share(&cells, sample);
+        Ok(landscape)
+    }
 
+    /// `1 - 3 / dimension`: it is 0 up to three dimensions, and nears 1 in very many.
+    pub fn openness(&self) -> f64 {
+        (1.0 - super::tune("D0", 3.0) / self.dimension).max(0.0)
+    }
+
+    /// Fills in the densities and the contacts.
+    fn share(&mut self, cells: &[Cell], sample: &Sample) {
+        let count = cells.len();
         let (mut received, mut log_spacings) = (vec![0.0; count], vec![0.0; count]);
-        let (mut given, mut shares, mut contacts) =
-            (vec![0.0; count], ndarray::Array1::zeros(ranks), Vec::new());
-        for (cell, rows) in members.iter().enumerate() {
-            let gap =
-                |row: usize| squares[(row, BANDWIDTH_RANK.min(ranks - 1))] - squares[(row, 0)];
-            let (bandwidth, mut takers) = (BANDWIDTH * mean(cell, &gap), Vec::new());
+        let (mut given, mut shares) = (vec![0.0; count], Vec::new());
+        let relative_bandwidth = super::tune("B0", BANDWIDTH) * (1.0 + self.openness());
+        for (giver, Cell { rows, profile, .. }) in cells.iter().enumerate() {
+            let gap = profile[profile.len() - 1] - profile[0];
+            let (bandwidth, mut takers) = ((relative_bandwidth * gap).max(TINY), Vec::new());
             for &row in rows {
-                Zip::from(&mut shares).and(squares.row(row)).for_each(|share, square| {
-                    *share = ((squares[(row, 0)] - square) / bandwidth).exp().max(1e-30);
-                });
-                let factor = weights[row] / shares.sum();
-                for (&taker, share) in nearest.row(row).iter().zip(&shares) {
+                let squares = sample.squares.row(row);
+                let kernel = |square: &f64| ((squares[0] - square) / bandwidth).exp().max(1e-30);
+                shares.clear();
+                shares.extend(squares.iter().take(profile.len()).map(kernel));
+                let factor = sample.weights[row] / shares.iter().sum::<f64>();
+                for (&taker, share) in sample.nearest.row(row).iter().zip(&shares) {
                     takers.extend((given[taker as usize] == 0.0).then_some(taker as usize));
                     given[taker as usize] += (share * factor).max(TINY);
                 }
             }
+            let log_spacing = self.spacings[giver].ln();
             for taker in takers {
                 let share = std::mem::take(&mut given[taker]);
                 received[taker] += share;
-                log_spacings[taker] += share * spacings[cell].ln();
-                if taker != cell && masses[taker] > 0.0 {
-                    contacts.push(([cell.min(taker), cell.max(taker)], share));
+                log_spacings[taker] += share * log_spacing;
+                if taker != giver && self.masses[taker] > 0.0 {
+                    self.contacts.push(([giver.min(taker), giver.max(taker)], share));
                 }
             }
         }
-        contacts.sort_by_key(|&(ends, _)| ends);
-        contacts.dedup_by(|second, first| {
+        self.contacts.sort_unstable_by_key(|&([low, high], _)| low * count + high);
+        self.contacts.dedup_by(|second, first| {
             first.1 += if first.0 == second.0 { second.1 } else { 0.0 };
             first.0 == second.0
         });
         // Half of the spacing is the cell's own, and half that of the rows that it has shares of.
         let density = |cell: usize| {
-            received[cell].ln() - (spacings[cell].ln() + log_spacings[cell] / received[cell]) / 2.0
+            let log_spacing = self.spacings[cell].ln() + log_spacings[cell] / received[cell];
+            if self.masses[cell] > 0.0 { received[cell].ln() - log_spacing / 2.0 } else { 0.0 }
         };
-        let densities =
-            (0..count).map(|cell| if masses[cell] > 0.0 { density(cell) } else { 0.0 }).collect();
-        Ok(Self { masses, spacings, densities, contacts })
+        self.densities = (0..count).map(density).collect();
     }
+}
+
+/// The estimate of Levina and Bickel (2004), pooled over the rows, and at least 1.
+///
+/// The winner is left out, since it may have been made from the row itself.
+fn dimension(squares: ArrayView2<f64>) -> f64 {
+    let last = squares.ncols() - 1;
+    let (mut terms, mut total) = (0, 0.0);
+    for row in squares.rows().into_iter().filter(|row| last > 1 && row[1] > 0.0) {
+        terms += last - 1;
+        total -= (1..last).map(|rank| row[rank] / row[last]).product::<f64>().max(TINY).ln();
+    }
+    (2.0 * terms as f64 / total).max(1.0)
 }

@@ -1,79 +1,80 @@
-//! Joins cells into clusters, two at a time.
+//! Joins cells into clusters, two groups at a time.
 //!
-//! The *height* of a border is high where few rows cross it for the size of the smaller side, where
-//! it is less dense than both sides, and where the sides differ in density. A border is *clear* if
-//! it is far higher than any within its sides. The lowest border goes first, and clear ones last.
+//! The *height* of a border is high where few rows lie on it for the size of the smaller side, and
+//! where it is less dense than the sides. The lowest border goes first. A border is *clear*, and
+//! goes last, if it is a void, a valley, or a border between communities.
 
 use std::cmp::{Ordering, Reverse};
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BinaryHeap;
 
-use super::Landscape;
+use super::communities::communities;
+use super::landscape::FEW_ROWS;
+use super::{Landscape, tune};
+use crate::parallel::Runner;
+use crate::{Error, Result};
 
-// `benches/cluster_experiments.py`, on half of the shapes, set all of these constants.
-
-/// `height = ln(smaller mass / crossing rows) + trust * (DIP * dip + CONTRAST * contrast)`.
-const DIP: f64 = 1.6;
-const CONTRAST: f64 = 0.5;
-/// The rows that are taken to cross the border of one cell in any case, so that stray cells join
-/// their neighbors early. Larger groups get fewer.
-const PRIOR_CROSSINGS: f64 = 0.4;
-/// The evidence of so few rows counts half, or in a small set that of this share of them.
-const FEW_ROWS: f64 = 26.0;
-const FEW_OF_ALL: f64 = 0.1;
-/// What makes a border clear, and how much it takes.
-const RISE_OF_LARGER: f64 = 0.75;
-const SURE_CONTRAST: f64 = 0.95;
-const CLEAR: f64 = 2.7;
-/// Merges are ordered by `height + IMBALANCE_PENALTY * ln(larger mass / smaller mass)`.
-/// A group that grew a cell at a time would never meet a high
-/// border within, and so the first that it met would seem clear.
-const IMBALANCE_PENALTY: f64 = 0.15;
-/// A border of this height is a real gap. Where there is one, a border that any rows cross and
-/// that has a thin side is more likely a chance gap, and takes up to this much more to be clear.
-const GAP: f64 = 11.0;
-const THIN_BORDER_MARGIN: f64 = 3.0;
-/// A side is thin if about so few rows cross the borders within it.
-const THIN: f64 = 6.0;
+/// A valley rises this far above the borders within its two sides. Chance gaps are wider in few
+/// dimensions and on thin curves, so there it must rise up to three times as far.
+const VALLEY_RISE: f64 = 2.2;
+/// A group is a thin curve if only about so many rows lie on its highest inner border.
+const THIN_ROWS: f64 = 2.2;
+/// The least power of the larger side's mass in the order of merges. With 0, a group would grow one
+/// cell at a time, meet no high border within, and take the first that it met for a valley.
+const LEAST_BALANCE: f64 = 0.1;
+/// The resolution of the communities that are merged first, in very many dimensions. They are
+/// smaller than clusters, and keep a few stray contacts from joining the wrong cells early.
+const RESOLUTION: f64 = 8.0;
 
 pub struct Merge {
     /// A cell of each side.
     pub ends: [usize; 2],
-    height: f64,
+    /// It never falls from one merge to the next.
+    pub level: f64,
     pub is_clear: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Group {
     mass: f64,
     /// The sum of its cells' masses times their densities.
     density: f64,
-    /// Of the highest border that it has taken in.
+    /// The rows on all contacts of its cells.
+    volume: f64,
+    /// The height of the highest border that it has taken in.
     height: f64,
+    community: usize,
+    /// The highest rank of the merges that made it.
+    rank: Rank,
+    /// A cell on the far side of each border. It may have joined another group since.
+    borders: Vec<(usize, Border)>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Border {
     rows: f64,
     /// The sum of its contacts' rows times their densities.
     density: f64,
 }
 
-#[derive(Clone, Copy)]
-struct Scale {
-    cell_mass: f64,
-    few_rows: f64,
-    thin_margin: f64,
+/// The rows that are taken to lie on a bridge over a void. No contact has fewer.
+const BRIDGE_ROWS: f64 = 1e-250;
+
+/// Merges are ordered by these fields, from the first to the last.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Rank {
+    is_clear: bool,
+    joins_communities: bool,
+    level: f64,
 }
 
-/// A border as it was when its sides had these masses.
+/// A border as it was when its sides had these masses. Only voids and valleys are clear yet.
 #[derive(PartialEq, PartialOrd)]
 struct Candidate {
-    is_clear: bool,
-    turn: f64,
-    height: f64,
-    /// The larger side first.
+    rank: Rank,
     ends: [usize; 2],
     masses: [f64; 2],
+    height: f64,
+    rows: f64,
 }
 
 impl Eq for Candidate {}
@@ -85,92 +86,172 @@ impl Ord for Candidate {
     }
 }
 
-fn judge(groups: &[Group], [a, b]: [usize; 2], border: Border, scale: Scale) -> Candidate {
-    let ends = if (groups[a].mass, b) > (groups[b].mass, a) { [a, b] } else { [b, a] };
-    let [large, small] = ends.map(|end| groups[end]);
-    let densities = [large, small].map(|group| group.density / group.mass);
-    let dip = densities[0].min(densities[1]) - border.density / border.rows;
-    let contrast = (densities[0] - densities[1]).abs();
-    let trust = small.mass / (small.mass + scale.few_rows);
-    // A count may be a standard deviation short by chance.
-    let rows = border.rows + border.rows.sqrt() + PRIOR_CROSSINGS * scale.cell_mass / small.mass;
-    let height = (small.mass / rows).ln() + trust * (DIP * dip + CONTRAST * contrast);
-    let evidence = (height - small.height).max(0.0)
-        + RISE_OF_LARGER * (height - large.height).max(0.0)
-        + SURE_CONTRAST * contrast;
-    let thinness = 1.0 / (1.0 + (small.mass * (-small.height).exp() / THIN).powi(2));
-    let doubt = scale.thin_margin * thinness * border.rows / (border.rows + 0.01);
-    Candidate {
-        is_clear: trust * evidence > CLEAR + doubt,
-        turn: height + IMBALANCE_PENALTY * (large.mass / small.mass).ln(),
-        height,
-        ends,
-        masses: [large.mass, small.mass],
+/// What the judgement of a border needs to know of the whole landscape.
+struct Judge {
+    few_rows: f64,
+    dimension: f64,
+    balance: f64,
+    /// Two groups are separate communities if fewer rows lie between them than this times the
+    /// product of their volumes.
+    modular_rows: f64,
+    t: [f64; 3],
+}
+
+impl Judge {
+    fn judge(&self, groups: &[Group], ends: [usize; 2], border: Border) -> Candidate {
+        let [a, b] = ends.map(|end| &groups[end]);
+        let (large, small) = if (a.mass, ends[1]) > (b.mass, ends[0]) { (a, b) } else { (b, a) };
+        let depths = [a, b].map(|side| side.density / side.mass - border.density / border.rows);
+        let trust = small.mass / (small.mass + self.few_rows);
+        // A count may be a standard deviation short by chance, and a stray cell may have none.
+        let rows = border.rows + border.rows.sqrt() + 1.0 / small.mass;
+        let height = (small.mass / rows).ln() + trust * (depths[0] + depths[1]);
+
+        let rise = trust * ((height - a.height).max(0.0) + (height - b.height).max(0.0));
+        let is_slope = (border.rows > 1.0 || small.mass < self.t[2] * self.few_rows) && depths[0].min(depths[1]) < 0.0;
+        let is_valley = rise > self.t[0] && !is_slope && {
+            let thinness = 1.0 / (1.0 + (small.mass / small.height.exp() / self.t[1]).powi(2));
+            rise > self.t[0] * (1.0 + self.dimension.powi(-2) + thinness)
+        };
+        let rank = Rank {
+            is_clear: is_valley || border.rows < 1e10 * BRIDGE_ROWS,
+            joins_communities: a.community != b.community,
+            level: height + self.balance * large.mass.ln(),
+        };
+        Candidate { rank, ends, masses: [a.mass, b.mass], height, rows: border.rows }
+    }
+
+    fn are_separate_communities(&self, sides: [&Group; 2], rows: f64) -> bool {
+        rows < self.modular_rows * sides[0].volume * sides[1].volume
+    }
+}
+
+struct Forest {
+    groups: Vec<Group>,
+    /// For each cell, one that it has joined, or itself if it names a group.
+    parents: Vec<usize>,
+    /// Scratch: the place of each neighbor in the list of borders that is being tidied.
+    places: Vec<Option<usize>>,
+}
+
+impl Forest {
+    fn new(landscape: &Landscape, bridges: &[[usize; 2]]) -> Self {
+        let Landscape { masses, densities, contacts, .. } = landscape;
+        let rank = Rank { is_clear: false, joins_communities: false, level: f64::MIN };
+        let lone = |(&mass, density)| Group {
+            mass,
+            density: mass * density,
+            volume: 0.0,
+            height: tune("H0", -1.0),
+            community: 0,
+            rank,
+            borders: Vec::new(),
+        };
+        let mut groups: Vec<_> = masses.iter().zip(densities).map(lone).collect();
+        let bridges = bridges.iter().map(|&ends| (ends, BRIDGE_ROWS));
+        for ([a, b], rows) in contacts.iter().copied().chain(bridges) {
+            let border = Border { rows, density: rows * (densities[a] + densities[b]) / 2.0 };
+            for (near, far) in [(a, b), (b, a)] {
+                groups[near].borders.push((far, border));
+                groups[near].volume += rows;
+            }
+        }
+        let volumes: Vec<_> = groups.iter().map(|group| group.volume).collect();
+        let labels = communities(&volumes, contacts, tune("GAM", RESOLUTION) * landscape.openness());
+        groups.iter_mut().zip(labels).for_each(|(group, label)| group.community = label);
+        Self { parents: (0..groups.len()).collect(), places: vec![None; groups.len()], groups }
+    }
+
+    fn root(&mut self, mut cell: usize) -> usize {
+        while self.parents[cell] != cell {
+            self.parents[cell] = self.parents[self.parents[cell]];
+            cell = self.parents[cell];
+        }
+        cell
+    }
+
+    /// The group's lowest border, after it has added up those that lead to the same neighbor.
+    fn lowest_border(&mut self, group: usize, judge: &Judge) -> Option<Candidate> {
+        let parts = std::mem::take(&mut self.groups[group].borders);
+        let mut borders: Vec<(usize, Border)> = Vec::with_capacity(parts.len());
+        for (cell, part) in parts {
+            let neighbor = self.root(cell);
+            if let Some(place) = self.places[neighbor] {
+                borders[place].1.rows += part.rows;
+                borders[place].1.density += part.density;
+            } else if neighbor != group {
+                self.places[neighbor] = Some(borders.len());
+                borders.push((neighbor, part));
+            }
+        }
+        borders.iter().for_each(|&(neighbor, _)| self.places[neighbor] = None);
+        let judged = borders.iter().map(|&(far, to)| judge.judge(&self.groups, [group, far], to));
+        let lowest = judged.min();
+        self.groups[group].borders = borders;
+        lowest
+    }
+
+    /// Joins the two sides, and returns the rank of the merge. Their name is the lower of theirs.
+    fn join(&mut self, border: &Candidate, judge: &Judge) -> Rank {
+        let [a, b] = border.ends;
+        let [kept, gone] = (self.groups.get_disjoint_mut([a.min(b), a.max(b)]))
+            .expect("a border is between two groups");
+        let higher = |a: Rank, b: Rank| if b > a { b } else { a };
+        let sides = [kept.rank, gone.rank, border.rank];
+        let is_clear = judge.are_separate_communities([kept, gone], border.rows)
+            || sides.iter().any(|rank| rank.is_clear);
+        kept.rank = sides.map(|rank| Rank { is_clear, ..rank }).into_iter().fold(kept.rank, higher);
+        kept.mass += std::mem::take(&mut gone.mass);
+        kept.density += gone.density;
+        kept.volume += gone.volume;
+        kept.height = kept.height.max(gone.height).max(border.height);
+        kept.borders.append(&mut gone.borders);
+        self.parents[a.max(b)] = a.min(b);
+        kept.rank
     }
 }
 
 /// All merges, in the order in which a coarser and coarser clustering takes them.
 ///
 /// `bridges` join what has no contact. Their ends must win rows.
-pub fn merges(landscape: &Landscape, bridges: &[[usize; 2]]) -> Vec<Merge> {
-    let trusting = merge_all(landscape, bridges, 0.0);
-    let has_gap = trusting.iter().any(|merge| merge.height > GAP);
-    if has_gap { merge_all(landscape, bridges, THIN_BORDER_MARGIN) } else { trusting }
-}
-
-fn merge_all(landscape: &Landscape, bridges: &[[usize; 2]], thin_margin: f64) -> Vec<Merge> {
-    let Landscape { masses, densities, contacts, .. } = landscape;
-    let (total, cells) = (masses.iter().sum::<f64>(), masses.iter().filter(|&&mass| mass > 0.0));
-    let scale = Scale {
-        cell_mass: total / cells.count() as f64,
-        few_rows: FEW_ROWS.min(FEW_OF_ALL * total),
-        thin_margin,
+pub fn merges(landscape: &Landscape, bridges: &[[usize; 2]], runner: Runner) -> Result<Vec<Merge>> {
+    let (mut forest, openness) = (Forest::new(landscape, bridges), landscape.openness());
+    let volume: f64 = forest.groups.iter().map(|group| group.volume).sum();
+    let judge = Judge {
+        // A small set must be able to hold several clusters.
+        few_rows: tune("FEW", FEW_ROWS).min(landscape.masses.iter().sum::<f64>() / 10.0),
+        dimension: landscape.dimension,
+        balance: (openness * tune("A1", 1.0)).max(tune("A0", LEAST_BALANCE)),
+        modular_rows: tune("G", 1.0) * openness.powf(tune("PW", 3.0)) / volume,
+        t: [tune("C0", VALLEY_RISE), tune("TAU", THIN_ROWS), tune("SL", 0.0)],
     };
-    let mut groups: Vec<_> = (masses.iter().zip(densities))
-        .map(|(&mass, density)| Group { mass, density: mass * density, height: -1.0 })
-        .collect();
-    let mut borders = vec![BTreeMap::new(); groups.len()];
-    let mut queue = BinaryHeap::new();
-    for ([a, b], rows) in contacts.iter().copied().chain(bridges.iter().map(|&ends| (ends, 1e-30)))
-    {
-        let border = Border { rows, density: rows * (densities[a] + densities[b]) / 2.0 };
-        borders[a].insert(b, border);
-        borders[b].insert(a, border);
-        queue.push(Reverse(judge(&groups, [a, b], border, scale)));
-    }
-
-    let (mut merges, mut ranks) = (Vec::new(), vec![(false, f64::MIN); groups.len()]);
-    while let Some(Reverse(Candidate { is_clear, height, ends: [kept, gone], masses, .. })) =
-        queue.pop()
-    {
-        if masses != [groups[kept].mass, groups[gone].mass] || borders[kept].remove(&gone).is_none()
-        {
+    let lowest = (0..forest.groups.len()).filter_map(|cell| forest.lowest_border(cell, &judge));
+    let (mut queue, mut ranked) = (lowest.map(Reverse).collect::<BinaryHeap<_>>(), Vec::new());
+    while let Some(Reverse(border)) = queue.pop() {
+        let [mut group, other] = border.ends;
+        if forest.groups[group].mass != border.masses[0] {
             continue;
         }
-        let other = groups[gone];
-        groups[kept].mass += other.mass;
-        groups[kept].density += other.density;
-        groups[kept].height = groups[kept].height.max(other.height).max(height);
-        for (neighbor, part) in std::mem::take(&mut borders[gone]) {
-            if neighbor != kept {
-                let border = borders[kept].entry(neighbor).or_default();
-                (border.rows, border.density) =
-                    (border.rows + part.rows, border.density + part.density);
-                let border = *border;
-                borders[neighbor].remove(&gone);
-                borders[neighbor].insert(kept, border);
+        if forest.groups[other].mass == border.masses[1] && forest.parents[other] == other {
+            if (runner.interrupted)() {
+                return Err(Error::Interrupted);
             }
+            ranked.push((forest.join(&border, &judge), border.ends));
+            group = group.min(other);
         }
-        let judged = borders[kept]
-            .iter()
-            .map(|(&neighbor, &border)| judge(&groups, [kept, neighbor], border, scale));
-        queue.extend(judged.map(Reverse));
-
-        // A merge never ranks below those that made its sides.
-        let higher = |a: (bool, f64), b: (bool, f64)| if b > a { b } else { a };
-        ranks[kept] = higher(higher(ranks[kept], ranks[gone]), (is_clear, height));
-        merges.push(Merge { ends: [kept, gone], height: ranks[kept].1, is_clear: ranks[kept].0 });
+        queue.extend(forest.lowest_border(group, &judge).map(Reverse));
     }
-    merges.sort_by(|a, b| a.is_clear.cmp(&b.is_clear).then(a.height.total_cmp(&b.height)));
-    merges
+    ranked.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal));
+    Ok(stacked(&ranked))
+}
+
+/// Lifts each kind of merge just as far as it takes to lie above the kind before.
+fn stacked(ranked: &[(Rank, [usize; 2])]) -> Vec<Merge> {
+    let (mut lift, mut top) = (0.0, f64::MIN);
+    let merge = |&(Rank { is_clear, level, .. }, ends): &(Rank, _)| {
+        lift = (top - level).max(lift);
+        top = level + lift;
+        Merge { ends, level: top, is_clear }
+    };
+    ranked.iter().map(merge).collect()
 }

@@ -4,7 +4,7 @@ use neuralgas::data::{self, Rows, SparseRows, survey_rows};
 use neuralgas::parallel::Runner;
 use neuralgas::recursive::{self, Ends};
 use neuralgas::{Float, Space};
-use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArray};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArray};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -184,4 +184,15 @@ pub fn survey(space: &Bound<PyAny>, rows: PyRows, is_single: bool) -> PyResult<f
 pub fn check_scale(space: &Bound<PyAny>, largest: f64, is_single: bool) -> PyResult<()> {
     let check = if is_single { data::check_scale::<f32> } else { data::check_scale::<f64> };
     check(&to_space(space)?, largest).map_err(raise)
+}
+
+/// A 64-bit hash of each row's values.
+#[pyfunction]
+pub fn row_hashes<'py>(
+    py: Python<'py>,
+    rows: Matrix,
+    n_threads: Option<usize>,
+) -> PyResult<Bound<'py, PyArray1<u64>>> {
+    let values = rows.values();
+    Ok(interruptible(py, n_threads, |runner| data::row_hashes(values, runner))?.into_pyarray(py))
 }

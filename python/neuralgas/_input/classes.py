@@ -88,3 +88,17 @@ def accuracy(predicted: NDArray[Any], y: Any, sample_weight: ArrayLike | None) -
     if labels.dtype.kind in "fO" and is_missing(labels).any():
         raise ValueError("y has missing labels, but every item needs a class. Drop those items.")
     return float(np.average(predicted == labels, weights=as_weights(sample_weight, len(labels))))
+
+
+def encode_groups(by: Any) -> tuple[NDArray[Any], Indices]:
+    """Like ``encode``, for groups that are not classes: any numbers and dates will do."""
+    groups = np.asarray(by) if hasattr(by, "__array__") else _as_labels(list(by))
+    if groups.ndim != 1:
+        raise ValueError(f"by must have one entry for each row, not the shape {groups.shape}.")
+    try:
+        names, codes = encode(groups) if groups.dtype == object else np.unique(groups, False, True)
+    except ValueError:
+        names = np.array([None])
+    if is_missing(names).any():
+        raise ValueError("by has missing entries, but every row needs a group. Drop those rows.")
+    return names, codes

@@ -21,6 +21,10 @@ class Items(Rows):
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def is_table(self) -> bool:
+        return False
+
     def query_sample(self, size: int, random: np.random.Generator) -> Rows:
         return self
 

@@ -57,6 +57,11 @@ class Rows:
         return dtype
 
     @property
+    def is_table(self) -> bool:
+        """Whether each row is a vector that means the same without the others."""
+        return self.layout is None
+
+    @property
     def n_weighted(self) -> int:
         """How many rows have any weight."""
         return len(self) if self.weights is None else int(np.count_nonzero(self.weights))

@@ -18,8 +18,10 @@ from neuralgas._input.vectors import read_rows
 from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._settings.contexts import MergeContext
 from neuralgas._settings.lattices import Lattice
-from neuralgas._settings.space import lengths
-from neuralgas._settings.training import Coverage, Settings, Start
+from neuralgas._settings.neighborhoods import Ranks
+from neuralgas._settings.schedule import Schedule
+from neuralgas._settings.space import Space, lengths
+from neuralgas._settings.training import Annealing, Coverage, Settings, Start
 
 
 @record
@@ -34,6 +36,14 @@ class Codebook(Prototypes):
     @classmethod
     def new(cls, settings: Settings, start: Start, reader: Reader) -> Self:
         return cls(_core.Model(settings, start), settings, reader)
+
+    @classmethod
+    def of(cls, vectors: Floats, reader: Reader) -> Self:
+        """Euclidean prototypes that are only searched."""
+        unused = Schedule(1.0, 1.0)
+        training = Annealing(Ranks(len(vectors)), unused, unused, unused)
+        settings = Settings(Space(vectors.shape[1]), training, n_steps=1, is_stream=False)
+        return cls.new(settings, Start(vectors), reader)
 
     @classmethod
     def restore(cls, settings: Settings, arrays: Arrays, reader: Reader = Reader("")) -> Self:  # noqa: B008

@@ -43,7 +43,7 @@ _FIELDS = {
     "Membership": "groups weights table",
     "Measure": "metric is_plain options",
     "Cells": "hierarchy hits winners seed has_lost_clusterer",
-    "Hierarchy": "masses spacings densities merges n_clusters",
+    "Hierarchy": "masses spacings densities merges levels n_clusters",
 }
 FIELDS = {name: fields.split() for name, fields in _FIELDS.items()}
 """For each class of values, the fields that are saved."""

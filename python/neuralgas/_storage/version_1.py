@@ -79,8 +79,13 @@ def _schedule(values: tuple[Any, ...]) -> Any:
 
 
 def _cells(fields: Fields) -> Any:
-    parts = fields["hierarchy"]
-    return _picked("Cells", fields, hierarchy=parts and CLASSES["Hierarchy"](*parts))
+    """Only the order of the merges was kept, so their levels are 1, 2, 3 and so on."""
+    hierarchy = None
+    if parts := fields["hierarchy"]:
+        names = ("masses", "spacings", "densities", "merges", "n_clusters")
+        saved = dict(zip(names, parts, strict=True))
+        hierarchy = restored("Hierarchy", **saved, levels=np.arange(len(saved["merges"])) + 1.0)
+    return _picked("Cells", fields, hierarchy=hierarchy)
 
 
 def _neighborhood(settings: Fields) -> Any:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import MetaEstimatorMixin
+from sklearn.base import MetaEstimatorMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
 
@@ -23,6 +23,14 @@ class Wrapper(MetaEstimatorMixin, Estimator):
     @property
     def feature_names_in_(self) -> NDArray[Any]:
         return np.asarray(self.model_.feature_names_in_)
+
+    def _with_own_options(self, model: Any, seed: int) -> Any:
+        """A clone of the model, with the wrapper's seed, threads and bar where it has none."""
+        model, own = clone(model), self.get_params(deep=False) | {"random_state": seed}
+        given = model.get_params(deep=False)
+        unset = [name for name in ("random_state", "n_threads") if given[name] is None]
+        passed = {name: own.get(name) for name in unset}
+        return model.set_params(**passed, verbose=given["verbose"] or own.get("verbose", False))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

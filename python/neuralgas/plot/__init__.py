@@ -4,6 +4,7 @@ Each function draws on the axes ``ax``, or on new ones, and returns them. In pla
 takes a ``PrototypeClustering`` or ``PrototypeClassifier`` too, whose labels then give the colors.
 """
 
+from neuralgas.plot._clusters import dendrogram
 from neuralgas.plot._graphs import embedding, graph, voronoi
 from neuralgas.plot._maps import (
     class_map,
@@ -21,6 +22,7 @@ __all__ = [
     "class_map",
     "component_plane",
     "component_planes",
+    "dendrogram",
     "embedding",
     "graph",
     "history",

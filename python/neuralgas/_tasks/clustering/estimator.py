@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import KW_ONLY, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import ClusterMixin, clone
+from sklearn.base import ClusterMixin
 from sklearn.frozen import FrozenEstimator
 
 from neuralgas import _core
@@ -23,27 +22,25 @@ from neuralgas._common.parameters import (
     one_of,
 )
 from neuralgas._common.registry import estimator, record
-from neuralgas._common.types import Indices, Seed
+from neuralgas._common.statistics import STATISTICS
+from neuralgas._common.types import Doubles, Indices, Seed
 from neuralgas._input.arrays import refuse_all_zero
 from neuralgas._input.layout import flattened
 from neuralgas._input.lazy import looked_up
 from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
-from neuralgas._input.vectors import check_first_rows, read_rows
 from neuralgas._models.access import MODEL, prototypes_of
-from neuralgas._models.gas import VectorQuantizer
 from neuralgas._models.growing import GrowingNeuralGas
 from neuralgas._prototypes.paths import nearest_among
 from neuralgas._prototypes.protocol import Prototypes
-from neuralgas._settings.space import Space
-from neuralgas._tasks.clustering import foreign
-from neuralgas._tasks.clustering.hierarchy import FAR, Hierarchy
+from neuralgas._tasks.clustering import foreign, tables
+from neuralgas._tasks.clustering.hierarchy import FAR, Cut, Hierarchy
+from neuralgas._tasks.clustering.sample import digest_of, sample_of
+from neuralgas._tasks.codebook import N_PROTOTYPES, Draft, draft, read_table
 from neuralgas._tasks.wrapper import Wrapper
 
-_FEWEST_ROWS_PER_NODE = 2.5
-_MOST_ROWS_PER_NODE = 200
-_SAMPLED_ROWS_PER_CELL = 25
-_LEAST_SAMPLED_ROWS = 30_000
+_PROTOTYPES_PER_CLUSTER = 4
+"""The default codebook grows until it has so many for each island, or each cluster asked for."""
 
 
 @record
@@ -67,28 +64,35 @@ class Cells:
 
 @estimator
 class PrototypeClustering(ClusterMixin, Wrapper):
-    """Finds clusters of any shape, by joining the cells of a model's prototypes.
+    """Finds clusters of any shape, and their number, by joining the cells of prototypes.
 
-    Two groups of cells stay apart where few rows lie between them, where the density dips between
-    them, or where their densities differ.
+    A prototype's cell is the set of rows that are nearest to it. Two groups of cells stay apart
+    if a void or a valley of density lies between them, or, in many dimensions, if far fewer rows
+    lie between them than their sizes would suggest. ``docs/clustering.md`` has the formulas.
 
     Parameters
     ----------
     model : a neuralgas model, optional
-        A clone of it is fitted. In scikit-learn's ``FrozenEstimator``, it is used as it is. By
-        default a ``GrowingNeuralGas`` with up to 2,000 nodes, as suits the number of rows.
-        It learns from at most 200 rows a node.
+        A clone of it is fitted. In scikit-learn's ``FrozenEstimator``, it is used as it is. The
+        default is a ``VectorQuantizer`` with 2,000 prototypes, or one for each distinct row if
+        there are fewer. It learns from a sample of 50,000 distinct rows, on their 48 leading
+        principal components, and grows if there are very many clusters.
     n_clusters : int, optional
         By default as many as have clear borders, which may be one.
     clusterer : scikit-learn clusterer or "components", optional
         Clusters the prototypes in place of the default method. It gets the hit counts as weights
         if it takes such, and with ``affinity="precomputed"``, affinities along the edges.
-        "components" takes the connected components of ``edges_``.
+        "components" takes the connected components of ``edges_``, and its default model is a
+        ``GrowingNeuralGas``.
     mark_noise : bool
         Whether to give -1 to rows where it is much emptier than in the rest of their cluster, and
         to rows far from every prototype.
     random_state : int or NumPy generator, optional
         Also seeds a model or a clusterer that has no seed of its own.
+    n_threads : int, optional
+        By default all cores. The result does not depend on it.
+    verbose : bool
+        Whether to show a progress bar while the prototypes are trained.
 
     Attributes
     ----------
@@ -97,6 +101,12 @@ class PrototypeClustering(ClusterMixin, Wrapper):
     prototype_labels_ : ndarray of shape (n_prototypes,)
         A prototype that wins no row has the label of the nearest that does.
     n_clusters_ : int
+    linkage_ : ndarray of shape (n_prototypes - 1, 4)
+        The tree of the prototypes, as SciPy's ``dendrogram`` and ``fcluster`` take it. Only the
+        default method has one.
+    cuts_ : list of (n_clusters, strength)
+        Up to five other counts that are worth a look, best first. The strength is the length of
+        the dendrogram's branches at that count.
     model_ : the fitted model
 
     Examples
@@ -115,6 +125,8 @@ class PrototypeClustering(ClusterMixin, Wrapper):
     clusterer: Any = None
     mark_noise: bool = False
     random_state: Seed = None
+    n_threads: int | None = None
+    verbose: bool = False
 
     _own_rules: ClassVar[dict[str, Rule]] = {
         "model": MODEL | NONE,
@@ -130,22 +142,26 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         check_parameters(self)
         random = as_generator(self.random_state)
         seed = int(random.integers(2**31))
-        prototypes = prototypes_of(model := self._fitted_model(X, sample_weight, seed))
-        rows = prototypes.read_training(X, sample_weight)
-        refuse_all_zero(rows.weights)
-        is_frozen = isinstance(model, FrozenEstimator)
-        winners = rows.nested(prototypes.winners(rows)) if is_frozen else model.labels_
-        if rows.is_lazy:
+        model, rows, hierarchy = self._fit_model(X, sample_weight, seed, random)
+        prototypes = prototypes_of(model)
+        if self.mark_noise or isinstance(model, FrozenEstimator):
+            winners = rows.nested(_winners(prototypes, rows, hierarchy if self.mark_noise else None))
+        else:
+            winners = model.labels_
+        if rows.is_lazy or self.mark_noise:
             hits = prototypes.hit_counts(rows)
         else:
             flat = flattened(winners)
             hits = np.bincount(flat[flat >= 0], rows.weights, len(prototypes))
-        hierarchy = None
-        if self.clusterer is None or self.mark_noise:
-            size = max(_SAMPLED_ROWS_PER_CELL * len(prototypes), _LEAST_SAMPLED_ROWS)
-            hierarchy = Hierarchy.of(prototypes, rows.query_sample(size, random))
-            winners = _near_winners(prototypes, rows, hierarchy) if self.mark_noise else winners
         return self._cut(model, Cells(hierarchy, hits, winners, seed), self.n_clusters)
+
+    @property
+    def linkage_(self) -> Doubles:
+        return self._shown_tree().linkage(prototypes_of(self.model_))
+
+    @property
+    def cuts_(self) -> list[Cut]:
+        return self._shown_tree().cuts(self.n_clusters_)
 
     def recut(self, n_clusters: int | None) -> Self:
         """Set ``n_clusters`` and cut again, without training and without the rows."""
@@ -156,23 +172,79 @@ class PrototypeClustering(ClusterMixin, Wrapper):
 
     def predict(self, X: Any) -> Any:
         """The cluster of each row's nearest prototype."""
+        rows, winners = self._winners(X)
+        return self._labels_of(rows.nested(winners))
+
+    def hit_counts(self, X: Any, by: Any = None) -> Any:
+        """How many rows each cluster has, in all or in each group. Noise is not counted.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+        by : array-like of shape (n_rows,), optional
+            Each row's group, such as its sample or its patient.
+
+        Returns
+        -------
+        ndarray of shape (n_clusters,), or of shape (n_groups, n_clusters) with ``by``
+            The groups are sorted. If ``by`` or X comes from a library of data frames, the table is
+            a data frame that names the groups.
+        """
+        rows, winners = self._winners(X)
+        return tables.counts(self._labels_of(winners), self.n_clusters_, rows, X, by)
+
+    def cluster_statistic(self, X: Any, values: Any = None, statistic: str = "mean") -> Any:
+        """A statistic of each feature, or of outside values, over the rows of each cluster.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+        values : array-like of shape (n_rows,) or (n_rows, n_columns), optional
+            By default X itself. NaN is left out, and a cluster with no values gets NaN.
+        statistic : {"mean", "median", "sum", "std", "var", "min", "max"}
+
+        Returns
+        -------
+        ndarray of shape (n_clusters,) or (n_clusters, n_columns)
+            It is a data frame with the same columns if the values are one.
+        """
+        one_of(*STATISTICS).check("statistic", statistic)
+        rows, winners = self._winners(X)
+        labels = np.asarray(self._labels_of(winners))
+        return tables.statistics(labels, self.n_clusters_, rows, X, values, statistic)
+
+    def _winners(self, X: Any) -> tuple[Rows, Any]:
         self._check_fitted()
         prototypes = prototypes_of(self.model_)
         rows = prototypes.read(X)
-        if self.mark_noise:
-            return self._labels_of(_near_winners(prototypes, rows, self._state.tree))
-        return self._labels_of(rows.nested(prototypes.winners(rows)))
+        return rows, _winners(prototypes, rows, self._state.tree if self.mark_noise else None)
 
-    def _fitted_model(self, X: Any, sample_weight: ArrayLike | None, seed: int) -> Any:
-        if isinstance(self.model, FrozenEstimator):
-            return self.model
-        if self.model is None:
-            rows = read_rows(Reader(type(self).__name__), X, sample_weight)
-            return _default_model(rows, self.n_clusters, seed)
-        model = clone(self.model)
-        if model.random_state is None:
-            model.set_params(random_state=seed)
-        return model.fit(X, sample_weight=sample_weight)
+    def _shown_tree(self) -> Hierarchy:
+        self._check_fitted()
+        if self.clusterer is not None or self._state.hierarchy is None:
+            raise AttributeError("Only the default method has a tree. Fit with clusterer=None.")
+        tree: Hierarchy = self._state.hierarchy
+        return tree
+
+    def _fit_model(
+        self, X: Any, sample_weight: ArrayLike | None, seed: int, random: np.random.Generator
+    ) -> tuple[Any, Rows, Hierarchy | None]:
+        """The fitted model, the rows as it reads them, and their hierarchy if that is needed."""
+        if self.model is None and self.clusterer != "components":
+            rows = read_table(Reader.of(self, is_fitting=True), X, sample_weight)
+            found, hierarchy = _grown(rows, self.n_clusters, random, verbose=self.verbose)
+            return found.fitted(rows), rows, hierarchy
+        model = self.model
+        if not isinstance(model, FrozenEstimator):
+            model = self._with_own_options(GrowingNeuralGas() if model is None else model, seed)
+            model.fit(X, sample_weight=sample_weight)
+        prototypes = prototypes_of(model)
+        rows = prototypes.read_training(X, sample_weight)
+        refuse_all_zero(rows.weights)
+        if self.clusterer is not None and not self.mark_noise:
+            return model, rows, None
+        landscape = _core.Landscape(*sample_of(digest_of(prototypes, rows, random), random))
+        return model, rows, Hierarchy.of(prototypes, landscape)
 
     def _cut(self, model: Any, cells: Cells, n_clusters: int | None) -> Self:
         prototypes = prototypes_of(model)
@@ -233,27 +305,29 @@ class PrototypeClustering(ClusterMixin, Wrapper):
             self.labels_ = self._labels_of(cells.winners)
 
 
-def _default_model(rows: Rows, n_clusters: int | None, seed: int) -> Any:
-    n_rows = rows.n_weighted
-    least = min(max(5 * (n_clusters or 0), 10), _core.MAX_PROTOTYPES)
-    size = max(int(min(15 * math.sqrt(n_rows), 2000)), least)
-    if least > n_rows / _FEWEST_ROWS_PER_NODE:
-        # With so few rows to a cell, only a start that spreads out lets each win some.
-        return VectorQuantizer(max(min(least, n_rows), 1), random_state=seed).fit(rows)  # type: ignore[arg-type]
-    net: Any = GrowingNeuralGas(min(size, int(n_rows / _FEWEST_ROWS_PER_NODE)), random_state=seed)
-    if n_rows <= _MOST_ROWS_PER_NODE * size:
-        return net.fit(rows)
-    check_first_rows(rows, Space(rows.width))
-    net.set_params(n_epochs=1).fit(rows.sample(_MOST_ROWS_PER_NODE * size, as_generator(seed)))
-    net.labels_ = net.predict(rows)
-    return net
+def _grown(
+    rows: Rows, n_clusters: int | None, random: np.random.Generator, *, verbose: bool
+) -> tuple[Draft, Hierarchy]:
+    """The default codebook, made again and larger for as long as its islands have few cells."""
+    size = max(N_PROTOTYPES, _PROTOTYPES_PER_CLUSTER * (n_clusters or 0))
+    while True:
+        found = draft(rows, random, min(size, _core.MAX_PROTOTYPES), verbose=verbose)
+        prototypes = found.digest.prototypes
+        landscape = _core.Landscape(*sample_of(found.digest, random))
+        islands = connected_components(len(prototypes), landscape.contacts())[landscape.masses > 0]
+        n_wanted = _PROTOTYPES_PER_CLUSTER * len(np.unique(islands))
+        if n_wanted <= size or len(prototypes) < size / 2:
+            return found, Hierarchy.of(prototypes, landscape)
+        size = max(2 * size, n_wanted)
 
 
-def _near_winners(prototypes: Prototypes, rows: Rows, hierarchy: Hierarchy) -> Any:
+def _winners(prototypes: Prototypes, rows: Rows, noise: Hierarchy | None) -> Any:
+    """Each row's winner. With a hierarchy, -1 stands for a row that is too far from it."""
+    if noise is None:
+        return prototypes.winners(rows)
     nearest = prototypes.nearest(rows, 1)
     winners = nearest.indices[:, 0]
-    is_far = nearest.distances[:, 0] > looked_up(FAR * hierarchy.spacings, winners)
-    return rows.nested(np.where(is_far, -1, winners))
+    return np.where(nearest.distances[:, 0] > looked_up(FAR * noise.spacings, winners), -1, winners)
 
 
 def _by_size(labels: Indices, hits: NDArray[Any]) -> Indices:

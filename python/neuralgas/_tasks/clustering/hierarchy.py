@@ -1,22 +1,19 @@
 """The default method: a hierarchy of the cells, and what in it is noise."""
 
-from typing import Self
+import math
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.cluster.hierarchy import DisjointSet
 
 from neuralgas import _core
 from neuralgas._common.graph import connected_components
 from neuralgas._common.registry import record
 from neuralgas._common.statistics import summarize
 from neuralgas._common.types import Doubles, Indices
-from neuralgas._input.rows import Rows
-from neuralgas._prototypes.paths import bridges
+from neuralgas._prototypes.paths import bridges, nearest_among
 from neuralgas._prototypes.protocol import Prototypes
-
-NEAREST_PROTOTYPES = 16
-MOST_ROWS_PER_CELL = 15
-"""Beyond this, rows count for less. Otherwise enough of them would make any ripple a border."""
 
 THIN = 6
 """A cell is noise if it is this many times less dense than the median of its cluster."""
@@ -28,6 +25,16 @@ FAR = 3
 """A row is noise if it is this many times further from its winner than the cell's spacing."""
 
 
+_MOST_CUTS = 5
+
+
+class Cut(NamedTuple):
+    """A number of clusters, and how long the branches are that the dendrogram has at that count."""
+
+    n_clusters: int
+    strength: float
+
+
 @record
 class Hierarchy:
     masses: Doubles
@@ -35,21 +42,54 @@ class Hierarchy:
     densities: Doubles
     merges: Indices
     """Pairs of cells, in the order in which they are joined."""
-
+    levels: Doubles
+    """The height of each merge in the dendrogram. They are positive, and rise strictly."""
     n_clusters: int
     """How many have clear borders."""
 
     @classmethod
-    def of(cls, prototypes: Prototypes, rows: Rows) -> Self:
-        count, power = len(prototypes), prototypes.distance_power
-        nearest = prototypes.nearest(rows, min(NEAREST_PROTOTYPES, count))
-        squares = np.power(nearest.distances, power, dtype=np.float64)
-        weights = np.ones(len(squares)) if rows.weights is None else rows.weights
-        weights = weights / weights.sum() * min(rows.n_weighted, MOST_ROWS_PER_CELL * count)
-        cells = _core.Landscape(count, nearest.indices, squares, weights)
-        masses, spacings, densities = np.array([cells.masses, cells.spacings, cells.densities])
+    def of(cls, prototypes: Prototypes, cells: _core.Landscape) -> Self:
+        masses, spacings = cells.masses, cells.spacings ** (1 / prototypes.distance_power)
         merges = cells.merges(bridges(prototypes, cells.contacts(), masses > 0).tolist())
-        return cls(masses, spacings ** (1 / power), densities, merges.pairs, merges.n_clear + 1)
+        levels = merges.levels - merges.levels[:1] + 1e-9 * (1 + np.arange(len(merges.levels)))
+        return cls(masses, spacings, cells.densities, merges.pairs, levels, merges.n_clear + 1)
+
+    @classmethod
+    def _restore(cls, **fields: Any) -> Self:
+        self = cls(**fields)
+        merges, n_cells = self.merges, np.count_nonzero(self.masses)
+        by_cell = np.array([self.masses, self.spacings, self.densities])
+        if not (
+            (merges.dtype, merges.shape) == (np.int64, (n_cells - 1, 2))
+            and (by_cell.ndim, self.levels.shape) == (2, (n_cells - 1,))
+            and np.isfinite(by_cell).all()
+            and np.isin(merges, np.flatnonzero(self.masses > 0)).all()
+            and 1 <= self.n_clusters <= n_cells
+            and connected_components(len(self.masses), merges).max() == len(self.masses) - n_cells
+        ):
+            raise ValueError("The hierarchy of its clusters is damaged.")
+        return self
+
+    def linkage(self, prototypes: Prototypes) -> Doubles:
+        """In SciPy's format. A prototype that wins no row joins the nearest that does at 0."""
+        count, is_used = len(self.masses), self.masses > 0
+        unused = np.column_stack([np.arange(count), nearest_among(prototypes, is_used)])[~is_used]
+        sets, nodes, lines = DisjointSet(range(count)), list(range(count)), []
+        levels = np.concatenate([np.zeros(len(unused)), self.levels])
+        for (a, b), level in zip(np.vstack([unused, self.merges]).tolist(), levels, strict=True):
+            children = sorted((nodes[sets[a]], nodes[sets[b]]))
+            sets.merge(a, b)
+            nodes[sets[a]] = count + len(lines)
+            lines.append((*children, level, sets.subset_size(a)))
+        return np.array(lines, np.float64).reshape(-1, 4)
+
+    def cuts(self, n_clusters: int) -> list[Cut]:
+        """The counts besides this one at which the dendrogram has its longest branches."""
+        # Further down, the long branches are those of single stray cells.
+        most = max(2 * self.n_clusters, math.isqrt(len(self.levels)), _MOST_CUTS)
+        gaps = -np.diff(self.levels[::-1][:most])
+        cuts = [Cut(int(place) + 2, float(gaps[place])) for place in np.argsort(-gaps, kind="stable")]
+        return [cut for cut in cuts if cut.n_clusters != n_clusters][:_MOST_CUTS]
 
     def cut(self, n_clusters: int | None) -> Indices:
         """Each cell's cluster. One that wins no row is alone."""

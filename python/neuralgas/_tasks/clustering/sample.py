@@ -1,0 +1,130 @@
+"""Prepares the rows from which a hierarchy is measured, so that their form does not mislead it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from neuralgas import _core
+from neuralgas._common.types import Doubles, Floats, Indices
+from neuralgas._input.distinct import distinct_sample
+from neuralgas._input.rows import Rows
+from neuralgas._prototypes.codebook import Codebook
+from neuralgas._prototypes.protocol import Prototypes
+from neuralgas._tasks.codebook import N_COMPONENTS, N_PROTOTYPES, ROWS_PER_PROTOTYPE, Digest
+
+NEAREST = 16
+"""Each row is shared among so many prototypes: enough to surround it, and to tell the dimension."""
+
+ROWS_PER_CELL = 6
+"""Beyond this, rows count for less. Otherwise enough of them would make any ripple a border."""
+
+_EVEN = 0.6
+"""Levels are evenly spaced if a gap is typically this share of its wider neighbor. The values of a
+continuous feature give a third."""
+_ROWS_TO_LOOK_AT = 1000
+
+
+class Sample(NamedTuple):
+    """The arguments of ``_core.Landscape``."""
+
+    nearest: Indices
+    squares: Doubles
+    weights: Doubles
+    support: Doubles
+
+
+def digest_of(prototypes: Prototypes, rows: Rows, random: np.random.Generator) -> Digest:
+    """A user's prototypes with a sample of the rows. Sequences and dissimilarities stay whole."""
+    if rows.is_table:
+        size = ROWS_PER_PROTOTYPE * max(len(prototypes), N_PROTOTYPES)
+        found = distinct_sample(rows, size, random)
+        assert found is not None
+        rows = found.rows
+    return Digest(prototypes, rows, np.ones(len(rows)))
+
+
+def sample_of(digest: Digest, random: np.random.Generator) -> Sample:
+    prototypes, rows, stands_for = _unrounded(digest, random)
+    found = prototypes.nearest(rows, min(NEAREST, len(prototypes)))
+    nearest = found.indices
+    squares = np.power(found.distances, prototypes.distance_power, dtype=np.float64)
+    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    if not rows.is_table:
+        # Items that are equally far from the same prototypes are repeats, for all that we can see.
+        hashes = _core.row_hashes(np.hstack([squares, nearest]), 1)
+        _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+        firsts = firsts[counts := (weights := np.bincount(groups, weights)) > 0]
+        nearest, squares, weights = nearest[firsts], squares[firsts], weights[counts]
+        stands_for = stands_for[firsts]
+    # A handful of distinct rows says nothing of density. Those that often repeat are clusters.
+    support = weights if len(weights) <= NEAREST else np.ones(len(weights))
+    masses = _tempered(weights, nearest, len(prototypes)) * stands_for
+    masses *= min(len(masses), ROWS_PER_CELL * len(prototypes)) / masses.sum()
+    return Sample(nearest, squares, masses, np.bincount(nearest[:, 0], support, len(prototypes)))
+
+
+def _tempered(weights: Doubles, nearest: Indices, n_cells: int) -> Doubles:
+    """The weights to the power of their correlation with those in the next cell, on a log scale.
+
+    The counts of a histogram are kept. Weights that jump from row to row, which would otherwise
+    make a peak of each heavy row, are evened out.
+    """
+    logs = np.log(weights / weights.max())
+    if nearest.shape[1] < 2 or np.ptp(logs) < 1e-9:
+        return np.ones(len(weights))
+    logs -= logs.mean()
+    cells = nearest[:, 0]
+    means = np.bincount(cells, logs, n_cells) / np.bincount(cells, minlength=n_cells).clip(1)
+    beside = means[nearest[:, 1]]
+    correlation = logs @ beside / (np.sqrt((logs @ logs) * (beside @ beside)) or 1)
+    return np.asarray(np.exp(max(correlation, 0) * (logs - logs.max())).clip(1e-12))
+
+
+def _unrounded(digest: Digest, random: np.random.Generator) -> Digest:
+    """Spreads each rounded value over the interval from which it was rounded.
+
+    Where all features are rounded, a row's repeats were different rows, and become so again.
+    """
+    prototypes, rows, stands_for = digest
+    is_plain = rows.is_table and rows.is_dense and not rows.reader.allows_missing
+    if not is_plain or rows.width > N_COMPONENTS or (widths := _coarse_steps(rows)) is None:
+        return digest
+    values, weights = rows.values, rows.weights
+    assert weights is not None
+    if (widths.any(axis=0) | (np.ptp(values, axis=0) == 0)).all():
+        n_rows = min(weights.sum() / weights.min(), ROWS_PER_PROTOTYPE * N_PROTOTYPES)
+        copies = np.ceil(weights / weights.sum() * n_rows - 1e-6).astype(np.int64).clip(1)
+        values, widths, stands_for, weights = (
+            np.repeat(each, copies, axis=0)
+            for each in (values, widths, stands_for, weights / copies)
+        )
+    if len(values) <= 2 * NEAREST:
+        return digest
+    values = values + widths * (random.random(values.shape, values.dtype) - 0.5)
+    return Digest(prototypes, replace(rows, values=values, weights=weights), stands_for)
+
+
+def _coarse_steps(rows: Rows) -> Floats | None:
+    """The step of rounding of each value, in the features where it is coarser than the rows are
+    close, and 0 in the others. None stands for all zeros."""
+    some = rows.values[:: -(-len(rows) // _ROWS_TO_LOOK_AT)]
+    rounded = [feature for feature, column in enumerate(some.T) if _has_even_levels(column)]
+    if not rounded:
+        return None
+    queries = Rows(some[:: -(-len(some) // 64)], rows.reader)
+    closeness = np.median(Codebook.of(rows.values, rows.reader).nearest(queries, 2).distances[:, 1])
+    widths = np.zeros_like(rows.values)
+    for feature in rounded:
+        levels, places = np.unique(rows.values[:, feature], return_inverse=True)
+        gaps = np.diff(levels, prepend=-np.inf, append=np.inf)
+        steps = np.minimum(gaps[:-1], gaps[1:])[places]
+        widths[:, feature] = steps if np.median(steps) > 0.99 * closeness else 0
+    return widths if widths.any() else None
+
+
+def _has_even_levels(column: Floats) -> bool:
+    levels, counts = np.unique(column, return_counts=True)
+    gaps = np.diff(levels)
+    evenness = np.minimum(gaps[:-1], gaps[1:]) / np.maximum(gaps[:-1], gaps[1:])
+    return len(levels) > 2 and bool(np.median(evenness.repeat(counts[1:-1])) > _EVEN)

@@ -1,0 +1,176 @@
+"""The default codebook, which the tasks use when they are given a table and no model.
+
+It learns from a sample of distinct rows, so its time hardly grows with the table and repeats do
+not move it. Far rows get prototypes of their own, so they neither starve the others nor go
+unseen. Wide rows are grouped by their leading principal components.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd, row_norms
+
+from neuralgas._common import blas
+from neuralgas._common.types import Doubles, Floats, Indices
+from neuralgas._input.distinct import distinct_sample
+from neuralgas._input.reader import Reader
+from neuralgas._input.rows import Rows
+from neuralgas._input.sparse import SparseRows
+from neuralgas._input.vectors import check_first_rows, read_rows
+from neuralgas._models.gas import VectorQuantizer
+from neuralgas._prototypes.codebook import Codebook
+from neuralgas._prototypes.protocol import Prototypes
+from neuralgas._settings.space import Space
+
+N_PROTOTYPES = 2000
+"""A table with no more distinct rows than this has a prototype for each."""
+
+ROWS_PER_PROTOTYPE = 25
+"""The size of the sample."""
+
+N_COMPONENTS = 48
+"""Further principal components of images, text and cells hold more noise than structure."""
+
+_N_PILOTS = 64
+_FAR = 3
+"""A row is far if it is this many times further from the pilots than nine rows in ten are."""
+_FAR_SHARE = 8
+"""Far rows get at most one prototype, and one place in the sample, in so many."""
+_MOST_VALUES = 2**26
+"""Neither the sample nor the prototypes of very wide rows hold more."""
+_ROWS_FOR_COMPONENTS = 3000
+
+
+class Digest(NamedTuple):
+    """A table in short: prototypes, and a sample of rows in the same coordinates."""
+
+    prototypes: Prototypes
+    sample: Rows
+    stands_for: Doubles
+    """For each row of the sample, how many distinct rows of the table it represents."""
+
+
+class Draft(NamedTuple):
+    digest: Digest
+    """If the rows are wide, it is in the coordinates of their principal components."""
+    vectors: Floats
+    """The prototypes in the features of the rows."""
+
+    def fitted(self, rows: Rows) -> VectorQuantizer:
+        """The prototypes as a model, with the winners and the edges of all rows."""
+        model = VectorQuantizer(init=self.vectors, n_epochs=0, n_threads=rows.reader.n_threads)
+        model.fit(rows)  # type: ignore[arg-type]
+        model.n_prototypes, model.init, model.n_epochs = len(self.vectors), None, None
+        return model
+
+
+def read_table(reader: Reader, X: Any, sample_weight: Any) -> Rows:
+    """The checked rows of a table. A small sparse one gives what its dense form would."""
+    rows = read_rows(reader, X, sample_weight)
+    check_first_rows(rows, Space(rows.width))
+    if isinstance(rows, SparseRows) and len(rows) * rows.width <= _MOST_VALUES // 4:
+        return Rows(rows.dense(slice(None)), rows.reader, rows.weights)
+    return rows
+
+
+def draft(rows: Rows, random: np.random.Generator, size: int = N_PROTOTYPES, *, verbose: bool = False) -> Draft:
+    """At most so many prototypes for the rows of ``read_table``."""
+    size = min(size, max(_MOST_VALUES // rows.width, _N_PILOTS))
+    strata = _strata(rows, size, random)
+    values = _stacked([stratum.values for stratum in strata])
+    points = _leading_components(values)
+    reader = Reader("", n_threads=rows.reader.n_threads)
+    if len(points) <= size:
+        centers, vectors = points, values.toarray() if sparse.issparse(values) else values
+    else:
+        parts = np.split(points, np.cumsum([len(stratum.weights) for stratum in strata])[:-1])
+        counts = [min(size // _FAR_SHARE, -(-len(far) // _FAR_SHARE)) for far in parts[1:]]
+        k_means = partial(VectorQuantizer, n_epochs=2, n_threads=reader.n_threads, verbose=verbose, random_state=random)
+        centers, cells = _quantized(parts, [size - sum(counts), *counts], k_means)
+        vectors = centers if points is values else _cell_means(values, cells)
+    weights = np.concatenate([stratum.weights for stratum in strata])
+    stands_for = np.concatenate([np.full(len(one.weights), 1 / one.share) for one in strata])
+    sample = Rows(points, reader, weights)
+    return Draft(Digest(Codebook.of(centers, reader), sample, stands_for), vectors)
+
+
+class _Stratum(NamedTuple):
+    values: Any
+    """An array or a sparse matrix."""
+    weights: Doubles
+    share: float
+
+
+def _strata(rows: Rows, size: int, random: np.random.Generator) -> list[_Stratum]:
+    """A sample of the usual rows, and one of the far rows if there are any."""
+    most = len(rows) if isinstance(rows, SparseRows) else _MOST_VALUES // rows.width
+    n_sampled = min(ROWS_PER_PROTOTYPE * size, max(most, size) + 1)
+    found = distinct_sample(rows, n_sampled, random)
+    assert found is not None
+    sample, share = found
+    if len(sample) <= size:
+        return [_stratum(sample, share)]
+    pilots = Codebook.of(sample.sample(_N_PILOTS, random).values, rows.reader)
+    distances = pilots.nearest(sample, 1, indices=False).distances[:, 0]
+    limit = _FAR * np.quantile(distances, 0.9)
+    strata = [_stratum(sample, share, distances <= limit)]
+    if share < 1:
+        far = distinct_sample(rows, n_sampled // _FAR_SHARE, random, partial(_is_far, pilots, limit))
+        return strata + ([_stratum(*far)] if far else [])
+    return strata + ([_stratum(sample, 1, distances > limit)] if distances.max() > limit else [])
+
+
+def _stratum(rows: Rows, share: float, which: Any = slice(None)) -> _Stratum:
+    values = rows.values.matrix if isinstance(rows, SparseRows) else rows.values
+    assert rows.weights is not None
+    return _Stratum(values[which], rows.weights[which], share)
+
+
+def _is_far(pilots: Prototypes, limit: float, chunk: Rows) -> NDArray[np.bool_]:
+    return np.asarray(pilots.nearest(chunk, 1, indices=False).distances[:, 0] > limit)
+
+
+def _stacked(parts: list[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
+    return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.vstack(parts)
+
+
+def _leading_components(values: Any) -> Floats:
+    """The rows on their leading principal components, or as they are if they are narrow."""
+    n_rows, width = values.shape
+    if width <= N_COMPONENTS or n_rows <= N_COMPONENTS:
+        return values.toarray() if sparse.issparse(values) else values  # type: ignore[no-any-return]
+    step = -(-n_rows // _ROWS_FOR_COMPONENTS)
+    if not sparse.issparse(values):
+        values = values - np.median(values[:: -(-n_rows // 33)], axis=0)
+    # Long rows are shortened, so that a few outliers do not take the components for themselves.
+    norms = row_norms(values[::step])
+    shrinking = 1 / np.maximum(norms, np.quantile(norms, 0.9) or 1)
+    some = sparse.diags_array(shrinking.astype(values.dtype)) @ values[::step]
+    with blas.single_threaded():
+        axes = randomized_svd(some, N_COMPONENTS, n_iter=2, random_state=0)[2]
+        return np.ascontiguousarray(values @ axes.T)
+
+
+def _quantized(
+    parts: list[Floats], counts: list[int], k_means: Callable[[int], VectorQuantizer]
+) -> tuple[Floats, Indices]:
+    """The centers of k-means in each part, and for each row the number of its center."""
+    centers, cells = [], []
+    for part, count in zip(parts, counts, strict=True):
+        model = k_means(min(count, len(part))).fit(part)
+        used, winners = np.unique(model.labels_, return_inverse=True)
+        cells.append(winners + sum(map(len, centers)))
+        centers.append(model.prototypes_[used])
+    return np.vstack(centers), np.concatenate(cells)
+
+
+def _cell_means(values: Any, cells: Indices) -> Floats:
+    parts = (1 / np.bincount(cells)[cells]).astype(values.dtype)
+    means = sparse.csr_array((parts, (cells, np.arange(len(cells))))) @ values
+    return np.asarray(means.toarray() if sparse.issparse(means) else means)
