@@ -54,23 +54,21 @@ def test_the_default_finds_the_clusters_with_and_without_their_number(name):
     assert adjusted_rand_score(y, clustering.recut(y.max() + 1).labels_) > 0.9
 
 
-@settings(max_examples=40)
-@given(seeds, st.integers(2, 22), st.sampled_from([1, 2, 5]), st.sampled_from([60, 500]))
+@settings(max_examples=60)
+@given(seeds, st.integers(2, 26), st.sampled_from([1, 2, 5, 12]), st.sampled_from([60, 500]))
 def test_the_hierarchy_matches_its_reference(seed, size, width, n_rows):
     random = np.random.default_rng(seed)
-    X, weights = blobs(n_rows, width, seed), random.uniform(0.2, 2, n_rows)
-    weights[::7] = 0
+    centers = random.normal(0, random.choice([1, 3, 20]), (3, width))
+    X = random.normal(centers[random.integers(3, size=n_rows)])
     model = ng.VectorQuantizer.from_prototypes(X[:size] + random.normal(0, 0.1, (size, width)))
-    clustering = ng.PrototypeClustering(FrozenEstimator(model)).fit(X, sample_weight=weights)
-    masses, densities, contacts = reference.landscape(cdist(X, model.prototypes_) ** 2, weights)
-    cuts, n_clear = reference.partitions(masses, densities, contacts)
-    assert_allclose(
-        clustering._state.hierarchy.densities[masses > 0], densities[masses > 0], atol=1e-9
-    )
+    clustering = ng.PrototypeClustering(FrozenEstimator(model), random_state=seed).fit(X)
+    land = reference.landscape(cdist(X, model.prototypes_) ** 2)
+    cuts, n_clear = reference.partitions(land)
+    assert_allclose(clustering._state.hierarchy.densities[land.used], land.densities, atol=1e-9)
     assert clustering.n_clusters_ == n_clear
-    for n_clusters, cut in enumerate(reversed(cuts), start=1):
-        labels = clustering.recut(n_clusters).prototype_labels_
-        assert adjusted_rand_score(labels[masses > 0], cut[masses > 0]) == 1
+    for cut in cuts:
+        labels = clustering.recut(len(set(cut))).prototype_labels_
+        assert adjusted_rand_score(labels[land.used], cut) == 1
 
 
 def test_thin_moons_are_rarely_cut_at_chance_gaps():

@@ -104,7 +104,9 @@ def succeeds(call, *arguments, **options):
 def use(estimator, X, *, is_good):
     """After a good fit, good rows must get every answer that the model has."""
     with nullcontext() if is_good else refusal_allowed():
-        assert not np.isnan(answers(estimator, X).astype(float)).any()
+        found = answers(estimator, X).astype(float)
+        # A frame of padding has the winner -1 and no score.
+        assert not np.isnan(found[found[:, 0] != -1]).any()
     calls = [(name, X) for name in QUERIES.split() if not is_classifier(estimator)] + [
         (name,) for name in VIEWS.split()
     ]

@@ -1,9 +1,8 @@
 //! Communities of a weighted graph, by the Louvain method (Blondel et al. 2008).
 
-use super::Contact;
+use std::collections::VecDeque;
 
-/// A bound on the passes over the nodes of one level. They end by themselves long before.
-const MOST_SWEEPS: usize = 50;
+use super::Contact;
 
 struct Graph {
     /// For each node, its neighbors and the weights of the edges to them.
@@ -15,30 +14,32 @@ struct Graph {
 impl Graph {
     /// Moves each node in turn to the neighboring community that raises the modularity most.
     ///
+    /// When a node moves, its neighbors outside its new community get another turn.
     /// `price` is the resolution over the total volume. The communities are numbered from 0.
     fn move_nodes(&self, price: f64) -> Vec<usize> {
         let mut communities: Vec<_> = (0..self.links.len()).collect();
         let (mut volumes, mut weights) = (self.volumes.clone(), Tally::new(self.links.len()));
-        for _ in 0..MOST_SWEEPS {
-            let mut has_moved = false;
-            for (node, links) in self.links.iter().enumerate() {
-                let (home, volume) = (communities[node], self.volumes[node]);
-                volumes[home] -= volume;
-                links.iter().for_each(|&(other, weight)| weights.add(communities[other], weight));
-                let gain = |to: usize, weight: f64| weight - price * volume * volumes[to];
-                let mut best = (home, gain(home, weights.sums[home]));
-                for (to, weight) in weights.drain() {
-                    // The margin keeps rounding from moving a node back and forth.
-                    if gain(to, weight) > best.1 + 1e-9 * volume {
-                        best = (to, gain(to, weight));
-                    }
+        let mut queue: VecDeque<_> = (0..self.links.len()).collect();
+        let mut is_queued = vec![true; self.links.len()];
+        while let Some(node) = queue.pop_front() {
+            let (links, home, volume) = (&self.links[node], communities[node], self.volumes[node]);
+            is_queued[node] = false;
+            volumes[home] -= volume;
+            links.iter().for_each(|&(other, weight)| weights.add(communities[other], weight));
+            let gain = |to: usize, weight: f64| weight - price * volume * volumes[to];
+            let mut best = (home, gain(home, weights.sums[home]));
+            for (to, weight) in weights.drain() {
+                // The margin keeps rounding from moving a node back and forth.
+                if gain(to, weight) > best.1 + 1e-9 * volume {
+                    best = (to, gain(to, weight));
                 }
-                communities[node] = best.0;
-                volumes[best.0] += volume;
-                has_moved |= best.0 != home;
             }
-            if !has_moved {
-                break;
+            communities[node] = best.0;
+            volumes[best.0] += volume;
+            for &(other, _) in links.iter().filter(|_| best.0 != home) {
+                if communities[other] != best.0 && !std::mem::replace(&mut is_queued[other], true) {
+                    queue.push_back(other);
+                }
             }
         }
         renumbered(&communities)

@@ -11,8 +11,8 @@ const BANDWIDTH: f64 = 0.13;
 /// A void begins where the mean squared distance grows by this factor from one rank to the next.
 /// Without a void the factor is at most 7, which is its value for even cells on a line.
 const VOID: f64 = 20.0;
-/// So few rows are half trusted to be a group, and half as many can be an island in a void.
-pub(super) const FEW_ROWS: f64 = 24.0;
+/// A void must have more rows than this on its near side. Fewer may lie together by chance.
+const ISLAND_ROWS: f64 = 9.5;
 /// A row's spacing is its mean squared distance to the corners of the triangle around it.
 const SPACING_RANKS: usize = 3;
 /// Spacings, bandwidths and shares are never less, so that their logarithms stay finite.
@@ -68,9 +68,8 @@ impl Cell {
                 nearer += sample.support[sample.nearest[(row, rank)] as usize];
             }
         }
-        let is_void = |&rank: &usize| {
-            profile[rank] > VOID * profile[rank - 1] && support[rank] > (FEW_ROWS - 1.0) / 2.0
-        };
+        let is_void =
+            |&rank: &usize| profile[rank] > VOID * profile[rank - 1] && support[rank] > ISLAND_ROWS;
         profile.truncate((1..ranks).find(is_void).unwrap_or(ranks));
         self.profile = profile;
     }
@@ -111,7 +110,7 @@ impl Landscape {
 
     /// `1 - 3 / dimension`: it is 0 up to three dimensions, and nears 1 in very many.
     pub fn openness(&self) -> f64 {
-        (1.0 - super::tune("D0", 3.0) / self.dimension).max(0.0)
+        (1.0 - 3.0 / self.dimension).max(0.0)
     }
 
     /// Fills in the densities and the contacts.
@@ -119,7 +118,7 @@ impl Landscape {
         let count = cells.len();
         let (mut received, mut log_spacings) = (vec![0.0; count], vec![0.0; count]);
         let (mut given, mut shares) = (vec![0.0; count], Vec::new());
-        let relative_bandwidth = super::tune("B0", BANDWIDTH) * (1.0 + self.openness());
+        let relative_bandwidth = BANDWIDTH * (1.0 + self.openness());
         for (giver, Cell { rows, profile, .. }) in cells.iter().enumerate() {
             let gap = profile[profile.len() - 1] - profile[0];
             let (bandwidth, mut takers) = ((relative_bandwidth * gap).max(TINY), Vec::new());

@@ -7,23 +7,34 @@
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
+use super::Landscape;
 use super::communities::communities;
-use super::landscape::FEW_ROWS;
-use super::{Landscape, tune};
 use crate::parallel::Runner;
 use crate::{Error, Result};
 
-/// A valley rises this far above the borders within its two sides. Chance gaps are wider in few
-/// dimensions and on thin curves, so there it must rise up to three times as far.
+/// A group of so few rows is half trusted: its density is too noisy to count in full.
+const FEW_ROWS: f64 = 32.0;
+/// Sides of different density raise their border, but by no more than this. The core of a skewed
+/// cloud is far denser than its tail, and is no cluster of its own.
+const MOST_CONTRAST: f64 = 1.5;
+/// A valley rises this far above the borders within its two sides.
 const VALLEY_RISE: f64 = 2.2;
+/// Chance gaps are wider in few dimensions and on thin curves. Each adds up to this to the rise.
+const CHANCE_RISE: f64 = 2.8;
 /// A group is a thin curve if only about so many rows lie on its highest inner border.
-const THIN_ROWS: f64 = 2.2;
+const THIN_ROWS: f64 = 2.0;
 /// The least power of the larger side's mass in the order of merges. With 0, a group would grow one
 /// cell at a time, meet no high border within, and take the first that it met for a valley.
 const LEAST_BALANCE: f64 = 0.1;
 /// The resolution of the communities that are merged first, in very many dimensions. They are
 /// smaller than clusters, and keep a few stray contacts from joining the wrong cells early.
 const RESOLUTION: f64 = 8.0;
+
+/// The resolution at which communities are clusters. It stays below that at which the modularity
+/// would split one Gaussian or uniform cloud of the same dimension.
+fn cluster_resolution(openness: f64) -> f64 {
+    openness.powf(1.5) / 2.0
+}
 
 pub struct Merge {
     /// A cell of each side.
@@ -36,6 +47,7 @@ pub struct Merge {
 #[derive(Clone)]
 struct Group {
     mass: f64,
+    log_mass: f64,
     /// The sum of its cells' masses times their densities.
     density: f64,
     /// The rows on all contacts of its cells.
@@ -94,29 +106,30 @@ struct Judge {
     /// Two groups are separate communities if fewer rows lie between them than this times the
     /// product of their volumes.
     modular_rows: f64,
-    t: [f64; 3],
 }
 
 impl Judge {
     fn judge(&self, groups: &[Group], ends: [usize; 2], border: Border) -> Candidate {
         let [a, b] = ends.map(|end| &groups[end]);
         let (large, small) = if (a.mass, ends[1]) > (b.mass, ends[0]) { (a, b) } else { (b, a) };
-        let depths = [a, b].map(|side| side.density / side.mass - border.density / border.rows);
+        let densities = [a, b].map(|side| side.density / side.mass);
+        let dip = densities[0].min(densities[1]) - border.density / border.rows;
+        let contrast = (densities[0] - densities[1]).abs().min(MOST_CONTRAST);
         let trust = small.mass / (small.mass + self.few_rows);
         // A count may be a standard deviation short by chance, and a stray cell may have none.
         let rows = border.rows + border.rows.sqrt() + 1.0 / small.mass;
-        let height = (small.mass / rows).ln() + trust * (depths[0] + depths[1]);
+        let height = (small.mass / rows).ln() + trust * (2.0 * dip + contrast);
 
         let rise = trust * ((height - a.height).max(0.0) + (height - b.height).max(0.0));
-        let is_slope = (border.rows > 1.0 || small.mass < self.t[2] * self.few_rows) && depths[0].min(depths[1]) < 0.0;
-        let is_valley = rise > self.t[0] && !is_slope && {
-            let thinness = 1.0 / (1.0 + (small.mass / small.height.exp() / self.t[1]).powi(2));
-            rise > self.t[0] * (1.0 + self.dimension.powi(-2) + thinness)
+        let is_slope = border.rows > 1.0 && dip < 0.0;
+        let is_valley = rise > VALLEY_RISE && !is_slope && {
+            let thinness = 1.0 / (1.0 + (small.mass / small.height.exp() / THIN_ROWS).powi(2));
+            rise > VALLEY_RISE + CHANCE_RISE * (self.dimension.powi(-2) + thinness)
         };
         let rank = Rank {
             is_clear: is_valley || border.rows < 1e10 * BRIDGE_ROWS,
             joins_communities: a.community != b.community,
-            level: height + self.balance * large.mass.ln(),
+            level: height + self.balance * large.log_mass,
         };
         Candidate { rank, ends, masses: [a.mass, b.mass], height, rows: border.rows }
     }
@@ -138,11 +151,12 @@ impl Forest {
     fn new(landscape: &Landscape, bridges: &[[usize; 2]]) -> Self {
         let Landscape { masses, densities, contacts, .. } = landscape;
         let rank = Rank { is_clear: false, joins_communities: false, level: f64::MIN };
-        let lone = |(&mass, density)| Group {
+        let lone = |(&mass, density): (&f64, _)| Group {
             mass,
+            log_mass: mass.ln(),
             density: mass * density,
             volume: 0.0,
-            height: tune("H0", -1.0),
+            height: 0.0,
             community: 0,
             rank,
             borders: Vec::new(),
@@ -157,7 +171,7 @@ impl Forest {
             }
         }
         let volumes: Vec<_> = groups.iter().map(|group| group.volume).collect();
-        let labels = communities(&volumes, contacts, tune("GAM", RESOLUTION) * landscape.openness());
+        let labels = communities(&volumes, contacts, RESOLUTION * landscape.openness());
         groups.iter_mut().zip(labels).for_each(|(group, label)| group.community = label);
         Self { parents: (0..groups.len()).collect(), places: vec![None; groups.len()], groups }
     }
@@ -202,6 +216,7 @@ impl Forest {
             || sides.iter().any(|rank| rank.is_clear);
         kept.rank = sides.map(|rank| Rank { is_clear, ..rank }).into_iter().fold(kept.rank, higher);
         kept.mass += std::mem::take(&mut gone.mass);
+        kept.log_mass = kept.mass.ln();
         kept.density += gone.density;
         kept.volume += gone.volume;
         kept.height = kept.height.max(gone.height).max(border.height);
@@ -219,11 +234,10 @@ pub fn merges(landscape: &Landscape, bridges: &[[usize; 2]], runner: Runner) -> 
     let volume: f64 = forest.groups.iter().map(|group| group.volume).sum();
     let judge = Judge {
         // A small set must be able to hold several clusters.
-        few_rows: tune("FEW", FEW_ROWS).min(landscape.masses.iter().sum::<f64>() / 10.0),
+        few_rows: FEW_ROWS.min(landscape.masses.iter().sum::<f64>() / 10.0),
         dimension: landscape.dimension,
-        balance: (openness * tune("A1", 1.0)).max(tune("A0", LEAST_BALANCE)),
-        modular_rows: tune("G", 1.0) * openness.powf(tune("PW", 3.0)) / volume,
-        t: [tune("C0", VALLEY_RISE), tune("TAU", THIN_ROWS), tune("SL", 0.0)],
+        balance: openness.max(LEAST_BALANCE),
+        modular_rows: cluster_resolution(openness) / volume,
     };
     let lowest = (0..forest.groups.len()).filter_map(|cell| forest.lowest_border(cell, &judge));
     let (mut queue, mut ranked) = (lowest.map(Reverse).collect::<BinaryHeap<_>>(), Vec::new());

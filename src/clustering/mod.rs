@@ -11,7 +11,3 @@ mod merging;
 
 pub use landscape::{Contact, Landscape, Sample};
 pub use merging::{Merge, merges};
-
-pub fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}

@@ -16,7 +16,8 @@ pub fn row_hashes(values: Values, runner: Runner) -> Result<Vec<u64>> {
 }
 
 fn hashes_of<T: Float>(rows: ArrayView2<T>, runner: Runner) -> Result<Vec<u64>> {
-    let (mut hashes, step) = (memory::filled(rows.nrows(), 0), 1 + VALUES_PER_JOB / (1 + rows.ncols()));
+    let (mut hashes, step) =
+        (memory::filled(rows.nrows(), 0), 1 + VALUES_PER_JOB / (1 + rows.ncols()));
     let jobs = rows.axis_chunks_iter(Axis(0), step).zip(hashes.chunks_mut(step));
     runner.for_values(rows.len()).for_each(jobs, |(): &mut (), (block, hashes)| {
         block.rows().into_iter().zip(hashes).for_each(|(row, hash)| *hash = hash_of(row));

@@ -1,63 +1,124 @@
-"""The default clustering, from a full table of squared distances, with dense matrices."""
+"""The default clustering, from the formulas in docs/clustering.md, on dense tables."""
 
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 
 
-def landscape(squares, weights):
-    """Each cell's mass and log density, and the rows between each two cells."""
-    n_cells = squares.shape[1]
-    weights = weights / weights.sum() * min(np.count_nonzero(weights), 15 * n_cells)
+def landscape(squares):
+    """From the squared distances between distinct rows of equal weight and all prototypes."""
+    n_rows, n_cells = squares.shape
     order = np.argsort(squares, kind="stable")[:, :16]
-    ranked = np.take_along_axis(squares, order, axis=1)
-    wins = np.eye(n_cells)[order[:, 0]] * weights[:, None]
-    masses = wins.sum(axis=0)
-    means = wins / np.where(masses > 0, masses, 1)
-    spacings = ranked[:, :3].mean(axis=1) @ means + 1e-200
-    bandwidths = 0.11 * (ranked[:, min(10, n_cells - 1)] - ranked[:, 0]) @ means + 1e-200
-    shares = np.zeros_like(squares)
-    kernel = np.exp((ranked[:, :1] - ranked) / bandwidths[order[:, :1]]).clip(1e-30)
-    np.put_along_axis(shares, order, kernel / kernel.sum(axis=1, keepdims=True), axis=1)
-    given = wins.T @ shares
-    received = given.sum(axis=0) + 1e-300
-    densities = np.log(received) - (np.log(spacings) + np.log(spacings) @ given / received) / 2
-    return masses, densities, given + given.T
+    q, winners = np.take_along_axis(squares, order, axis=1), order[:, 0]
+    weight, hits = min(1, 6 * n_cells / n_rows), np.bincount(winners, minlength=n_cells)
+    logs = np.log(q[:, -1:] / q[:, 1:-1])
+    dimension = max(1, 2 / logs.mean()) if logs.size else 1
+    openness = max(0, 1 - 3 / dimension)
+
+    gifts, spacings = np.zeros((n_cells, n_cells)), np.ones(n_cells)
+    for cell in np.flatnonzero(hits):
+        own = winners == cell
+        means, behind = q[own].mean(axis=0), hits[order[own]].cumsum(axis=1).mean(axis=0)
+        voids = [j for j in range(1, len(means)) if means[j] > 20 * means[j - 1]]
+        reach = min([j for j in voids if behind[j - 1] > 9.5], default=len(means))
+        bandwidth = 0.13 * (1 + openness) * (means[reach - 1] - means[0]) or 1
+        spacings[cell] = means[:reach][:3].mean()
+        for row in np.flatnonzero(own):
+            shares = np.exp((q[row, 0] - q[row, :reach]) / bandwidth).clip(1e-30)
+            gifts[cell, order[row, :reach]] += weight * shares / shares.sum()
+
+    used = np.flatnonzero(hits)
+    gifts, log_spacings = gifts[np.ix_(used, used)], np.log(spacings[used])
+    received = gifts.sum(axis=0)
+    contacts = gifts + gifts.T
+    np.fill_diagonal(contacts, 0)
+    return SimpleNamespace(
+        used=used,
+        masses=weight * hits[used],
+        densities=np.log(received) - (log_spacings + log_spacings @ gifts / received) / 2,
+        contacts=contacts,
+        dimension=dimension,
+        openness=openness,
+    )
 
 
-def partitions(masses, densities, contacts, suspicion=0):
-    """The clusterings from one cell each to one cluster, and how many clusters are clear."""
-    groups = {(cell,): -1.0 for cell in np.flatnonzero(masses)}
-    cell_mass = masses.sum() / len(groups)
-    levels = (densities[:, None] + densities) / 2
+def louvain(contacts, resolution):
+    """Each cell's community. Nodes wait in a queue, which a moved node's neighbors join again."""
+    labels, volumes = np.arange(len(contacts)), contacts.sum(axis=1)
+    price = resolution / volumes.sum()
+    while True:
+        homes, queue = np.arange(len(contacts)), list(range(len(contacts)))
+        while queue:
+            node = queue.pop(0)
+            others, neighbors = np.arange(len(homes)) != node, np.flatnonzero(contacts[node])
+            gains = {
+                home: (contacts[node] - price * volumes[node] * volumes)[others & (homes == home)].sum()
+                for home in (homes[node], *homes[neighbors])
+            }
+            best = max(gains, key=gains.get)
+            if gains[best] > gains[homes[node]] + 1e-9 * volumes[node]:
+                homes[node] = best
+                queue += [n for n in neighbors if homes[n] != best and n not in queue]
+        names = list(dict.fromkeys(homes))
+        if len(names) == len(homes):
+            return labels
+        members = np.equal.outer(homes, names).astype(float)
+        labels, volumes = members.argmax(axis=1)[labels], volumes @ members
+        contacts = members.T @ contacts @ members
+        np.fill_diagonal(contacts, 0)
 
-    def judge(pair):
-        small, large = sorted(pair, key=lambda group: masses[list(group)].sum())
-        across, mass = np.ix_(small, large), masses[list(small)].sum()
-        if (rows := contacts[across].sum()) == 0:
-            return True, np.inf, np.inf
-        sides = [np.average(densities[list(g)], weights=masses[list(g)]) for g in pair]
-        dip = min(sides) - (contacts * levels)[across].sum() / rows
-        contrast, trust = abs(sides[0] - sides[1]), mass / (mass + min(26, masses.sum() / 10))
-        height = np.log(mass / (rows + np.sqrt(rows) + 0.4 * cell_mass / mass))
-        height += trust * (1.6 * dip + 0.5 * contrast)
-        rises = max(height - groups[small], 0) + 0.75 * max(height - groups[large], 0)
-        rows_within = mass / np.exp(groups[small])
-        needed = 2.7 + suspicion * rows / (rows + 0.01) / (1 + (rows_within / 6) ** 2)
-        turn = height + 0.15 * np.log(masses[list(large)].sum() / mass)
-        return trust * (rises + 0.95 * contrast) > needed, turn, height
 
-    ranks, merges = dict.fromkeys(groups, (False, -np.inf)), []
-    while len(groups) > 1:
-        first, second = min(combinations(groups, 2), key=judge)
-        verdict = judge((first, second))[::2]
-        groups[first + second] = max(groups.pop(first), groups.pop(second), verdict[1])
-        ranks[first + second] = max(ranks[first], ranks[second], verdict)
-        merges.append((ranks[first + second], first + second))
-    if not suspicion and any(height > 11 for (_, height), _ in merges):
-        return partitions(masses, densities, contacts, suspicion=3)
-    merges.sort(key=lambda merge: merge[0])
-    cuts = [np.arange(len(masses))]
-    for _, members in merges:
-        cuts.append(np.where(np.isin(cuts[0], members), members[0], cuts[-1]))
-    return cuts, 1 + sum(is_clear for (is_clear, _), _ in merges)
+def judge(land, a, b):
+    """The height and the level of the border of two groups, and whether it is a valley."""
+    between = land.contacts[np.ix_(a.cells, b.cells)]
+    w = between.sum()
+    on_border = (between * np.add.outer(land.densities[a.cells], land.densities[b.cells])).sum()
+    small, large = sorted((a, b), key=lambda side: (side.mass, -min(side.cells)))
+    dip = min(a.density, b.density) - on_border / (2 * w)
+    contrast = min(abs(a.density - b.density), 1.5)
+    trust = small.mass / (small.mass + min(32, land.masses.sum() / 10))
+    height = np.log(small.mass / (w + w**0.5 + 1 / small.mass)) + trust * (2 * dip + contrast)
+    rise = trust * (max(height - a.height, 0) + max(height - b.height, 0))
+    thinness = 1 / (1 + (small.mass * np.exp(-small.height) / 2) ** 2)
+    is_valley = rise > 2.2 + 2.8 * (land.dimension**-2 + thinness) and not (w > 1 and dip < 0)
+    return height, height + max(land.openness, 0.1) * np.log(large.mass), bool(is_valley)
+
+
+def partitions(land):
+    """The cells' labels before each merge and after the last, and the number of clear clusters.
+
+    Merging stops when no contact is left: the islands that then remain are all clear.
+    """
+    count, volumes = len(land.masses), land.contacts.sum(axis=1)
+    is_open = land.openness > 0 and volumes.any()
+    communities = louvain(land.contacts, 8 * land.openness) if is_open else np.zeros(count)
+
+    def group(cells, height, rank):
+        mass, density = land.masses[cells].sum(), np.average(land.densities[cells], 0, land.masses[cells])
+        return SimpleNamespace(cells=cells, mass=mass, density=density, height=height, rank=rank)
+
+    groups, merges = [group([cell], 0, (False, False, -np.inf)) for cell in range(count)], []
+    while pairs := [
+        (a, b) for a, b in combinations(groups, 2) if land.contacts[np.ix_(a.cells, b.cells)].any()
+    ]:
+        judged = []
+        for a, b in pairs:
+            height, level, is_valley = judge(land, a, b)
+            differ = communities[min(a.cells)] != communities[min(b.cells)]
+            judged.append(((is_valley, differ, level), height, a, b))
+        rank, height, a, b = min(judged, key=lambda border: border[0])
+        expected = volumes[a.cells].sum() * volumes[b.cells].sum() / volumes.sum()
+        w = land.contacts[np.ix_(a.cells, b.cells)].sum()
+        ranks = (rank, a.rank, b.rank)
+        is_clear = w < expected * land.openness**1.5 / 2 or any(one[0] for one in ranks)
+        rank = (is_clear, *max(one[1:] for one in ranks))
+        groups = [other for other in groups if other is not a and other is not b]
+        groups.append(group(a.cells + b.cells, max(height, a.height, b.height), rank))
+        merges.append((rank, a.cells + b.cells))
+
+    cuts = [np.arange(count)]
+    for _, cells in sorted(merges, key=lambda merge: merge[0]):
+        cuts.append(cuts[-1].copy())
+        cuts[-1][cells] = min(cells)
+    return cuts, len(groups) + sum(rank[0] for rank, _ in merges)

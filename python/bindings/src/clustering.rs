@@ -66,7 +66,8 @@ impl Landscape {
         if !bridges.as_flattened().iter().all(|&end| self.0.masses.get(end) > Some(&0.0)) {
             return Err(PyValueError::new_err("A bridge must join cells that win rows."));
         }
-        let merges = interruptible(py, None, |runner| clustering::merges(&self.0, &bridges, runner))?;
+        let merges =
+            interruptible(py, None, |runner| clustering::merges(&self.0, &bridges, runner))?;
         Ok(Merges {
             pairs: to_pairs(py, merges.iter().map(|merge| merge.ends)).unbind(),
             levels: PyArray1::from_iter(py, merges.iter().map(|merge| merge.level)).unbind(),

@@ -21,9 +21,9 @@ mod _core {
     use crate::{
         batch::BatchTrainer, batch::k_means_plus_plus, batch::relocated, clustering::Landscape,
         edges::are_linked, edges::distinct_edges, lattice::Lattice, model::Model, results::Epoch,
-        results::Nearest, results::Tally, rows::Forest, rows::check_scale, rows::row_hashes, rows::survey,
-        settings::scheduled, shared::wait_for_turns, space::force_search, space::metrics,
-        space::simd_levels,
+        results::Nearest, results::Tally, rows::Forest, rows::check_scale, rows::row_hashes,
+        rows::survey, settings::scheduled, shared::wait_for_turns, space::force_search,
+        space::metrics, space::simd_levels,
     };
 
     #[pymodule_export]

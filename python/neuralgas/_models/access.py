@@ -1,7 +1,7 @@
 """How tasks and plots get from an estimator to its ``Prototypes``."""
 
 import math
-from typing import Any
+from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
@@ -12,7 +12,10 @@ from neuralgas._input.classes import Supervision
 from neuralgas._models.base import PrototypeModel
 from neuralgas._models.sequences import SequenceModel
 from neuralgas._prototypes.protocol import Prototypes
+from neuralgas._training.monitor import Monitor
 from neuralgas._training.shapes import Map, size_for
+
+M = TypeVar("M", bound=PrototypeModel[Any])
 
 
 def unfrozen(model: Any) -> Any:
@@ -28,6 +31,12 @@ def prototypes_of(model: Any) -> Prototypes:
         raise ValueError(f"model must be a neuralgas model, not {model!r}.")
     prototypes: Prototypes = model._snapshot()
     return prototypes
+
+
+def holding(model: M, prototypes: Prototypes) -> M:
+    """The model, fitted with prototypes that a task has made."""
+    model._adopt(prototypes, Monitor())
+    return model
 
 
 def fit_supervised(

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.distance import cdist
 
 from neuralgas import _core
+from neuralgas._common.graph import NO_EDGES
 from neuralgas._common.registry import record
 from neuralgas._common.types import Arrays, Floats, Indices
 from neuralgas._input.arrays import aligned
@@ -38,12 +39,12 @@ class Codebook(Prototypes):
         return cls(_core.Model(settings, start), settings, reader)
 
     @classmethod
-    def of(cls, vectors: Floats, reader: Reader) -> Self:
-        """Euclidean prototypes that are only searched."""
+    def of(cls, vectors: Floats, reader: Reader, edges: Indices = NO_EDGES) -> Self:
+        """These prototypes, as a Euclidean vector quantizer has them."""
         unused = Schedule(1.0, 1.0)
-        training = Annealing(Ranks(len(vectors)), unused, unused, unused)
+        training = Annealing(Ranks(len(vectors)), Schedule(0.0, 0.0), unused, unused)
         settings = Settings(Space(vectors.shape[1]), training, n_steps=1, is_stream=False)
-        return cls.new(settings, Start(vectors), reader)
+        return cls.new(settings, Start(vectors, edges), reader)
 
     @classmethod
     def restore(cls, settings: Settings, arrays: Arrays, reader: Reader = Reader("")) -> Self:  # noqa: B008

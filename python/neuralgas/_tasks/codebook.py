@@ -5,32 +5,41 @@ not move it. Far rows get prototypes of their own, so they neither starve the ot
 unseen. Wide rows are grouped by their leading principal components.
 """
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd, row_norms
 
+from neuralgas import _core
 from neuralgas._common import blas
+from neuralgas._common.graph import NO_EDGES
 from neuralgas._common.types import Doubles, Floats, Indices
+from neuralgas._core import Nearest
+from neuralgas._input.arrays import weights_or_ones
 from neuralgas._input.distinct import distinct_sample
 from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
 from neuralgas._input.sparse import SparseRows
 from neuralgas._input.vectors import check_first_rows, read_rows
+from neuralgas._models.access import holding
 from neuralgas._models.gas import VectorQuantizer
 from neuralgas._prototypes.codebook import Codebook
 from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._settings.space import Space
+from neuralgas._training.monitor import Monitor, Progress
+from neuralgas._training.splitting import cell_means, split_into_cells
 
 N_PROTOTYPES = 2000
 """A table with no more distinct rows than this has a prototype for each."""
 
 ROWS_PER_PROTOTYPE = 25
 """The size of the sample."""
+
+NEAREST = 16
+"""Each row is shared among so many prototypes: enough to surround it, and to tell the dimension."""
 
 N_COMPONENTS = 48
 """Further principal components of images, text and cells hold more noise than structure."""
@@ -50,8 +59,15 @@ class Digest(NamedTuple):
 
     prototypes: Prototypes
     sample: Rows
+    nearest: Nearest
+    """The ``NEAREST`` prototypes of each row of the sample."""
     stands_for: Doubles
     """For each row of the sample, how many distinct rows of the table it represents."""
+
+    @classmethod
+    def of(cls, prototypes: Prototypes, sample: Rows, stands_for: Doubles | None = None) -> Self:
+        nearest = prototypes.nearest(sample, min(NEAREST, len(prototypes)))
+        return cls(prototypes, sample, nearest, weights_or_ones(stands_for, len(sample)))
 
 
 class Draft(NamedTuple):
@@ -60,12 +76,12 @@ class Draft(NamedTuple):
     vectors: Floats
     """The prototypes in the features of the rows."""
 
-    def fitted(self, rows: Rows) -> VectorQuantizer:
-        """The prototypes as a model, with the winners and the edges of all rows."""
-        model = VectorQuantizer(init=self.vectors, n_epochs=0, n_threads=rows.reader.n_threads)
-        model.fit(rows)  # type: ignore[arg-type]
-        model.n_prototypes, model.init, model.n_epochs = len(self.vectors), None, None
-        return model
+    def model(self, reader: Reader) -> VectorQuantizer:
+        """The prototypes as a model, with an edge between the two nearest of each sampled row."""
+        count, pairs = len(self.vectors), self.digest.nearest.indices[:, :2]
+        edges = _core.distinct_edges(count, pairs) if count > 1 else NO_EDGES
+        model = VectorQuantizer(count, n_threads=reader.n_threads)
+        return holding(model, Codebook.of(self.vectors, reader, edges))
 
 
 def read_table(reader: Reader, X: Any, sample_weight: Any) -> Rows:
@@ -89,13 +105,14 @@ def draft(rows: Rows, random: np.random.Generator, size: int = N_PROTOTYPES, *, 
     else:
         parts = np.split(points, np.cumsum([len(stratum.weights) for stratum in strata])[:-1])
         counts = [min(size // _FAR_SHARE, -(-len(far) // _FAR_SHARE)) for far in parts[1:]]
-        k_means = partial(VectorQuantizer, n_epochs=2, n_threads=reader.n_threads, verbose=verbose, random_state=random)
-        centers, cells = _quantized(parts, [size - sum(counts), *counts], k_means)
-        vectors = centers if points is values else _cell_means(values, cells)
+        with Monitor("Prototypes" if verbose else None).run(len(points)) as progress:
+            cells = _cells(parts, [size - sum(counts), *counts], reader, random, progress)
+        centers = cell_means(points, cells)
+        vectors = centers if points is values else cell_means(values, cells)
     weights = np.concatenate([stratum.weights for stratum in strata])
     stands_for = np.concatenate([np.full(len(one.weights), 1 / one.share) for one in strata])
     sample = Rows(points, reader, weights)
-    return Draft(Digest(Codebook.of(centers, reader), sample, stands_for), vectors)
+    return Draft(Digest.of(Codebook.of(centers, reader), sample, stands_for), vectors)
 
 
 class _Stratum(NamedTuple):
@@ -157,20 +174,18 @@ def _leading_components(values: Any) -> Floats:
         return np.ascontiguousarray(values @ axes.T)
 
 
-def _quantized(
-    parts: list[Floats], counts: list[int], k_means: Callable[[int], VectorQuantizer]
-) -> tuple[Floats, Indices]:
-    """The centers of k-means in each part, and for each row the number of its center."""
-    centers, cells = [], []
+def _cells(
+    parts: list[Floats],
+    counts: list[int],
+    reader: Reader,
+    random: np.random.Generator,
+    progress: Progress,
+) -> Indices:
+    """Each part is divided into so many cells, which are numbered through all parts."""
+    cells: list[Indices] = []
     for part, count in zip(parts, counts, strict=True):
-        model = k_means(min(count, len(part))).fit(part)
-        used, winners = np.unique(model.labels_, return_inverse=True)
-        cells.append(winners + sum(map(len, centers)))
-        centers.append(model.prototypes_[used])
-    return np.vstack(centers), np.concatenate(cells)
-
-
-def _cell_means(values: Any, cells: Indices) -> Floats:
-    parts = (1 / np.bincount(cells)[cells]).astype(values.dtype)
-    means = sparse.csr_array((parts, (cells, np.arange(len(cells))))) @ values
-    return np.asarray(means.toarray() if sparse.issparse(means) else means)
+        first = cells[-1].max() + 1 if cells else 0
+        cells.append(first + split_into_cells(Rows(part, reader), count, random))
+        if progress:
+            progress(len(part))
+    return np.concatenate(cells)

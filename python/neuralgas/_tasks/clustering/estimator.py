@@ -233,7 +233,9 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         if self.model is None and self.clusterer != "components":
             rows = read_table(Reader.of(self, is_fitting=True), X, sample_weight)
             found, hierarchy = _grown(rows, self.n_clusters, random, verbose=self.verbose)
-            return found.fitted(rows), rows, hierarchy
+            model: Any = found.model(rows.reader)
+            model.labels_ = prototypes_of(model).winners(rows)
+            return model, rows, hierarchy
         model = self.model
         if not isinstance(model, FrozenEstimator):
             model = self._with_own_options(GrowingNeuralGas() if model is None else model, seed)

@@ -11,10 +11,7 @@ from neuralgas._input.distinct import distinct_sample
 from neuralgas._input.rows import Rows
 from neuralgas._prototypes.codebook import Codebook
 from neuralgas._prototypes.protocol import Prototypes
-from neuralgas._tasks.codebook import N_COMPONENTS, N_PROTOTYPES, ROWS_PER_PROTOTYPE, Digest
-
-NEAREST = 16
-"""Each row is shared among so many prototypes: enough to surround it, and to tell the dimension."""
+from neuralgas._tasks.codebook import N_COMPONENTS, N_PROTOTYPES, NEAREST, ROWS_PER_PROTOTYPE, Digest
 
 ROWS_PER_CELL = 6
 """Beyond this, rows count for less. Otherwise enough of them would make any ripple a border."""
@@ -41,12 +38,11 @@ def digest_of(prototypes: Prototypes, rows: Rows, random: np.random.Generator) -
         found = distinct_sample(rows, size, random)
         assert found is not None
         rows = found.rows
-    return Digest(prototypes, rows, np.ones(len(rows)))
+    return Digest.of(prototypes, rows)
 
 
 def sample_of(digest: Digest, random: np.random.Generator) -> Sample:
-    prototypes, rows, stands_for = _unrounded(digest, random)
-    found = prototypes.nearest(rows, min(NEAREST, len(prototypes)))
+    prototypes, rows, found, stands_for = _unrounded(digest, random)
     nearest = found.indices
     squares = np.power(found.distances, prototypes.distance_power, dtype=np.float64)
     weights = np.ones(len(rows)) if rows.weights is None else rows.weights
@@ -86,7 +82,7 @@ def _unrounded(digest: Digest, random: np.random.Generator) -> Digest:
 
     Where all features are rounded, a row's repeats were different rows, and become so again.
     """
-    prototypes, rows, stands_for = digest
+    prototypes, rows, _, stands_for = digest
     is_plain = rows.is_table and rows.is_dense and not rows.reader.allows_missing
     if not is_plain or rows.width > N_COMPONENTS or (widths := _coarse_steps(rows)) is None:
         return digest
@@ -102,14 +98,16 @@ def _unrounded(digest: Digest, random: np.random.Generator) -> Digest:
     if len(values) <= 2 * NEAREST:
         return digest
     values = values + widths * (random.random(values.shape, values.dtype) - 0.5)
-    return Digest(prototypes, replace(rows, values=values, weights=weights), stands_for)
+    return Digest.of(prototypes, replace(rows, values=values, weights=weights), stands_for)
 
 
 def _coarse_steps(rows: Rows) -> Floats | None:
     """The step of rounding of each value, in the features where it is coarser than the rows are
     close, and 0 in the others. None stands for all zeros."""
     some = rows.values[:: -(-len(rows) // _ROWS_TO_LOOK_AT)]
-    rounded = [feature for feature, column in enumerate(some.T) if _has_even_levels(column)]
+    # Distinct rows of one feature have no ties, however they were rounded.
+    has_ties = (np.diff(np.sort(some, axis=0), axis=0) == 0).any(axis=0) | (rows.width == 1)
+    rounded = [feature for feature in np.flatnonzero(has_ties) if _has_even_levels(some[:, feature])]
     if not rounded:
         return None
     queries = Rows(some[:: -(-len(some) // 64)], rows.reader)

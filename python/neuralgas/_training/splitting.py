@@ -1,0 +1,52 @@
+"""A quick k-means for many prototypes: the costliest cells are split, many at a time.
+
+Like k-means++, it draws new prototypes in proportion to the squared distance to the nearest so
+far. Drawing one from each of many cells takes a few searches in all, and not one for each.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from neuralgas._common.types import Floats, Indices
+from neuralgas._input.rows import Rows
+from neuralgas._prototypes.codebook import Codebook
+
+_FIRST_COUNT = 32
+_GROWTH = 0.5
+"""The share of the cells that a round splits."""
+
+
+def split_into_cells(rows: Rows, count: int, random: np.random.Generator) -> Indices:
+    """Each row's cell, of at most so many. The rows are in memory, and every cell has one."""
+    drawn = random.choice(len(rows), min(_FIRST_COUNT, count, len(rows)), replace=False)
+    cells, squares = np.zeros(len(rows), np.int64), np.full(len(rows), np.inf, rows.dtype)
+    luck, n_cells = 1 / random.exponential(size=len(rows)).clip(1e-12), 0
+    while len(drawn):
+        nearest = Codebook.of(rows.dense(drawn), rows.reader).nearest(rows, 1)
+        offered = np.square(nearest.distances[:, 0])
+        cells = np.where(offered < squares, n_cells + nearest.indices[:, 0], cells)
+        squares, n_cells = np.minimum(squares, offered), n_cells + len(drawn)
+        costs = np.bincount(cells, squares, n_cells)
+        n_splits = min(int(np.ceil(_GROWTH * n_cells)), count - n_cells, np.count_nonzero(costs))
+        # The row with the largest square times luck is a draw in proportion to the squares.
+        bids, highest = squares * luck, np.zeros(n_cells)
+        np.maximum.at(highest, cells, bids)
+        winners, is_highest = np.zeros(n_cells, np.int64), bids == highest[cells]
+        winners[cells[is_highest]] = np.flatnonzero(is_highest)
+        drawn = winners[np.argsort(-costs, kind="stable")[:n_splits]]
+    # One step of Lloyd's algorithm is enough: more do not improve the tasks' answers.
+    means = Codebook.of(cell_means(rows.values, _compact(cells)), rows.reader)
+    return _compact(means.winners(rows))
+
+
+def cell_means(values: Any, cells: Indices) -> Floats:
+    """The mean of each cell's rows, which are an array or a sparse matrix."""
+    parts = (1 / np.bincount(cells)[cells]).astype(values.dtype)
+    means = sparse.csc_array((parts, cells, np.arange(len(cells) + 1))) @ values
+    return np.asarray(means.toarray() if sparse.issparse(means) else means)
+
+
+def _compact(cells: Indices) -> Indices:
+    return np.asarray(np.cumsum(np.bincount(cells) > 0) - 1)[cells]
