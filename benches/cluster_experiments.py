@@ -1,11 +1,15 @@
 """The experiments on clustering. A score is the adjusted Rand index over the labeled rows."""
 
 import time
+from functools import partial
+from itertools import combinations
 
 import numpy as np
-from sklearn.cluster import HDBSCAN, KMeans
-from sklearn.datasets import load_digits, make_moons
+from scipy.optimize import linear_sum_assignment
+from sklearn.cluster import KMeans
+from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.cluster import contingency_matrix
 from tables import table
 
 import neuralgas as ng
@@ -18,33 +22,63 @@ METHODS = {
         ng.SelfOrganizingMap((10, 10)), n_clusters=k, random_state=seed
     ),
     "k-means": lambda k, seed: KMeans(k, random_state=seed),
-    "HDBSCAN": lambda k, seed: HDBSCAN(copy=True),
 }
 
 
+def labeled_sets(folder, first_class):
+    """Each set's rows and classes. A negative class stands for no label."""
+    files = {path.stem: np.load(path) for path in sorted(folder.glob("*.npz"))}
+    return {
+        name: (data["X"].astype(np.float32), data["y"].astype(int) - first_class)
+        for name, data in files.items()
+    }
+
+
 def scores(X, y):
-    """0 in y stands for no label."""
     means = []
     for name, method in METHODS.items():
-        seeds = SEEDS[:1] if name == "HDBSCAN" else SEEDS
-        count = min(y.max(), 50) if "map" in name else y.max()
-        found = (method(int(count), seed).fit_predict(X) for seed in seeds)
-        means.append(np.mean([adjusted_rand_score(y[y > 0], labels[y > 0]) for labels in found]))
+        count = len(set(y[y >= 0]))
+        count = min(count, 50) if "map" in name else count
+        found = (method(count, seed).fit_predict(X) for seed in SEEDS)
+        means.append(np.mean([adjusted_rand_score(y[y >= 0], labels[y >= 0]) for labels in found]))
     return means
 
 
 def clusters(folder):
-    row = table("Data", *METHODS)
-    files = map(np.load, sorted((folder / "shapes").glob("*.npz")))
-    shapes = np.array([scores(data["X"], data["y"]) for data in files])
-    cells, digits = np.load(folder / "flowsom_68983.npz"), load_digits()
-    for name, means in {
-        f"shapes, all {len(shapes)}": shapes.mean(axis=0),
-        "shapes, the half not tuned on": shapes[1::2].mean(axis=0),
-        "flowsom_68983": scores(cells["X"], np.where(cells["y"] == 6, 0, cells["y"] + 1)),
-        "digits": scores(digits.data, digits.target + 1),
-    }.items():
+    row, lines = table("Data", *METHODS), {}
+    for name, first_class in [("labelled", 0), ("shapes", 1)]:
+        sets = labeled_sets(folder / name, first_class).values()
+        means = np.array([scores(*data) for data in sets])
+        lines[f"{name}, all {len(means)}"] = means.mean(axis=0)
+        lines[f"{name}, those tuned on"] = np.delete(means, np.s_[2::3], axis=0).mean(axis=0)
+        lines[f"{name}, those held back"] = means[2::3].mean(axis=0)
+    cells = np.load(folder / "flowsom_68983.npz")
+    lines["flowsom_68983, all cells"] = scores(cells["X"], cells["y"].astype(int))
+    for name, means in lines.items():
         row(name, *(f"{mean:.3f}" for mean in means))
+
+
+def mean_f1(y, labels):
+    """Over the classes, each of which is matched with a cluster of its own."""
+    counts = contingency_matrix(y[y >= 0], labels[y >= 0])
+    f1 = 2 * counts / np.add.outer(counts.sum(axis=1), counts.sum(axis=0))
+    return f1[linear_sum_assignment(f1, maximize=True)].sum() / len(f1)
+
+
+def rare_populations(folder):
+    row = table("Data", "Mean F1 over the gates")
+    for name, (X, y) in labeled_sets(folder / "labelled", 0).items():
+        if name.startswith("cyto_hipc"):
+            make = partial(METHODS["Ours, count given"], len(set(y[y >= 0])))
+            row(name, f"{np.mean([mean_f1(y, make(seed).fit_predict(X)) for seed in SEEDS]):.3f}")
+
+
+def agreement_of_seeds(folder):
+    means = []
+    for X, _ in labeled_sets(folder / "labelled", 0).values():
+        runs = [METHODS["Ours"](None, seed).fit_predict(X) for seed in SEEDS]
+        means.append(np.mean([adjusted_rand_score(*pair) for pair in combinations(runs, 2)]))
+    table("Mean score between seeds", "Lowest")(f"{np.mean(means):.3f}", f"{min(means):.3f}")
 
 
 def many_rows(_):
@@ -59,4 +93,4 @@ def many_rows(_):
         row(f"{n_rows:,}", *(f"{mean:.3f}" for mean in np.mean(runs, axis=0)))
 
 
-EXPERIMENTS = {"clusters": clusters, "many-rows": many_rows}
+EXPERIMENTS = {"clusters": clusters, "rare-populations": rare_populations, "seeds": agreement_of_seeds, "many-rows": many_rows}

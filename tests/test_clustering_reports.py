@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import neuralgas as ng
 
-PAIRS = [(0, 0), (7, 0), (60, 0), (67, 0)]
+PAIRS = [(0, 0), (5, 0), (60, 0), (65, 0)]
 X, Y = make_blobs(1200, centers=PAIRS, random_state=0)
 SAMPLES = np.array(["b", "a", "c"])[np.arange(1200) % 3]
 

@@ -111,6 +111,7 @@ class Landscape:
     spacings: Doubles
     densities: Doubles
     dimension: float
+    n_cramped: int
     def __new__(
         cls, nearest: Indices, squares: Doubles, weights: Doubles, support: Doubles
     ) -> Landscape: ...

@@ -44,6 +44,8 @@ pub struct Landscape {
     pub contacts: Vec<Contact>,
     /// The intrinsic dimension of the data.
     pub dimension: f64,
+    /// How many cells have a void before their third prototype. Their islands have too few.
+    pub n_cramped: usize,
 }
 
 /// The rows that one prototype wins.
@@ -97,11 +99,13 @@ impl Landscape {
             cells[winner as usize].rows.push(row);
         }
         cells.iter_mut().for_each(|cell| cell.measure(sample));
+        let is_cramped = |cell: &&Cell| cell.profile.len() < SPACING_RANKS.min(nearest.ncols());
         let mut landscape = Self {
             masses: cells.iter().map(|cell| cell.mass).collect(),
             spacings: cells.iter().map(Cell::spacing).collect(),
             densities: Vec::new(),
             contacts: Vec::new(),
+            n_cramped: cells.iter().filter(is_cramped).count(),
             dimension: dimension(squares.view()),
         };
         landscape.share(&cells, sample);

@@ -5,6 +5,7 @@
 //! first. `docs/clustering.md` has the formulas, and `benches/cluster_experiments.py` the scores by
 //! which the constants were set.
 
+mod borders;
 mod communities;
 mod landscape;
 mod merging;

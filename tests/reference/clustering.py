@@ -69,23 +69,25 @@ def louvain(contacts, resolution):
         np.fill_diagonal(contacts, 0)
 
 
-def judge(land, a, b):
+def judge(land, a, b, has_gap):
     """The height and the level of the border of two groups, and whether it is a valley."""
     between = land.contacts[np.ix_(a.cells, b.cells)]
     w = between.sum()
     on_border = (between * np.add.outer(land.densities[a.cells], land.densities[b.cells])).sum()
     small, large = sorted((a, b), key=lambda side: (side.mass, -min(side.cells)))
     dip = min(a.density, b.density) - on_border / (2 * w)
-    contrast = min(abs(a.density - b.density), 1.5)
-    trust = small.mass / (small.mass + min(32, land.masses.sum() / 10))
-    height = np.log(small.mass / (w + w**0.5 + 1 / small.mass)) + trust * (2 * dip + contrast)
+    contrast = min(abs(a.density - b.density), 1.6)
+    trust = small.mass / (small.mass + min(24, land.masses.sum() / 10))
+    height = np.log(small.mass / (w + w**0.5 + 1 / small.mass))
+    height += trust * (2 * max(dip, -1.6) + contrast)
     rise = trust * (max(height - a.height, 0) + max(height - b.height, 0))
-    thinness = 1 / (1 + (small.mass * np.exp(-small.height) / 2) ** 2)
-    is_valley = rise > 2.2 + 2.8 * (land.dimension**-2 + thinness) and not (w > 1 and dip < 0)
+    thinness = 1 / (1 + (small.mass * np.exp(-small.height) / 5.5) ** 2)
+    needed = 1.2 + 7.5 * (land.dimension**-2 + land.openness) + 3.5 * has_gap * thinness
+    is_valley = rise > needed and not (w > 1 and dip < 0)
     return height, height + max(land.openness, 0.1) * np.log(large.mass), bool(is_valley)
 
 
-def partitions(land):
+def partitions(land, has_gap=False):
     """The cells' labels before each merge and after the last, and the number of clear clusters.
 
     Merging stops when no contact is left: the islands that then remain are all clear.
@@ -104,7 +106,7 @@ def partitions(land):
     ]:
         judged = []
         for a, b in pairs:
-            height, level, is_valley = judge(land, a, b)
+            height, level, is_valley = judge(land, a, b, has_gap)
             differ = communities[min(a.cells)] != communities[min(b.cells)]
             judged.append(((is_valley, differ, level), height, a, b))
         rank, height, a, b = min(judged, key=lambda border: border[0])
@@ -117,6 +119,8 @@ def partitions(land):
         groups.append(group(a.cells + b.cells, max(height, a.height, b.height), rank))
         merges.append((rank, a.cells + b.cells))
 
+    if not has_gap and not is_open and (len(groups) > 1 or groups[0].height > 11):
+        return partitions(land, has_gap=True)
     cuts = [np.arange(count)]
     for _, cells in sorted(merges, key=lambda merge: merge[0]):
         cuts.append(cuts[-1].copy())

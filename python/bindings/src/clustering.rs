@@ -58,6 +58,11 @@ impl Landscape {
         self.0.dimension
     }
 
+    #[getter]
+    fn n_cramped(&self) -> usize {
+        self.0.n_cramped
+    }
+
     fn contacts<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<i64>> {
         to_pairs(py, self.0.contacts.iter().map(|contact| contact.0))
     }

@@ -4,6 +4,7 @@ Like k-means++, it draws new prototypes in proportion to the squared distance to
 far. Drawing one from each of many cells takes a few searches in all, and not one for each.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from neuralgas._input.rows import Rows
 from neuralgas._prototypes.codebook import Codebook
 
 _FIRST_COUNT = 32
-_GROWTH = 0.5
-"""The share of the cells that a round splits."""
+_GROWTH = (0.1, 0.5)
+"""The least and the largest share of the cells that a round splits. It is less than the largest
+if a few cells hold most of the cost, since those must be split several times."""
 
 
 def split_into_cells(rows: Rows, count: int, random: np.random.Generator) -> Indices:
@@ -29,7 +31,8 @@ def split_into_cells(rows: Rows, count: int, random: np.random.Generator) -> Ind
         cells = np.where(offered < squares, n_cells + nearest.indices[:, 0], cells)
         squares, n_cells = np.minimum(squares, offered), n_cells + len(drawn)
         costs = np.bincount(cells, squares, n_cells)
-        n_splits = min(int(np.ceil(_GROWTH * n_cells)), count - n_cells, np.count_nonzero(costs))
+        growth = np.clip(np.mean(costs > costs.mean() / 2), *_GROWTH)
+        n_splits = min(math.ceil(growth * n_cells), count - n_cells, np.count_nonzero(costs))
         # The row with the largest square times luck is a draw in proportion to the squares.
         bids, highest = squares * luck, np.zeros(n_cells)
         np.maximum.at(highest, cells, bids)

@@ -40,7 +40,11 @@ from neuralgas._tasks.codebook import N_PROTOTYPES, Draft, draft, read_table
 from neuralgas._tasks.wrapper import Wrapper
 
 _PROTOTYPES_PER_CLUSTER = 4
-"""The default codebook grows until it has so many for each island, or each cluster asked for."""
+"""The default codebook has at least so many for each cluster that is asked for."""
+
+_MOST_CRAMPED = 0.1
+"""It doubles while more than this share of its cells are alone on an island, or nearly so. Other
+cells may then hold several islands each."""
 
 
 @record
@@ -310,17 +314,16 @@ class PrototypeClustering(ClusterMixin, Wrapper):
 def _grown(
     rows: Rows, n_clusters: int | None, random: np.random.Generator, *, verbose: bool
 ) -> tuple[Draft, Hierarchy]:
-    """The default codebook, made again and larger for as long as its islands have few cells."""
+    """The default codebook, as large as the number of clusters demands, and its hierarchy."""
     size = max(N_PROTOTYPES, _PROTOTYPES_PER_CLUSTER * (n_clusters or 0))
     while True:
         found = draft(rows, random, min(size, _core.MAX_PROTOTYPES), verbose=verbose)
         prototypes = found.digest.prototypes
         landscape = _core.Landscape(*sample_of(found.digest, random))
-        islands = connected_components(len(prototypes), landscape.contacts())[landscape.masses > 0]
-        n_wanted = _PROTOTYPES_PER_CLUSTER * len(np.unique(islands))
-        if n_wanted <= size or len(prototypes) < size / 2:
+        is_enough = landscape.n_cramped <= _MOST_CRAMPED * size or size >= _core.MAX_PROTOTYPES
+        if is_enough or len(prototypes) == len(found.digest.sample):
             return found, Hierarchy.of(prototypes, landscape)
-        size = max(2 * size, n_wanted)
+        size *= 2
 
 
 def _winners(prototypes: Prototypes, rows: Rows, noise: Hierarchy | None) -> Any:

@@ -1,0 +1,151 @@
+//! Judges the border between two groups of cells.
+//!
+//! The *height* of a border is high where few rows lie on it for the size of the smaller side, and
+//! where it is less dense than the sides. A border is *clear* if it is a void, a valley, or a
+//! border between communities.
+
+use std::cmp::Ordering;
+
+use super::Landscape;
+
+/// A group of so few rows is half trusted: its density is too noisy to count in full.
+const FEW_ROWS: f64 = 24.0;
+/// Densities are compared up to a factor of 5. The core of a skewed cloud is far denser than its
+/// tail, and an outlier far thinner than anything, but neither makes a border.
+const MOST_CONTRAST: f64 = 1.6;
+/// A border of this height is a real gap. Beside one, a valley across a thin curve is more likely
+/// a chance gap, and must rise up to `THIN_RISE` further.
+const GAP_HEIGHT: f64 = 11.0;
+const THIN_RISE: f64 = 3.5;
+/// A group is a thin curve if only about so many rows lie on its highest inner border.
+const THIN_ROWS: f64 = 5.5;
+/// The least power of the larger side's mass in the order of merges. With 0, a group would grow one
+/// cell at a time, meet no high border within, and take the first that it met for a valley.
+const LEAST_BALANCE: f64 = 0.1;
+
+/// How far a valley rises above the borders within its sides. Chance gaps are widest on a line.
+/// In many dimensions, densities are too noisy to show any but the deepest valleys.
+fn valley_rise(dimension: f64, openness: f64) -> f64 {
+    1.2 + 7.5 * (dimension.powi(-2) + openness)
+}
+
+/// The resolution at which communities are clusters. It stays below that at which the modularity
+/// would split one Gaussian or uniform cloud of the same dimension.
+fn cluster_resolution(openness: f64) -> f64 {
+    openness.powf(1.5) / 2.0
+}
+
+#[derive(Clone)]
+pub struct Group {
+    pub mass: f64,
+    pub log_mass: f64,
+    /// The sum of its cells' masses times their densities.
+    pub density: f64,
+    /// The rows on all contacts of its cells.
+    pub volume: f64,
+    /// The height of the highest border that it has taken in.
+    pub height: f64,
+    pub community: usize,
+    /// The highest rank of the merges that made it.
+    pub rank: Rank,
+    /// A cell on the far side of each border. It may have joined another group since.
+    pub borders: Vec<(usize, Border)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Border {
+    pub rows: f64,
+    /// The sum of its contacts' rows times their densities.
+    pub density: f64,
+}
+
+/// The rows that are taken to lie on a bridge over a void. No contact has fewer.
+pub const BRIDGE_ROWS: f64 = 1e-250;
+
+/// Merges are ordered by these fields, from the first to the last.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub struct Rank {
+    pub is_clear: bool,
+    pub joins_communities: bool,
+    pub level: f64,
+}
+
+/// A border as it was when its sides had these masses. Only voids and valleys are clear yet.
+#[derive(PartialEq, PartialOrd)]
+pub struct Candidate {
+    pub rank: Rank,
+    pub ends: [usize; 2],
+    pub masses: [f64; 2],
+    pub height: f64,
+    pub rows: f64,
+}
+
+impl Eq for Candidate {}
+
+#[expect(clippy::derive_ord_xor_partial_ord, reason = "it is the derived order")]
+impl Ord for Candidate {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.partial_cmp(other).unwrap_or(Ordering::Equal)
+    }
+}
+
+/// What the judgement of a border needs to know of the whole landscape.
+pub struct Judge {
+    few_rows: f64,
+    valley_rise: f64,
+    thin_rise: f64,
+    balance: f64,
+    /// Two groups are separate communities if fewer rows lie between them than this times the
+    /// product of their volumes.
+    modular_rows: f64,
+}
+
+impl Judge {
+    pub fn new(landscape: &Landscape) -> Self {
+        let openness = landscape.openness();
+        let volume: f64 = landscape.contacts.iter().map(|(_, rows)| 2.0 * rows).sum();
+        Self {
+            // A small set must be able to hold several clusters.
+            few_rows: FEW_ROWS.min(landscape.masses.iter().sum::<f64>() / 10.0),
+            valley_rise: valley_rise(landscape.dimension, openness),
+            thin_rise: 0.0,
+            balance: openness.max(LEAST_BALANCE),
+            modular_rows: cluster_resolution(openness) / volume,
+        }
+    }
+
+    /// A stricter judge, if the data has few dimensions and a border of this height is a gap.
+    pub fn after_seeing(self, height: f64) -> Option<Self> {
+        (self.modular_rows == 0.0 && height > GAP_HEIGHT)
+            .then_some(Self { thin_rise: THIN_RISE, ..self })
+    }
+
+    pub fn judge(&self, groups: &[Group], ends: [usize; 2], border: Border) -> Candidate {
+        let [a, b] = ends.map(|end| &groups[end]);
+        let (large, small) = if (a.mass, ends[1]) > (b.mass, ends[0]) { (a, b) } else { (b, a) };
+        let densities = [a, b].map(|side| side.density / side.mass);
+        let dip = densities[0].min(densities[1]) - border.density / border.rows;
+        let contrast = (densities[0] - densities[1]).abs().min(MOST_CONTRAST);
+        let trust = small.mass / (small.mass + self.few_rows);
+        // A count may be a standard deviation short by chance, and a stray cell may have none.
+        let rows = border.rows + border.rows.sqrt() + 1.0 / small.mass;
+        let height = (small.mass / rows).ln() + trust * (2.0 * dip.max(-MOST_CONTRAST) + contrast);
+
+        let rise = trust * ((height - a.height).max(0.0) + (height - b.height).max(0.0));
+        let is_slope = border.rows > 1.0 && dip < 0.0;
+        let is_valley = rise > self.valley_rise && !is_slope && {
+            let thinness = 1.0 / (1.0 + (small.mass / small.height.exp() / THIN_ROWS).powi(2));
+            rise > self.valley_rise + self.thin_rise * thinness
+        };
+        let rank = Rank {
+            is_clear: is_valley || border.rows < 1e10 * BRIDGE_ROWS,
+            joins_communities: a.community != b.community,
+            level: height + self.balance * large.log_mass,
+        };
+        Candidate { rank, ends, masses: [a.mass, b.mass], height, rows: border.rows }
+    }
+
+    pub fn are_separate_communities(&self, sides: [&Group; 2], rows: f64) -> bool {
+        rows < self.modular_rows * sides[0].volume * sides[1].volume
+    }
+}
