@@ -93,4 +93,9 @@ def many_rows(_):
         row(f"{n_rows:,}", *(f"{mean:.3f}" for mean in np.mean(runs, axis=0)))
 
 
-EXPERIMENTS = {"clusters": clusters, "rare-populations": rare_populations, "seeds": agreement_of_seeds, "many-rows": many_rows}
+EXPERIMENTS = {
+    "clusters": clusters,
+    "rare-populations": rare_populations,
+    "seeds": agreement_of_seeds,
+    "many-rows": many_rows,
+}

@@ -12,6 +12,7 @@ mod error;
 mod float;
 pub mod graph;
 pub mod growing;
+pub mod layout;
 mod learner;
 pub mod memory;
 pub mod metric;

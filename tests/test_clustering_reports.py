@@ -50,7 +50,10 @@ def test_the_tables_are_those_of_pandas(mark_noise):
     labels, samples = clustering.labels_, pd.Series(SAMPLES, name="patient")
     kept = labels >= 0
     assert_array_equal(clustering.hit_counts(frame), np.bincount(labels[kept]))
-    counts, wanted = clustering.hit_counts(frame, by=samples), pd.crosstab(samples[kept], labels[kept])
+    counts, wanted = (
+        clustering.hit_counts(frame, by=samples),
+        pd.crosstab(samples[kept], labels[kept]),
+    )
     pd.testing.assert_frame_equal(counts, wanted, check_names=False, check_column_type=False)
     assert counts.index.name == "patient"
     medians = clustering.cluster_statistic(frame, statistic="median")

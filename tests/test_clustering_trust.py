@@ -46,7 +46,9 @@ def test_rounded_rows_on_a_given_model():
 def test_survey_answers():
     random = np.random.default_rng(0)
     y = random.integers(2, size=5000)
-    assert agreement(random.normal(1.7 + 2.6 * y[:, None], 0.6, (5000, 4)).round().clip(1, 5), y) > 0.9
+    assert (
+        agreement(random.normal(1.7 + 2.6 * y[:, None], 0.6, (5000, 4)).round().clip(1, 5), y) > 0.9
+    )
 
 
 def test_counts_with_many_zeros():
@@ -135,7 +137,11 @@ def test_every_route_gives_the_same_clusters(tmp_path):
     np.save(tmp_path / "X.npy", X)
     labels = clustered(X).labels_
     assert adjusted_rand_score(y, labels) == 1
-    for route in (np.load(tmp_path / "X.npy", "r"), da.from_array(X, (9000, 60)), sparse.csr_array(X)):
+    for route in (
+        np.load(tmp_path / "X.npy", "r"),
+        da.from_array(X, (9000, 60)),
+        sparse.csr_array(X),
+    ):
         assert_array_equal(np.asarray(clustered(route).labels_), labels)
 
 

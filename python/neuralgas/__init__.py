@@ -26,6 +26,7 @@ from neuralgas._storage import version_1 as _version_1
 from neuralgas._storage.files import load
 from neuralgas._tasks.classifier import PrototypeClassifier
 from neuralgas._tasks.clustering.estimator import PrototypeClustering
+from neuralgas._tasks.embedding.estimator import PrototypeEmbedding
 from neuralgas._tasks.reservoir import ReservoirClassifier
 
 _version_1.provide_modules()
@@ -45,6 +46,7 @@ __all__ = [
     "NeuralGas",
     "PrototypeClassifier",
     "PrototypeClustering",
+    "PrototypeEmbedding",
     "RectangularLattice",
     "RecurrentSOM",
     "RecursiveSOM",

@@ -135,6 +135,14 @@ class MatrixSurvey:
     is_symmetric: bool
 
 def row_hashes(rows: Floats, n_threads: int | None) -> NDArray[np.uint64]: ...
+def lay_out(
+    anchors: Doubles,
+    masses: Doubles,
+    edges: Indices,
+    affinities: Doubles,
+    n_steps: int,
+    n_threads: int | None,
+) -> Doubles: ...
 def check_dissimilarities(block: Block, is_square: bool) -> MatrixSurvey: ...
 def mixed_dissimilarities(block: Block, coefficients: Floats) -> Floats: ...
 def assignment_cost(

@@ -6,15 +6,16 @@
 
 use std::cmp::Ordering;
 
-use super::Landscape;
+use super::landscape::{ISLAND_ROWS, Landscape};
 
 /// A group of so few rows is half trusted: its density is too noisy to count in full.
 const FEW_ROWS: f64 = 24.0;
-/// Densities are compared up to a factor of 5. The core of a skewed cloud is far denser than its
+/// Densities are compared up to a factor of 7. The core of a skewed cloud is far denser than its
 /// tail, and an outlier far thinner than anything, but neither makes a border.
-const MOST_CONTRAST: f64 = 1.6;
-/// A border of this height is a real gap. Beside one, a valley across a thin curve is more likely
-/// a chance gap, and must rise up to `THIN_RISE` further.
+const MOST_CONTRAST: f64 = 2.0;
+/// A border of this height is a real gap. Beside one, a valley is more likely a chance gap. It
+/// must then be a neck, with half the rows of a border within each side at most, and across a thin
+/// curve it must rise up to `THIN_RISE` further.
 const GAP_HEIGHT: f64 = 11.0;
 const THIN_RISE: f64 = 3.5;
 /// A group is a thin curve if only about so many rows lie on its highest inner border.
@@ -45,6 +46,10 @@ pub struct Group {
     pub volume: f64,
     /// The height of the highest border that it has taken in.
     pub height: f64,
+    /// The most rows on a border that it has taken in.
+    pub width: f64,
+    /// How many independent rows it has.
+    pub support: f64,
     pub community: usize,
     /// The highest rank of the merges that made it.
     pub rank: Rank,
@@ -70,7 +75,7 @@ pub struct Rank {
     pub level: f64,
 }
 
-/// A border as it was when its sides had these masses. Only voids and valleys are clear yet.
+/// A border as it was when its sides had these masses.
 #[derive(PartialEq, PartialOrd)]
 pub struct Candidate {
     pub rank: Rank,
@@ -93,7 +98,7 @@ impl Ord for Candidate {
 pub struct Judge {
     few_rows: f64,
     valley_rise: f64,
-    thin_rise: f64,
+    has_gap: bool,
     balance: f64,
     /// Two groups are separate communities if fewer rows lie between them than this times the
     /// product of their volumes.
@@ -108,7 +113,7 @@ impl Judge {
             // A small set must be able to hold several clusters.
             few_rows: FEW_ROWS.min(landscape.masses.iter().sum::<f64>() / 10.0),
             valley_rise: valley_rise(landscape.dimension, openness),
-            thin_rise: 0.0,
+            has_gap: false,
             balance: openness.max(LEAST_BALANCE),
             modular_rows: cluster_resolution(openness) / volume,
         }
@@ -116,8 +121,7 @@ impl Judge {
 
     /// A stricter judge, if the data has few dimensions and a border of this height is a gap.
     pub fn after_seeing(self, height: f64) -> Option<Self> {
-        (self.modular_rows == 0.0 && height > GAP_HEIGHT)
-            .then_some(Self { thin_rise: THIN_RISE, ..self })
+        (self.modular_rows == 0.0 && height > GAP_HEIGHT).then_some(Self { has_gap: true, ..self })
     }
 
     pub fn judge(&self, groups: &[Group], ends: [usize; 2], border: Border) -> Candidate {
@@ -133,19 +137,20 @@ impl Judge {
 
         let rise = trust * ((height - a.height).max(0.0) + (height - b.height).max(0.0));
         let is_slope = border.rows > 1.0 && dip < 0.0;
-        let is_valley = rise > self.valley_rise && !is_slope && {
+        let is_beyond_doubt = || {
             let thinness = 1.0 / (1.0 + (small.mass / small.height.exp() / THIN_ROWS).powi(2));
-            rise > self.valley_rise + self.thin_rise * thinness
+            2.0 * border.rows <= a.width.min(b.width)
+                && rise > self.valley_rise + THIN_RISE * thinness
         };
+        let is_valley =
+            rise > self.valley_rise && !is_slope && (!self.has_gap || is_beyond_doubt());
+        let are_communities = border.rows < self.modular_rows * a.volume * b.volume
+            && a.support.min(b.support) > ISLAND_ROWS;
         let rank = Rank {
-            is_clear: is_valley || border.rows < 1e10 * BRIDGE_ROWS,
+            is_clear: is_valley || are_communities || border.rows < 1e10 * BRIDGE_ROWS,
             joins_communities: a.community != b.community,
             level: height + self.balance * large.log_mass,
         };
         Candidate { rank, ends, masses: [a.mass, b.mass], height, rows: border.rows }
-    }
-
-    pub fn are_separate_communities(&self, sides: [&Group; 2], rows: f64) -> bool {
-        rows < self.modular_rows * sides[0].volume * sides[1].volume
     }
 }

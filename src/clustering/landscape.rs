@@ -8,11 +8,11 @@ use crate::error::require;
 /// A cell's bandwidth is this share of the mean gap, in squared distance, between its rows' nearest
 /// and farthest listed prototypes. In few dimensions a row is then shared among about three.
 const BANDWIDTH: f64 = 0.13;
-/// A void begins where the mean squared distance grows by this factor from one rank to the next.
-/// Without a void the factor is at most 7, which is its value for even cells on a line.
-const VOID: f64 = 20.0;
-/// A void must have more rows than this on its near side. Fewer may lie together by chance.
-const ISLAND_ROWS: f64 = 9.5;
+/// A void begins where the mean squared distance grows by `VOID * (1 + 3 / rank^2)` from one rank
+/// to the next. That is about three times what even cells on a line give, and no data gives more.
+const VOID: f64 = 5.0;
+/// An island or a community has more rows than this. Fewer may lie together by chance.
+pub(super) const ISLAND_ROWS: f64 = 9.5;
 /// A row's spacing is its mean squared distance to the corners of the triangle around it.
 const SPACING_RANKS: usize = 3;
 /// Spacings, bandwidths and shares are never less, so that their logarithms stay finite.
@@ -36,6 +36,8 @@ pub type Contact = ([usize; 2], f64);
 pub struct Landscape {
     /// For each prototype, the weight of the rows that it wins.
     pub masses: Vec<f64>,
+    /// How many independent rows those are.
+    pub support: Vec<f64>,
     /// The mean spacing of those rows.
     pub spacings: Vec<f64>,
     /// The logarithm of the shares that it receives, over its spacing.
@@ -70,8 +72,10 @@ impl Cell {
                 nearer += sample.support[sample.nearest[(row, rank)] as usize];
             }
         }
-        let is_void =
-            |&rank: &usize| profile[rank] > VOID * profile[rank - 1] && support[rank] > ISLAND_ROWS;
+        let is_void = |&rank: &usize| {
+            let jump = VOID * (1.0 + 3.0 / (rank * rank) as f64);
+            profile[rank] > jump * profile[rank - 1] && support[rank] > ISLAND_ROWS
+        };
         profile.truncate((1..ranks).find(is_void).unwrap_or(ranks));
         self.profile = profile;
     }
@@ -102,6 +106,7 @@ impl Landscape {
         let is_cramped = |cell: &&Cell| cell.profile.len() < SPACING_RANKS.min(nearest.ncols());
         let mut landscape = Self {
             masses: cells.iter().map(|cell| cell.mass).collect(),
+            support: support.to_vec(),
             spacings: cells.iter().map(Cell::spacing).collect(),
             densities: Vec::new(),
             contacts: Vec::new(),

@@ -34,19 +34,21 @@ struct Forest {
 
 impl Forest {
     fn new(landscape: &Landscape, bridges: &[[usize; 2]]) -> Self {
-        let Landscape { masses, densities, contacts, .. } = landscape;
+        let Landscape { masses, support, densities, contacts, .. } = landscape;
         let rank = Rank { is_clear: false, joins_communities: false, level: f64::MIN };
-        let lone = |(&mass, density): (&f64, _)| Group {
+        let lone = |((&mass, density), &support): ((&f64, _), _)| Group {
             mass,
             log_mass: mass.ln(),
             density: mass * density,
             volume: 0.0,
             height: 0.0,
+            width: 0.0,
+            support,
             community: 0,
             rank,
             borders: Vec::new(),
         };
-        let mut groups: Vec<_> = masses.iter().zip(densities).map(lone).collect();
+        let mut groups: Vec<_> = masses.iter().zip(densities).zip(support).map(lone).collect();
         let bridges = bridges.iter().map(|&ends| (ends, BRIDGE_ROWS));
         for ([a, b], rows) in contacts.iter().copied().chain(bridges) {
             let border = Border { rows, density: rows * (densities[a] + densities[b]) / 2.0 };
@@ -91,18 +93,19 @@ impl Forest {
     }
 
     /// Joins the two sides, and returns the rank of the merge. Their name is the lower of theirs.
-    fn join(&mut self, border: &Candidate, judge: &Judge) -> Rank {
+    fn join(&mut self, border: &Candidate) -> Rank {
         let [a, b] = border.ends;
         let [kept, gone] = (self.groups.get_disjoint_mut([a.min(b), a.max(b)]))
             .expect("a border is between two groups");
         let higher = |a: Rank, b: Rank| if b > a { b } else { a };
         let sides = [kept.rank, gone.rank, border.rank];
-        let is_clear = judge.are_separate_communities([kept, gone], border.rows)
-            || sides.iter().any(|rank| rank.is_clear);
+        let is_clear = sides.iter().any(|rank| rank.is_clear);
         kept.rank = sides.map(|rank| Rank { is_clear, ..rank }).into_iter().fold(kept.rank, higher);
         kept.mass += std::mem::take(&mut gone.mass);
         kept.log_mass = kept.mass.ln();
         kept.density += gone.density;
+        kept.support += gone.support;
+        kept.width = kept.width.max(gone.width).max(border.rows);
         kept.volume += gone.volume;
         kept.height = kept.height.max(gone.height).max(border.height);
         kept.borders.append(&mut gone.borders);
@@ -124,7 +127,7 @@ impl Forest {
                 if (runner.interrupted)() {
                     return Err(Error::Interrupted);
                 }
-                ranked.push((self.join(&border, judge), border.ends));
+                ranked.push((self.join(&border), border.ends));
                 (group, highest) = (group.min(other), border.height.max(highest));
             }
             queue.extend(self.lowest_border(group, judge).map(Reverse));

@@ -20,7 +20,7 @@ def landscape(squares):
     for cell in np.flatnonzero(hits):
         own = winners == cell
         means, behind = q[own].mean(axis=0), hits[order[own]].cumsum(axis=1).mean(axis=0)
-        voids = [j for j in range(1, len(means)) if means[j] > 20 * means[j - 1]]
+        voids = [j for j in range(1, len(means)) if means[j] > (5 + 15 / j**2) * means[j - 1]]
         reach = min([j for j in voids if behind[j - 1] > 9.5], default=len(means))
         bandwidth = 0.13 * (1 + openness) * (means[reach - 1] - means[0]) or 1
         spacings[cell] = means[:reach][:3].mean()
@@ -35,6 +35,7 @@ def landscape(squares):
     np.fill_diagonal(contacts, 0)
     return SimpleNamespace(
         used=used,
+        hits=hits[used],
         masses=weight * hits[used],
         densities=np.log(received) - (log_spacings + log_spacings @ gifts / received) / 2,
         contacts=contacts,
@@ -53,7 +54,9 @@ def louvain(contacts, resolution):
             node = queue.pop(0)
             others, neighbors = np.arange(len(homes)) != node, np.flatnonzero(contacts[node])
             gains = {
-                home: (contacts[node] - price * volumes[node] * volumes)[others & (homes == home)].sum()
+                home: (contacts[node] - price * volumes[node] * volumes)[
+                    others & (homes == home)
+                ].sum()
                 for home in (homes[node], *homes[neighbors])
             }
             best = max(gains, key=gains.get)
@@ -70,21 +73,26 @@ def louvain(contacts, resolution):
 
 
 def judge(land, a, b, has_gap):
-    """The height and the level of the border of two groups, and whether it is a valley."""
+    """The height and the level of the border of two groups, and whether it is clear."""
     between = land.contacts[np.ix_(a.cells, b.cells)]
     w = between.sum()
     on_border = (between * np.add.outer(land.densities[a.cells], land.densities[b.cells])).sum()
     small, large = sorted((a, b), key=lambda side: (side.mass, -min(side.cells)))
     dip = min(a.density, b.density) - on_border / (2 * w)
-    contrast = min(abs(a.density - b.density), 1.6)
+    contrast = min(abs(a.density - b.density), 2)
     trust = small.mass / (small.mass + min(24, land.masses.sum() / 10))
     height = np.log(small.mass / (w + w**0.5 + 1 / small.mass))
-    height += trust * (2 * max(dip, -1.6) + contrast)
+    height += trust * (2 * max(dip, -2) + contrast)
     rise = trust * (max(height - a.height, 0) + max(height - b.height, 0))
     thinness = 1 / (1 + (small.mass * np.exp(-small.height) / 5.5) ** 2)
     needed = 1.2 + 7.5 * (land.dimension**-2 + land.openness) + 3.5 * has_gap * thinness
-    is_valley = rise > needed and not (w > 1 and dip < 0)
-    return height, height + max(land.openness, 0.1) * np.log(large.mass), bool(is_valley)
+    is_neck = w <= min(a.width, b.width) / 2
+    is_valley = rise > needed and not (w > 1 and dip < 0) and (is_neck or not has_gap)
+    volumes = land.contacts.sum(axis=1)
+    expected = volumes[a.cells].sum() * volumes[b.cells].sum() / volumes.sum()
+    are_large = min(land.hits[a.cells].sum(), land.hits[b.cells].sum()) >= 10
+    is_clear = bool(is_valley or (are_large and w < expected * land.openness**1.5 / 2))
+    return height, height + max(land.openness, 0.1) * np.log(large.mass), is_clear
 
 
 def partitions(land, has_gap=False):
@@ -96,27 +104,34 @@ def partitions(land, has_gap=False):
     is_open = land.openness > 0 and volumes.any()
     communities = louvain(land.contacts, 8 * land.openness) if is_open else np.zeros(count)
 
-    def group(cells, height, rank):
-        mass, density = land.masses[cells].sum(), np.average(land.densities[cells], 0, land.masses[cells])
-        return SimpleNamespace(cells=cells, mass=mass, density=density, height=height, rank=rank)
+    def group(cells, height, width, rank):
+        mass, density = (
+            land.masses[cells].sum(),
+            np.average(land.densities[cells], 0, land.masses[cells]),
+        )
+        return SimpleNamespace(
+            cells=cells, mass=mass, density=density, height=height, width=width, rank=rank
+        )
 
-    groups, merges = [group([cell], 0, (False, False, -np.inf)) for cell in range(count)], []
+    groups, merges = [group([cell], 0, 0, (False, False, -np.inf)) for cell in range(count)], []
     while pairs := [
         (a, b) for a, b in combinations(groups, 2) if land.contacts[np.ix_(a.cells, b.cells)].any()
     ]:
         judged = []
         for a, b in pairs:
-            height, level, is_valley = judge(land, a, b, has_gap)
+            height, level, is_clear = judge(land, a, b, has_gap)
             differ = communities[min(a.cells)] != communities[min(b.cells)]
-            judged.append(((is_valley, differ, level), height, a, b))
+            judged.append(((is_clear, differ, level), height, a, b))
         rank, height, a, b = min(judged, key=lambda border: border[0])
-        expected = volumes[a.cells].sum() * volumes[b.cells].sum() / volumes.sum()
         w = land.contacts[np.ix_(a.cells, b.cells)].sum()
         ranks = (rank, a.rank, b.rank)
-        is_clear = w < expected * land.openness**1.5 / 2 or any(one[0] for one in ranks)
-        rank = (is_clear, *max(one[1:] for one in ranks))
+        rank = (any(one[0] for one in ranks), *max(one[1:] for one in ranks))
         groups = [other for other in groups if other is not a and other is not b]
-        groups.append(group(a.cells + b.cells, max(height, a.height, b.height), rank))
+        groups.append(
+            group(
+                a.cells + b.cells, max(height, a.height, b.height), max(w, a.width, b.width), rank
+            )
+        )
         merges.append((rank, a.cells + b.cells))
 
     if not has_gap and not is_open and (len(groups) > 1 or groups[0].height > 11):

@@ -7,6 +7,7 @@ mod dissimilarity;
 mod edges;
 mod errors;
 mod lattice;
+mod layout;
 mod model;
 mod precision;
 mod results;
@@ -20,10 +21,10 @@ mod _core {
     #[pymodule_export]
     use crate::{
         batch::BatchTrainer, batch::k_means_plus_plus, batch::relocated, clustering::Landscape,
-        edges::are_linked, edges::distinct_edges, lattice::Lattice, model::Model, results::Epoch,
-        results::Nearest, results::Tally, rows::Forest, rows::check_scale, rows::row_hashes,
-        rows::survey, settings::scheduled, shared::wait_for_turns, space::force_search,
-        space::metrics, space::simd_levels,
+        edges::are_linked, edges::distinct_edges, lattice::Lattice, layout::lay_out, model::Model,
+        results::Epoch, results::Nearest, results::Tally, rows::Forest, rows::check_scale,
+        rows::row_hashes, rows::survey, settings::scheduled, shared::wait_for_turns,
+        space::force_search, space::metrics, space::simd_levels,
     };
 
     #[pymodule_export]

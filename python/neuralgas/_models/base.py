@@ -31,7 +31,7 @@ from neuralgas._input.classes import Supervision
 from neuralgas._input.layout import flattened
 from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
-from neuralgas._prototypes import unfolding
+from neuralgas._prototypes import mesh, unfolding
 from neuralgas._prototypes.paths import u_matrix
 from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._storage.estimator import Estimator
@@ -191,6 +191,14 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         """A symmetric sparse matrix with 1 for each edge."""
         prototypes = self._snapshot()
         return graph.adjacency_matrix(len(prototypes), prototypes.edges)
+
+    def faces(self) -> Indices:
+        """The triangles of ``edges_``, as sorted indices of shape (n_faces, 3).
+
+        A triangle is left out if an edge spans a gap: if it is more than 2.5 times as long as the
+        median edge at one of its ends. A rectangular lattice has no triangles.
+        """
+        return mesh.faces(self._snapshot())
 
     def connected_components(self) -> Indices:
         """The component of each prototype. Index it with ``predict(X)`` for those of rows."""

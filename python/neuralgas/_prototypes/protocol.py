@@ -24,6 +24,17 @@ class Shares(NamedTuple):
     """Each share over that of the winner."""
     n_prototypes: int
 
+    @classmethod
+    def tapering(cls, nearest: Nearest, count: int, n_prototypes: int) -> Self:
+        """Closeness falls in a straight line with the distance, to almost 0 at the last rank.
+
+        A row's shares then change smoothly as it moves, even when its nearest prototypes change.
+        """
+        margins = nearest.distances[:, count - 1 : count] - nearest.distances[:, :count]
+        closeness = np.ones(margins.shape)
+        np.divide(margins, margins[:, :1], out=closeness, where=margins[:, :1] > 0)
+        return cls(nearest.indices[:, :count], closeness.clip(1e-6), n_prototypes)
+
     @property
     def fractions(self) -> Doubles:
         """The shares, which sum to 1 in each row."""

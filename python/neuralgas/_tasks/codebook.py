@@ -84,6 +84,16 @@ class Draft(NamedTuple):
         return holding(model, Codebook.of(self.vectors, reader, edges))
 
 
+def digest_of(prototypes: Prototypes, rows: Rows, random: np.random.Generator) -> Digest:
+    """A user's prototypes with a sample of the rows. Sequences and dissimilarities stay whole."""
+    if rows.is_table:
+        size = ROWS_PER_PROTOTYPE * max(len(prototypes), N_PROTOTYPES)
+        found = distinct_sample(rows, size, random)
+        assert found is not None
+        rows = found.rows
+    return Digest.of(prototypes, rows)
+
+
 def read_table(reader: Reader, X: Any, sample_weight: Any) -> Rows:
     """The checked rows of a table. A small sparse one gives what its dense form would."""
     rows = read_rows(reader, X, sample_weight)
@@ -93,7 +103,9 @@ def read_table(reader: Reader, X: Any, sample_weight: Any) -> Rows:
     return rows
 
 
-def draft(rows: Rows, random: np.random.Generator, size: int = N_PROTOTYPES, *, verbose: bool = False) -> Draft:
+def draft(
+    rows: Rows, random: np.random.Generator, size: int = N_PROTOTYPES, *, verbose: bool = False
+) -> Draft:
     """At most so many prototypes for the rows of ``read_table``."""
     size = min(size, max(_MOST_VALUES // rows.width, _N_PILOTS))
     strata = _strata(rows, size, random)
@@ -136,7 +148,9 @@ def _strata(rows: Rows, size: int, random: np.random.Generator) -> list[_Stratum
     limit = _FAR * np.quantile(distances, 0.9)
     strata = [_stratum(sample, share, distances <= limit)]
     if share < 1:
-        far = distinct_sample(rows, n_sampled // _FAR_SHARE, random, partial(_is_far, pilots, limit))
+        far = distinct_sample(
+            rows, n_sampled // _FAR_SHARE, random, partial(_is_far, pilots, limit)
+        )
         return strata + ([_stratum(*far)] if far else [])
     return strata + ([_stratum(sample, 1, distances > limit)] if distances.max() > limit else [])
 

@@ -1,7 +1,8 @@
 """Prototypes and their edges, over the data."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Unpack
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,18 +11,12 @@ from mpl_toolkits.mplot3d.art3d import Line3DCollection
 from numpy.typing import ArrayLike
 from scipy.spatial import Voronoi
 
+from neuralgas._common.graph import NO_EDGES
 from neuralgas._common.types import Floats, Indices
 from neuralgas._prototypes import unfolding
 from neuralgas._prototypes.protocol import Prototypes
-from neuralgas.plot._paint import (
-    AS_TEXT,
-    Paint,
-    axes_or_new,
-    drawn,
-    feature_index,
-    feature_names,
-    paint,
-)
+from neuralgas.plot._models import drawn, feature_index, feature_names, prepared
+from neuralgas.plot._paint import AS_TEXT, Coloring, Paint, axes_or_new, paint
 
 MOST_ROWS = 20_000
 """Of more, an even sample is drawn."""
@@ -34,65 +29,76 @@ def graph(
     color: ArrayLike | None = None,
     features: Sequence[int | str] | None = None,
     ax: Axes | None = None,
+    **coloring: Unpack[Coloring],
 ) -> Axes:
     """The prototypes and their edges in two or three features, over the rows X.
 
     Parameters
     ----------
     model : a fitted model, or a wrapper of one
-        Without two or three features to show, this draws its ``embedding``.
+        Without two or three features to show, this draws a map on its lattice, with row 0 at the
+        top, and any other graph as ``model.embedding()`` unfolds it.
     X : optional
         What ``predict`` takes. At most 20,000 rows are drawn.
     color : array-like of shape (n_prototypes,), optional
-        Floats get a color scale, and anything else a color for each category.
+        Numbers get a color scale, and anything else a color for each category.
     features : two or three indices or names, optional
     ax : matplotlib axes, optional
         For three features they need ``projection="3d"``.
+    **coloring
+        ``cmap``, ``norm``, ``vmin``, ``vmax`` and ``label``.
     """
-    fitted = drawn(model)
+    fitted, X, colors = drawn(model), prepared(model, X), paint(model, color, coloring)
     if features is None and (fitted.vectors is None or fitted.vectors.shape[1] not in (2, 3)):
-        return embedding(model, X, color=color, ax=ax)
-    columns, colors = shown_features(fitted, features), paint(model, color)
+        return unfolded(model, X, colors, ax)
+    columns = shown_features(fitted, features)
     ax = axes_for(fitted, columns, ax)
     if X is not None:
         draw_rows(ax, some_rows(fitted, X)[:, columns])
-    draw_net(ax, vectors_of(fitted)[:, columns], fitted.edges, colors)
+    _, dots = draw_net(ax, vectors_of(fitted)[:, columns], fitted.edges, colors)
     if features is None:
-        ax.set_aspect("equal")
-    colors.explain(ax)
+        ax.set_aspect("equal", adjustable="datalim" if ax.name == "3d" else None)
+    colors.explain(dots)
     return ax  # type: ignore[no-any-return]
 
 
-def embedding(
-    model: Any, X: Any = None, *, color: ArrayLike | None = None, ax: Axes | None = None
-) -> Axes:
-    """The graph, unfolded as by the model's ``embedding``, over the rows X projected into it.
-
-    Dotted links join what the model's edges do not. The parameters are those of ``graph``.
-    """
-    fitted, colors = drawn(model), paint(model, color)
-    points, links = unfolding.embedding(fitted)
-    axes: Axes = axes_or_new(ax)
+def unfolded(model: Any, X: Any, colors: Paint, ax: Axes | None, *, edges: bool = True) -> Axes:
+    """A map on its lattice, as ``units`` draws it, and any other graph as ``model.embedding()``."""
+    fitted, axes = drawn(model), axes_or_new(ax)
+    points, links = flat_places(fitted, axes)
     if X is not None:
         sample = fitted.read(X).query_sample(MOST_ROWS, np.random.default_rng(0))
         places = unfolding.projection(fitted, sample, points)
         draw_rows(axes, places[:: 1 + (len(places) - 1) // MOST_ROWS])
-    ends: Any = points[links]
-    axes.add_collection(LineCollection(ends, colors="0.4", linewidths=0.8, linestyles="dotted"))
-    draw_net(axes, points, fitted.edges, colors)
-    axes.set(aspect="equal", xticks=[], yticks=[])
-    colors.explain(axes)
-    return axes
+    if edges:
+        ends: Any = points[links]
+        axes.add_collection(LineCollection(ends, colors="0.4", linewidths=0.8, linestyles="dotted"))
+    colors.explain(draw_net(axes, points, fitted.edges if edges else NO_EDGES, colors)[-1])
+    return axes  # type: ignore[no-any-return]
+
+
+def flat_places(prototypes: Prototypes, ax: Axes) -> tuple[Floats, Indices]:
+    """The prototypes in the plane, and the links that join their components. It sets up the axes."""
+    ax.set(aspect="equal", xticks=[], yticks=[])
+    if prototypes.lattice is None:
+        return unfolding.embedding(prototypes)
+    ax.yaxis.set_inverted(True)
+    return prototypes.lattice.positions, NO_EDGES
 
 
 def voronoi(
-    model: Any, X: Any = None, *, color: ArrayLike | None = None, ax: Axes | None = None
+    model: Any,
+    X: Any = None,
+    *,
+    color: ArrayLike | None = None,
+    ax: Axes | None = None,
+    **coloring: Unpack[Coloring],
 ) -> Axes:
     """The region that each prototype wins, for a Euclidean model of two features.
 
     The parameters are those of ``graph``.
     """
-    fitted, colors = drawn(model), paint(model, color)
+    fitted, X, colors = drawn(model), prepared(model, X), paint(model, color, coloring)
     if not (fitted.has_voronoi_cells and vectors_of(fitted).shape[1] == 2):
         raise ValueError("Voronoi cells need a Euclidean model of vectors with two features.")
     points = vectors_of(fitted).astype(np.float64)
@@ -104,15 +110,15 @@ def voronoi(
     diagram = Voronoi(np.vstack([sites, [[-9, -9], [-9, 9], [9, -9], [9, 9]]]))
     regions = [diagram.regions[region] for region in diagram.point_region[: len(sites)]]
     cells = [center + size * diagram.vertices[region] for region in regions]
-    faces = 0.6 + 0.4 * colors.colors[winners]
     axes: Axes = axes_for(fitted, [0, 1], ax)
-    axes.add_collection(PolyCollection(cells, facecolors=faces, edgecolors="w", linewidths=0.6))
+    tiles = colors.onto(PolyCollection(cells, alpha=0.4, edgecolors="w", linewidths=0.6), winners)
+    axes.add_collection(tiles)
     if X is not None:
         draw_rows(axes, rows, "0.45")
-    draw_net(axes, points, fitted.edges[:0], colors)
+    _, dots = draw_net(axes, points, NO_EDGES, colors)
     limits = np.column_stack([low - size / 20, high + size / 20])
     axes.set(aspect="equal", xlim=limits[0], ylim=limits[1])
-    colors.explain(axes)
+    colors.explain(dots)
     return axes
 
 
@@ -138,6 +144,15 @@ def axes_for(prototypes: Prototypes, columns: list[int], ax: Any) -> Any:
     if prototypes.reader.features != (len(columns), None):
         for axis, column in zip("xyz", columns, strict=False):
             getattr(ax, f"set_{axis}label")(feature_names(prototypes)[column], **AS_TEXT)
+    return legible(ax)
+
+
+def legible(ax: Any) -> Any:
+    """Axes in three dimensions get few ticks, and room for their labels."""
+    if ax.name == "3d":
+        ax.locator_params(nbins=4)
+        ax.tick_params(labelsize="small", pad=0)
+        ax.set_box_aspect(None, zoom=0.88)
     return ax
 
 
@@ -153,10 +168,19 @@ def draw_rows(ax: Any, rows: Floats, color: str = "0.75") -> Any:
 
 
 def draw_net(ax: Any, points: Floats, edges: Indices, colors: Paint) -> list[Any]:
-    """An edge between prototypes of two colors has their mixture."""
+    """The edges and the dots. An edge is gray if its ends are of two categories."""
     thickness = np.clip(18 / np.sqrt(len(points)), 0.25, 1.1)
     kind: Any = Line3DCollection if points.shape[1] == 3 else LineCollection
-    lines = kind(points[edges], colors=colors.colors[edges].mean(axis=1), linewidths=thickness)
+    first, second = colors.values[edges.T]
+    middle = (
+        (first + second) / 2 if colors.names is None else np.where(first == second, first, np.nan)
+    )
+    lines = replace(colors, values=middle).onto(kind(points[edges], linewidths=thickness))
     ax.add_collection(lines, autolim=False)
-    dots = ax.scatter(*points.T, s=12 * thickness**2, c=colors.colors, linewidths=0, zorder=3)
-    return [lines, dots]
+    return [lines, draw_dots(ax, points, colors, s=12 * thickness**2, zorder=3)]
+
+
+def draw_dots(ax: Any, points: Floats, colors: Paint, **style: Any) -> Any:
+    style |= {"depthshade": False} if points.shape[1] == 3 else {}
+    dots = ax.scatter(*points.T, c=np.zeros(len(points)), linewidths=0, **style)
+    return colors.onto(dots)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -15,56 +15,72 @@ from sklearn.frozen import FrozenEstimator
 from neuralgas._settings.lattices import HyperbolicLattice
 from neuralgas._tasks.classifier import PrototypeClassifier
 from neuralgas.plot._cells import Cells, cells
-from neuralgas.plot._paint import (
-    AS_TEXT,
-    NOTHING,
-    Paint,
-    axes_or_new,
+from neuralgas.plot._models import (
     drawn,
     feature_index,
     feature_names,
     inner,
-    one_for_each,
-    paint,
+    labeler,
+    last_step,
+    prepared,
 )
+from neuralgas.plot._paint import AS_TEXT, Coloring, Paint, amounts, axes_or_new, paint
 
 _MOST_PLANES = 64
 
 
-def units(model: Any, color: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:
+def units(
+    model: Any,
+    color: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
+    **coloring: Unpack[Coloring],
+) -> Axes:
     """Each unit's cell, in a color for its value. NaN is gray.
 
-    Floats get a color scale, and anything else a color for each category.
+    Numbers get a color scale, and anything else a color for each category.
     """
-    return _fill(model, paint(model, color), ax)
+    return _fill(model, paint(model, color, coloring), ax)
 
 
-def u_matrix(model: Any, *, ax: Axes | None = None) -> Axes:
+def u_matrix(model: Any, *, ax: Axes | None = None, **coloring: Unpack[Coloring]) -> Axes:
     """Each unit's mean distance to its neighbors. Bright ridges part the clusters."""
-    return _fill(model, paint(model, _map(model).u_matrix()), ax, "Distance to neighbors")
+    distances = _map(model).u_matrix().ravel()
+    return _fill(model, amounts(distances, coloring, "Distance to neighbors"), ax)
 
 
 def hits(
-    model: Any, X: Any, sample_weight: ArrayLike | None = None, *, ax: Axes | None = None
+    model: Any,
+    X: Any,
+    sample_weight: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
+    **coloring: Unpack[Coloring],
 ) -> Axes:
     """How many rows each unit wins. One that wins none is gray."""
-    counts = _map(model).hit_counts(X, sample_weight)
-    return _fill(model, paint(model, np.where(counts > 0, counts, np.nan)), ax, "Hits")
+    counts = _map(model).hit_counts(prepared(model, X), sample_weight)
+    return _fill(model, amounts(np.where(counts > 0, counts, np.nan), coloring, "Hits"), ax)
 
 
-def component_plane(model: Any, feature: int | str, *, ax: Axes | None = None) -> Axes:
+def component_plane(
+    model: Any, feature: int | str, *, ax: Axes | None = None, **coloring: Unpack[Coloring]
+) -> Axes:
     """The prototypes' values of one feature, which is given by its index or its name."""
     som = drawn(_map(model))
     if (vectors := som.vectors) is None:
         raise ValueError("This map's prototypes have no features. Use prototype_statistic.")
     column = feature_index(som, feature)
-    ax = _fill(model, paint(model, vectors[:, column]), ax)
+    ax = _fill(model, amounts(vectors[:, column], coloring), ax)
     ax.set_title(feature_names(som)[column], **AS_TEXT)
     return ax
 
 
 def component_planes(
-    model: Any, features: Sequence[int | str] | None = None, *, ax: Any = None
+    model: Any,
+    features: Sequence[int | str] | None = None,
+    *,
+    ax: Any = None,
+    **coloring: Unpack[Coloring],
 ) -> Any:
     """A ``component_plane`` for each feature or chosen one, at most 64, on an array of axes."""
     chosen = range(_map(model).n_features_in_) if features is None else features
@@ -78,34 +94,38 @@ def component_planes(
     if np.size(ax) < len(chosen):
         raise ValueError(f"There are {np.size(ax)} axes for {len(chosen)} features.")
     for feature, axes in zip(chosen, np.ravel(ax), strict=False):
-        component_plane(model, feature, ax=axes)
+        component_plane(model, feature, ax=axes, **coloring)
     return ax
 
 
 def class_map(
-    model: Any, X: Any = None, y: ArrayLike | None = None, *, ax: Axes | None = None
+    model: Any,
+    X: Any = None,
+    y: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
+    **coloring: Unpack[Coloring],
 ) -> Axes:
     """Each unit's likeliest class, from a ``PrototypeClassifier``, or from a map with X and y.
 
     A unit is the paler the more its classes are mixed. With X, one that wins nothing is gray.
     """
-    som = _map(model)
+    som, X, model = _map(model), prepared(model, X), last_step(model)
     if y is not None:
         model = PrototypeClassifier(FrozenEstimator(som)).fit(X, y)
     if not isinstance(model, PrototypeClassifier):
         raise ValueError("class_map needs a PrototypeClassifier, or X and y.")
-    colors, purity = paint(model, None), model.prototype_probabilities_.max(axis=1)
-    colors.colors = 1 - purity[:, None] * (1 - colors.colors)
+    colors, purity = paint(model, None, coloring), model.prototype_probabilities_.max(axis=1)
     if X is not None:
-        colors.colors[som.hit_counts(X) == 0] = NOTHING
-    return _fill(model, colors, ax)
+        colors.values[som.hit_counts(X) == 0] = np.nan
+    return _fill(model, colors, ax, alpha=purity.clip(0, 1), linewidths=0)
 
 
 def outlines(model: Any, labels: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:
     """Lines between units with different labels, such as a clustering's, over another picture."""
-    lattice, flat = _map(model).lattice_, one_for_each(model, labels)
-    if flat is None:
+    if labels is None and labeler(model) is None:
         raise ValueError("outlines needs a PrototypeClustering, or labels.")
+    lattice, flat = _map(model).lattice_, np.nan_to_num(paint(model, labels, {}).values, nan=np.inf)
     tiling = cells(lattice)
     across = tiling.neighbors(lattice.positions)
     unit, side = np.nonzero(
@@ -125,15 +145,14 @@ def _map(model: Any) -> Any:
     return som
 
 
-def _fill(model: Any, colors: Paint, ax: Axes | None, title: str | None = None) -> Axes:
+def _fill(model: Any, colors: Paint, ax: Axes | None, **style: Any) -> Axes:
     lattice = _map(model).lattice_
     tiling = cells(lattice)
     axes = _framed(lattice, tiling, ax)
     # A thin edge of the face's color closes the seams that antialiasing leaves.
-    style: dict[str, Any] = {"edgecolors": "face", "linewidths": 0.3}
+    style = {"edgecolors": "face", "linewidths": 0.3} | style
     corners: Any = tiling.corners
-    axes.add_collection(PolyCollection(corners, facecolors=colors.colors, **style), False)
-    colors.explain(axes, title)
+    colors.explain(axes.add_collection(colors.onto(PolyCollection(corners, **style)), False))
     return axes
 
 

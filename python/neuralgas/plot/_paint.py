@@ -1,23 +1,30 @@
-"""What all pictures share: colors that color-blind people can tell apart, keys, and names."""
+"""What all pictures share: colors that color-blind people can tell apart, and their keys."""
 
-from dataclasses import dataclass
-from typing import Any
+import math
+from dataclasses import dataclass, replace
+from typing import Any, TypedDict
 
 import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize, to_rgba, to_rgba_array
+from matplotlib.collections import Collection
+from matplotlib.colors import (
+    Colormap,
+    ListedColormap,
+    Normalize,
+    hsv_to_rgb,
+    to_rgba,
+    to_rgba_array,
+)
 from matplotlib.patches import Patch
-from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
+from numpy.typing import ArrayLike, NDArray
 
-from neuralgas._common.types import Floats
-from neuralgas._input.classes import encode
-from neuralgas._models.access import prototypes_of, unfrozen
-from neuralgas._prototypes.protocol import Prototypes
-from neuralgas._tasks.wrapper import Wrapper
+from neuralgas._common.types import Doubles, Floats
+from neuralgas._input.arrays import is_missing, unmasked
+from neuralgas._input.classes import encode_groups
+from neuralgas._input.frames import column_names
+from neuralgas.plot._models import drawn, labeler
 
-# Okabe and Ito's, and then some of Paul Tol's. More categories than these repeat them.
+# Okabe and Ito's, and then some of Paul Tol's. More categories get hues around the circle.
 PALETTE = to_rgba_array(
     [
         *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442"),
@@ -34,73 +41,147 @@ def axes_or_new(ax: Any, projection: str | None = None) -> Any:
     return plt.figure(layout="constrained").add_subplot(projection=projection) if ax is None else ax
 
 
-def inner(model: Any) -> Any:
-    """The model of prototypes, out of any wrapper."""
-    if isinstance(model := unfrozen(model), Wrapper):
-        check_is_fitted(model)
-        return unfrozen(model.model_)
-    return model
+class Coloring(TypedDict, total=False):
+    """The options of every function that colors. They mean what they do in matplotlib."""
 
-
-def drawn(model: Any) -> Prototypes:
-    return prototypes_of(inner(model))
-
-
-def feature_names(prototypes: Prototypes) -> list[str]:
-    width, names = prototypes.reader.features or (0, None)
-    return list(names or (f"Feature {feature}" for feature in range(width)))
-
-
-def feature_index(prototypes: Prototypes, feature: int | str) -> int:
-    names = feature_names(prototypes)
-    if feature not in (*names, *range(-len(names), len(names))):
-        raise ValueError(f"There is no feature {feature!r} among the model's {len(names)}.")
-    return names.index(feature) if isinstance(feature, str) else int(feature)
-
-
-def one_for_each(model: Any, values: ArrayLike | None) -> Any:
-    """The values, flat and one for each prototype; or else a wrapper's labels; or else None."""
-    count = len(drawn(model))
-    if values is None:
-        return getattr(model, "prototype_labels_", None)
-    if np.size(values) != count:
-        raise ValueError(f"There are {np.size(values)} values for {count} prototypes.")
-    return np.ravel(values)
+    cmap: str | Colormap
+    norm: str | Normalize
+    vmin: float
+    vmax: float
+    label: str
+    """The title of the color bar or of the legend."""
 
 
 @dataclass
 class Paint:
-    """A color for each prototype, and what the colors mean."""
+    """Values, and how they become colors. NaN is gray."""
 
-    colors: Floats
-    scale: ScalarMappable | None = None
-    legend: tuple[list[str], Floats] | None = None
+    values: Doubles
+    """Amounts, or the numbers of categories."""
+    cmap: Colormap
+    norm: Normalize
+    names: list[str] | None = None
+    """Those of the categories. An empty list stands for a single color that needs no key."""
+    label: str = ""
 
-    def explain(self, ax: Any, title: str | None = None) -> None:
-        if self.scale is not None:
-            bar = ax.inset_axes((1.03, 0.05, 0.035, 0.9))
-            ax.figure.colorbar(self.scale, cax=bar).set_label(title or "", **AS_TEXT)
-        elif self.legend is not None:
-            names, colors = self.legend
-            patches = [Patch(color=color) for color in colors]
-            # The names go in afterwards, or one that starts with an underscore would be dropped.
-            place = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "handlelength": 1}
-            legend = ax.legend(patches, ["-"] * len(names), frameon=False, **place)
-            for text, name in zip(legend.get_texts(), names, strict=True):
-                text.set(text=name, **AS_TEXT)
+    @property
+    def colors(self) -> Floats:
+        return np.asarray(self.cmap(self.norm(np.ma.masked_invalid(self.values))))
+
+    def onto(self, artist: Any, which: Any = slice(None)) -> Any:
+        """Let the artist map the values itself, so that ``set_cmap`` and ``set_clim`` work."""
+        artist.set(array=np.ma.masked_invalid(self.values[which]), cmap=self.cmap, norm=self.norm)
+        if isinstance(artist, Collection):  # otherwise it reports its colors only once it is drawn
+            artist.update_scalarmappable()
+        return artist
+
+    def explain(self, artist: Any) -> None:
+        """Add a color bar or a legend."""
+        ax = artist.axes
+        if self.names is None:
+            bar = ax.figure.colorbar(
+                artist, ax=ax, shrink=0.8, pad=0.12 if ax.name == "3d" else 0.03
+            )
+            bar.set_label(self.label, **AS_TEXT)
+        elif self.names:
+            colors = self.cmap(np.arange(len(self.names)))
+            add_legend(ax, self.names, colors, self.label)
 
 
-def paint(model: Any, values: ArrayLike | None) -> Paint:
-    """Floats are amounts, and anything else categories. A cluster of -1 is noise."""
-    has_noise = values is None and hasattr(model, "n_clusters_")
-    if (flat := one_for_each(model, values)) is None:
-        return Paint(np.tile(PALETTE[0], (len(drawn(model)), 1)))
-    if values is not None and flat.dtype.kind == "f":
-        scale = ScalarMappable(Normalize(), plt.get_cmap(SCALE).with_extremes(bad=NOTHING))
-        return Paint(scale.to_rgba(np.ma.masked_invalid(flat)), scale=scale)
-    names, codes = encode(flat.astype(object))
-    is_noise = has_noise & (names == -1)
-    colors = PALETTE.take(np.cumsum(~is_noise) - 1, axis=0, mode="wrap")
-    colors[is_noise] = NOTHING
+def add_legend(ax: Any, names: list[str], colors: Any, title: str = "") -> None:
+    """Beside the axes, in as many columns as it takes to fit the figure."""
+    size = float(np.clip(160 / len(names), 5.5, 10))
+    per_column = max(int(0.9 * ax.bbox.height / ax.figure.dpi * 72 / (1.25 * size)), 12)
+    # The names go in afterwards, or one that starts with an underscore would be dropped.
+    legend = ax.legend(
+        [Patch(color=color) for color in colors],
+        ["-"] * len(names),
+        ncols=math.ceil(len(names) / per_column),
+        loc="center left",
+        bbox_to_anchor=(1.12 if ax.name == "3d" else 1, 0.5),
+        **{"frameon": False, "fontsize": size, "handlelength": 1, "labelspacing": 0.25},
+    )
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=name, **AS_TEXT)
+    legend.set_title(title)
+    legend.get_title().set(**AS_TEXT)
+    if ax.figure.get_layout_engine() is None:  # then nothing else makes room for it
+        left, bottom, width, height = ax.get_position(original=True).bounds
+        taken = legend.get_window_extent().width / ax.figure.bbox.width
+        ax.set_position((left, bottom, max(width - taken, width / 4), height))
+
+
+def palette(count: int) -> Floats:
+    extra = np.arange(max(count - len(PALETTE), 0))
+    shades = [0.618034 * extra % 1, 0.85 - 0.3 * (extra % 2), 0.9 - 0.15 * (extra % 3)]
+    more = to_rgba_array(hsv_to_rgb(np.column_stack(shades)))
+    return np.vstack([PALETTE, more])[:count]
+
+
+def unit_range(table: Floats) -> Floats:
+    """Each column scaled to go from 0 to 1. A constant one is 0."""
+    low, high = np.fmin.reduce(table), np.fmax.reduce(table)
+    return np.asarray((table - low) / np.where(high > low, high - low, 1))
+
+
+def amounts(values: ArrayLike, options: Coloring, label: str = "") -> Paint:
+    if unknown := options.keys() - Coloring.__optional_keys__:
+        raise TypeError(f"There is no option {min(unknown)!r}.")
+    numbers = np.array(unmasked(values), np.float64)
+    scale = plt.cm.ScalarMappable(options.get("norm"), options.get("cmap", SCALE))  # type: ignore[arg-type]
+    scale.set_clim(options.get("vmin"), options.get("vmax"))
+    scale.norm.autoscale_None(np.ma.masked_invalid(numbers))
+    cmap = scale.cmap.with_extremes(bad=NOTHING)
+    return Paint(numbers, cmap, scale.norm, None, options.get("label", label))
+
+
+def categories(
+    values: NDArray[Any], options: Coloring, label: str = "", *, has_noise: bool = False
+) -> Paint:
+    """Missing values are gray, and with ``has_noise`` so is the category -1."""
+    is_known = ~is_missing(values) if values.dtype == object else np.ones(len(values), bool)
+    paint = amounts(np.full(len(values), np.nan), options, label)
+    names, paint.values[is_known] = encode_groups(values[is_known])
+    is_noise = np.array([has_noise and name == -1 for name in names], bool)
+    colors = np.tile(NOTHING, (max(len(names), 1), 1))
+    count = np.count_nonzero(~is_noise)
+    if "cmap" not in options:
+        colors[np.flatnonzero(~is_noise)] = palette(count)
+    else:
+        is_list = count <= paint.cmap.N <= 20
+        steps = np.arange(count) if is_list else np.linspace(0, 1, count)
+        colors[np.flatnonzero(~is_noise)] = paint.cmap(steps)
     texts = ["noise" if noise else str(name) for name, noise in zip(names, is_noise, strict=True)]
-    return Paint(colors[codes], legend=(texts, colors) if sum(~is_noise) <= len(PALETTE) else None)
+    cmap = ListedColormap(colors).with_extremes(bad=NOTHING)
+    return Paint(paint.values, cmap, Normalize(-0.5, len(colors) - 0.5), texts, paint.label)
+
+
+def paint_values(values: Any, options: Coloring, *, may_be_codes: bool = False) -> Paint:
+    """Numbers are amounts, and anything else categories.
+
+    With ``may_be_codes``, up to 30 whole numbers that count up from -1, 0 or 1 are categories too,
+    unless the options give a scale.
+    """
+    [name, *_] = column_names(values) or [None]
+    label, flat = "" if name is None else str(name), np.ravel(unmasked(values))
+    is_declared = str(getattr(values, "dtype", "")).lower().startswith(("categor", "enum"))
+    if flat.dtype.kind in "iu" and may_be_codes and not options.keys() & {"norm", "vmin", "vmax"}:
+        levels = np.unique(flat)
+        is_declared |= (
+            abs(int(levels[0])) <= 1 and int(levels[-1]) - int(levels[0]) < len(levels) <= 30
+        )
+    if flat.dtype.kind in "iuf" and not is_declared:
+        return amounts(flat, options, label)
+    return categories(flat.astype(object) if flat.dtype.kind == "f" else flat, options, label)
+
+
+def paint(model: Any, values: ArrayLike | None, options: Coloring) -> Paint:
+    """For each prototype its value; or else its cluster or class; or else one color for all."""
+    count, labeled = len(drawn(model)), labeler(model)
+    if values is not None:
+        if np.size(values) != count:
+            raise ValueError(f"There are {np.size(values)} values for {count} prototypes.")
+        return paint_values(values, options)
+    if labeled is None:
+        return replace(categories(np.zeros(count, np.int64), options), names=[])
+    return categories(labeled.prototype_labels_, options, has_noise=hasattr(labeled, "n_clusters_"))

@@ -18,7 +18,8 @@ from neuralgas.plot._graphs import (
     some_rows,
     vectors_of,
 )
-from neuralgas.plot._paint import PALETTE, axes_or_new, drawn, inner, paint
+from neuralgas.plot._models import drawn, inner
+from neuralgas.plot._paint import PALETTE, axes_or_new, paint
 
 
 def history(model: Any, name: str = "quantization_error", *, ax: Axes | None = None) -> Axes:
@@ -67,7 +68,7 @@ def animation(
         columns = shown_features(prototypes, features)
         ax = axes_for(prototypes, columns, ax)
         rows = draw_rows(ax, some_rows(prototypes, batch)[:, columns], "0.6")
-        net = draw_net(ax, vectors_of(prototypes)[:, columns], model.edges_, paint(model, None))
+        net = draw_net(ax, vectors_of(prototypes)[:, columns], model.edges_, paint(model, None, {}))
         frames.append([rows, *net])
     if ax is None or not frames:
         raise ValueError("batches must hold at least one array.")

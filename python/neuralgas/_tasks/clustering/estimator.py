@@ -35,8 +35,8 @@ from neuralgas._prototypes.paths import nearest_among
 from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._tasks.clustering import foreign, tables
 from neuralgas._tasks.clustering.hierarchy import FAR, Cut, Hierarchy
-from neuralgas._tasks.clustering.sample import digest_of, sample_of
-from neuralgas._tasks.codebook import N_PROTOTYPES, Draft, draft, read_table
+from neuralgas._tasks.clustering.sample import sample_of
+from neuralgas._tasks.codebook import N_PROTOTYPES, Draft, digest_of, draft, read_table
 from neuralgas._tasks.wrapper import Wrapper
 
 _PROTOTYPES_PER_CLUSTER = 4
@@ -149,7 +149,9 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         model, rows, hierarchy = self._fit_model(X, sample_weight, seed, random)
         prototypes = prototypes_of(model)
         if self.mark_noise or isinstance(model, FrozenEstimator):
-            winners = rows.nested(_winners(prototypes, rows, hierarchy if self.mark_noise else None))
+            winners = rows.nested(
+                _winners(prototypes, rows, hierarchy if self.mark_noise else None)
+            )
         else:
             winners = model.labels_
         if rows.is_lazy or self.mark_noise:

@@ -88,7 +88,9 @@ class Hierarchy:
         # Further down, the long branches are those of single stray cells.
         most = max(2 * self.n_clusters, math.isqrt(len(self.levels)), _MOST_CUTS)
         gaps = -np.diff(self.levels[::-1][:most])
-        cuts = [Cut(int(place) + 2, float(gaps[place])) for place in np.argsort(-gaps, kind="stable")]
+        cuts = [
+            Cut(int(place) + 2, float(gaps[place])) for place in np.argsort(-gaps, kind="stable")
+        ]
         return [cut for cut in cuts if cut.n_clusters != n_clusters][:_MOST_CUTS]
 
     def cut(self, n_clusters: int | None) -> Indices:

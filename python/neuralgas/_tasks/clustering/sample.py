@@ -7,11 +7,15 @@ import numpy as np
 
 from neuralgas import _core
 from neuralgas._common.types import Doubles, Floats, Indices
-from neuralgas._input.distinct import distinct_sample
 from neuralgas._input.rows import Rows
 from neuralgas._prototypes.codebook import Codebook
-from neuralgas._prototypes.protocol import Prototypes
-from neuralgas._tasks.codebook import N_COMPONENTS, N_PROTOTYPES, NEAREST, ROWS_PER_PROTOTYPE, Digest
+from neuralgas._tasks.codebook import (
+    N_COMPONENTS,
+    N_PROTOTYPES,
+    NEAREST,
+    ROWS_PER_PROTOTYPE,
+    Digest,
+)
 
 ROWS_PER_CELL = 6
 """Beyond this, rows count for less. Otherwise enough of them would make any ripple a border."""
@@ -29,16 +33,6 @@ class Sample(NamedTuple):
     squares: Doubles
     weights: Doubles
     support: Doubles
-
-
-def digest_of(prototypes: Prototypes, rows: Rows, random: np.random.Generator) -> Digest:
-    """A user's prototypes with a sample of the rows. Sequences and dissimilarities stay whole."""
-    if rows.is_table:
-        size = ROWS_PER_PROTOTYPE * max(len(prototypes), N_PROTOTYPES)
-        found = distinct_sample(rows, size, random)
-        assert found is not None
-        rows = found.rows
-    return Digest.of(prototypes, rows)
 
 
 def sample_of(digest: Digest, random: np.random.Generator) -> Sample:
@@ -107,7 +101,9 @@ def _coarse_steps(rows: Rows) -> Floats | None:
     some = rows.values[:: -(-len(rows) // _ROWS_TO_LOOK_AT)]
     # Distinct rows of one feature have no ties, however they were rounded.
     has_ties = (np.diff(np.sort(some, axis=0), axis=0) == 0).any(axis=0) | (rows.width == 1)
-    rounded = [feature for feature in np.flatnonzero(has_ties) if _has_even_levels(some[:, feature])]
+    rounded = [
+        feature for feature in np.flatnonzero(has_ties) if _has_even_levels(some[:, feature])
+    ]
     if not rounded:
         return None
     queries = Rows(some[:: -(-len(some) // 64)], rows.reader)

@@ -1,0 +1,1 @@
+"""Rows in the plane or in space."""

@@ -1,0 +1,138 @@
+"""Rows in the plane or in space, from any model."""
+
+from __future__ import annotations
+
+from copy import copy
+from dataclasses import KW_ONLY
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.frozen import FrozenEstimator
+
+from neuralgas._common.parameters import NONE, Rule, as_generator, check_parameters, integer
+from neuralgas._common.registry import estimator
+from neuralgas._common.types import Seed
+from neuralgas._input.arrays import refuse_all_zero
+from neuralgas._input.reader import Reader
+from neuralgas._input.rows import Rows
+from neuralgas._models.access import MODEL, prototypes_of, unfrozen
+from neuralgas._prototypes.protocol import Prototypes
+from neuralgas._tasks.clustering.estimator import PrototypeClustering
+from neuralgas._tasks.codebook import digest_of, draft, read_table
+from neuralgas._tasks.embedding.places import laid_out, placed
+from neuralgas._tasks.wrapper import Wrapper
+
+_N_PROTOTYPES = 4000
+"""Twice those of a clustering: a picture shows detail within the clusters too."""
+
+_CLUSTERING = Rule(
+    "a PrototypeClustering", lambda model: isinstance(unfrozen(model), PrototypeClustering)
+)
+
+
+@estimator
+class PrototypeEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Wrapper):
+    """Places rows in two or three dimensions, so that neighbors stay neighbors.
+
+    It lays out the prototypes by the forces of t-SNE, with springs that keep the large distances.
+    Each row, old or new, then goes among its nearest prototypes. ``docs/pictures.md`` has the
+    formulas.
+
+    Parameters
+    ----------
+    model : a neuralgas model or a ``PrototypeClustering``, optional
+        A clone of a model is fitted, unless it is in scikit-learn's ``FrozenEstimator``. A fitted
+        clustering lends its model as it is. The default is a ``VectorQuantizer`` with 4,000
+        prototypes, or one for each distinct row if there are fewer. It learns from a sample of
+        100,000 distinct rows, on their 48 leading principal components.
+    n_components : {2, 3}
+    random_state : int or NumPy generator, optional
+        Also seeds a model that has no seed of its own.
+    n_threads : int, optional
+        By default all cores. The result does not depend on it.
+    verbose : bool
+        Whether to show a progress bar while the prototypes are trained.
+
+    Attributes
+    ----------
+    prototype_embedding_ : ndarray of shape (n_prototypes, n_components)
+    edge_length_ : float
+        The typical distance between neighboring prototypes in the embedding.
+    model_ : the fitted model
+    clustering_ : the fitted clustering, if ``model`` is one
+
+    Examples
+    --------
+    >>> import neuralgas as ng
+    >>> from sklearn.datasets import load_digits
+    >>> ng.PrototypeEmbedding(random_state=0).fit_transform(load_digits().data).shape
+    (1797, 2)
+    """
+
+    model: Any = None
+    _: KW_ONLY
+    n_components: int = 2
+    random_state: Seed = None
+    n_threads: int | None = None
+    verbose: bool = False
+
+    _own_rules: ClassVar[dict[str, Rule]] = {
+        "model": MODEL | _CLUSTERING | NONE,
+        "n_components": integer(2, 3),
+    }
+
+    def fit(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the model and lay out its prototypes. A call that fails changes nothing.
+
+        Each distinct row takes the same room in the picture, unless its weight is 0.
+        """
+        check_parameters(self)
+        random = as_generator(self.random_state)
+        if self.model is None:
+            rows = read_table(Reader.of(self, is_fitting=True), X, sample_weight)
+            found = draft(rows, random, _N_PROTOTYPES, verbose=self.verbose)
+            fitted, digest = {"model_": found.model(rows.reader)}, found.digest
+        else:
+            fitted = self._fit_given(X, sample_weight, int(random.integers(2**31)))
+            prototypes = prototypes_of(fitted["model_"])
+            rows = prototypes.read_training(X, sample_weight)
+            refuse_all_zero(rows.weights)
+            digest = digest_of(prototypes, rows, random)
+        points, length = laid_out(digest, self.n_components, self.n_threads)
+        return self._set_fitted(**fitted, prototype_embedding_=points, edge_length_=length)
+
+    def fit_transform(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Any:
+        """``fit``, and then ``transform`` of the same rows."""
+        prototypes = prototypes_of(self.fit(X, y, sample_weight).model_)
+        return self._places(prototypes, prototypes.read_training(X))
+
+    def transform(self, X: Any) -> Any:
+        """Each row's place, of shape (n_rows, n_components). It does not depend on other rows."""
+        self._check_fitted()
+        prototypes = prototypes_of(self.model_)
+        return self._places(prototypes, prototypes.read(X))
+
+    def _fit_given(self, X: Any, sample_weight: ArrayLike | None, seed: int) -> dict[str, Any]:
+        model = self.model
+        is_clustering = _CLUSTERING.accepts(model)
+        is_lent = is_clustering and unfrozen(model).__sklearn_is_fitted__()
+        if not (is_lent or isinstance(model, FrozenEstimator)):
+            model = self._with_own_options(model, seed).fit(X, sample_weight=sample_weight)
+        if is_clustering:
+            return {"model_": model.model_, "clustering_": copy(unfrozen(model))}
+        return {"model_": model}
+
+    def _places(self, prototypes: Prototypes, rows: Rows) -> Any:
+        return rows.nested(placed(prototypes, rows, self.prototype_embedding_, self.edge_length_))
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(self.prototype_embedding_.shape[1])
+
+    def _complete_loading(self) -> None:
+        points, count = self.prototype_embedding_, len(prototypes_of(self.model_))
+        is_whole = points.shape in [(count, 2), (count, 3)] and np.isfinite(points).all()
+        if not (is_whole and points.dtype == np.float64 and 0 < self.edge_length_ < np.inf):
+            raise ValueError("The embedding does not match its model.")
