@@ -22,7 +22,8 @@ def main(n_points=100_000, picture="point_cloud.png"):
     gas, turn, X = fit(n_points)
     figure = plt.figure(figsize=(12, 4), layout="constrained")
     draw_mesh(figure.add_subplot(1, 3, 1, projection="3d"), gas, turn)
-    ng.plot.embedding(gas, X, color=turn, ax=figure.add_subplot(1, 3, (2, 3))).set_title("Unrolled")
+    flat = figure.add_subplot(1, 3, (2, 3))
+    ng.plot.embedding(gas, color=turn, edges=True, ax=flat).set_title("Unrolled")
     print(f"{len(gas.edges_)} edges, {gas.quantization_error(X):.2f} from a point to its node")
     figure.savefig(picture)
 

@@ -24,6 +24,7 @@ ESTIMATORS = {
         **options
     ),
     "PrototypeClustering": partial(ng.PrototypeClustering, random_state=0),
+    "PrototypeEmbedding": partial(ng.PrototypeEmbedding, random_state=0),
     "ReservoirClassifier": partial(ng.ReservoirClassifier, n_units=10, random_state=0),
 }
 
@@ -47,5 +48,6 @@ def fit(estimator, X, **options):
 def answers(estimator, X):
     """All that it says about the rows, as one array."""
     names = [name for name in ("predict_proba", "score_samples") if hasattr(estimator, name)]
-    parts = [getattr(estimator, name)(given(estimator, X)) for name in ["predict", *names]]
+    first = "predict" if hasattr(estimator, "predict") else "transform"
+    parts = [getattr(estimator, name)(given(estimator, X)) for name in [first, *names]]
     return np.column_stack([np.concatenate(p) if isinstance(p, list) else p for p in parts])

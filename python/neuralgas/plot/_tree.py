@@ -119,11 +119,13 @@ def _spread_out(tree: Any) -> Floats:
         angle = 2 * np.pi * (place + sizes[node] / 2) / len(order)
         points[node] = points[parents[node]] + [np.cos(angle), np.sin(angle)]
     # Long paths count as shorter than they are, which curls the branches into a compact figure.
-    wanted = hops**0.85
+    wanted = hops**0.7
     weights = np.divide(1, wanted**2, out=np.zeros_like(hops), where=hops > 0)
     totals = weights.sum(axis=1, keepdims=True).clip(1)
     for _ in range(min(300, 60_000 // len(order))):
         pushes = weights * wanted / cdist(points, points).clip(1e-9)
         moved = (weights - pushes) @ points + pushes.sum(axis=1, keepdims=True) * points
         points = (points + 3 * moved / totals) / 4
-    return points
+    points -= points.mean(axis=0)
+    # Figures are wider than high, so the longest direction goes across.
+    return points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]

@@ -22,6 +22,8 @@ _PLACING_RANKS = 10
 """A row is placed among so many prototypes."""
 _REACH = 3
 """A prototype pulls a row little if it lies more than so many typical edges from the row."""
+_MOST_LEAD = 1.5
+"""The winner counts as at most so many times closer than the second nearest."""
 _ROWS_PER_BLOCK = 2**15
 
 
@@ -91,5 +93,9 @@ def _among_nearest(axes: Floats, reach: float, prototypes: Prototypes, rows: Row
     shares = Shares.tapering(prototypes.nearest(rows, n_ranks), n_ranks, count)
     corners = axes[:, shares.indices]
     squares = np.sum((corners - corners[..., :1]) ** 2, axis=0)
-    pulls = (shares.closeness / (1 + squares / reach**2)) ** 2
+    # A prototype lies very near to the few rows that made it. They must not all land on it.
+    closeness = np.minimum(
+        shares.closeness, _MOST_LEAD * shares.closeness[:, [min(1, n_ranks - 1)]]
+    )
+    pulls = (closeness / (1 + squares / reach**2)) ** 2
     return np.asarray((np.einsum("aij,ij->ai", corners, pulls) / pulls.sum(axis=1)).T)
