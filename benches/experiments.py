@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cluster_experiments
 import datasets
+import embedding_experiments
 import numpy as np
 import sequence_experiments
 from scipy.spatial.distance import pdist
@@ -109,6 +110,7 @@ EXPERIMENTS = {
     "classes": classes,
     "many-items": many_items,
     **cluster_experiments.EXPERIMENTS,
+    **embedding_experiments.EXPERIMENTS,
     **sequence_experiments.EXPERIMENTS,
 }
 

@@ -134,7 +134,7 @@ def test_an_unfitted_estimator_says_so(make, tmp_path):
 def test_labels_are_the_predictions(make):
     estimator = fit(make(), X := blobs(120))
     fitted = estimator if hasattr(estimator, "labels_") else getattr(estimator, "model_", None)
-    if fitted is None:
+    if fitted is None or not hasattr(estimator, "predict"):
         pytest.skip("it has no labels")
     assert_array_equal(fitted.labels_, fitted.predict(X))
 
@@ -167,6 +167,7 @@ def test_extreme_scales_give_the_same_winners_or_a_refusal(make, scale):
 def test_float32_far_from_the_origin_finds_the_winners_of_float64(make):
     X = (10_000 + 0.01 * blobs(120)).astype(np.float32)
     estimator = fit(make(), X)
+    estimator = estimator if hasattr(estimator, "predict") else estimator.model_
     single, double = (answers(estimator, X.astype(dtype))[:, 0] for dtype in ("f4", "f8"))
     # A context is rounded to the frames' precision, so it may tip a near tie.
     assert np.mean(single == double) >= (0.9 if hasattr(estimator, "merge_weight") else 1)
@@ -244,11 +245,13 @@ def test_a_signal_stops_a_long_fit_and_leaves_the_old_model(make):
 
     estimator = fit(make(), X := blobs(120))
     before, given = answers(estimator, X), estimator.get_params()
-    # Each of these makes a fit of 40,000 rows take far longer than the timer.
-    endless = {"n_epochs": 10**9, "model__n_epochs": 10**9, "n_units": 3000, "n_clusters": 3000}
+    # Each of these makes a fit take far longer than the timer.
+    endless = {"n_epochs": 10**9, "model__n_epochs": 10**9, "n_units": 3000, "n_clusters": 9000}
     endless = {name: value for name, value in endless.items() if name in given}
     if isinstance(estimator, ng.VectorQuantizer):
         endless["mode"] = "online"  # k-means would stop at its fixed point
+    if isinstance(estimator, ng.PrototypeEmbedding):
+        endless["model"] = ng.GrowingNeuralGas(n_epochs=10**9)
     previous = signal.signal(signal.SIGUSR1, handler)
     # The timer is a Python thread, so it only fires if the GIL is released.
     timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGUSR1))
@@ -256,7 +259,7 @@ def test_a_signal_stops_a_long_fit_and_leaves_the_old_model(make):
         estimator.set_params(**endless, **{name: 0 for name in given if name.endswith("tol")})
         timer.start()
         with pytest.raises(Alarm):
-            fit(estimator, blobs(40_000 if "n_clusters" in given else 2000))
+            fit(estimator, blobs(400_000 if "n_clusters" in given else 2000))
     finally:
         timer.cancel()
         signal.signal(signal.SIGUSR1, previous)
@@ -269,13 +272,14 @@ def test_64_megabytes_of_rows_are_not_copied(make):
     frugal = {"n_epochs": 1, "model__n_epochs": 1, "patch_size": 50}
     estimator.set_params(**{n: v for n, v in frugal.items() if n in estimator.get_params()})
     shape, labels = "(16_000, 1000)", "None"
-    if isinstance(estimator, ng.PrototypeClustering):
+    if isinstance(estimator, ng.PrototypeClustering | ng.PrototypeEmbedding):
         estimator.set_params(model=ng.GrowingNeuralGas(20, n_epochs=1))
         shape = "(500_000, 32)"
     elif is_classifier(estimator):
         is_reservoir = isinstance(estimator, ng.ReservoirClassifier)
         shape, labels = "(160, 100, 1000)" if is_reservoir else shape, "np.arange(len(X)) % 2"
-    work = f"model.fit(X, {labels}).predict(X)"
+    query = "predict" if hasattr(estimator, "predict") else "transform"
+    work = f"model.fit(X, {labels}).{query}(X)"
     assert extra_megabytes(estimator, f"random.random({shape}, 'f4')", work) < 48
 
 
@@ -284,7 +288,8 @@ def test_float32_stays_float32_and_the_rest_becomes_float64(make):
         pytest.skip("it gives no distances")
     for given, kept in [("f4", "f4"), ("f2", "f8"), ("i4", "f8")]:
         estimator = fit(make(), X := (9 * blobs(120)).astype(given))
-        assert estimator.transform(X).dtype == estimator.score_samples(X).dtype == kept
+        assert estimator.transform(X).dtype == kept
+        assert getattr(estimator, "score_samples", estimator.transform)(X).dtype == kept
         assert getattr(estimator, "prototypes_", X.astype(kept)).dtype == kept
 
 
@@ -373,6 +378,8 @@ def test_a_truncated_file_is_refused_and_a_failed_save_loses_nothing(make, tmp_p
 def test_an_absurd_size_is_refused_by_name(make):
     estimator = make()
     sizes = ("n_prototypes", "max_nodes", "lattice", "n_units", "n_clusters")
+    if isinstance(estimator, ng.PrototypeEmbedding):
+        estimator.set_params(model=ng.NeuralGas())
     name = next(name for name in estimator.get_params() if name.endswith(sizes))
     with pytest.raises(ValueError, match=r"1,000,000|5,000"):
         fit(

@@ -28,6 +28,8 @@ pub struct Sample<'a> {
     pub weights: ArrayView1<'a, f64>,
     /// For each prototype, how many independent rows it wins.
     pub support: ArrayView1<'a, f64>,
+    /// At most 1. In many dimensions it narrows the shares, which wide cells would otherwise blur.
+    pub fineness: f64,
 }
 
 /// Two cells, and the shares that the rows of each give to the other.
@@ -88,7 +90,7 @@ impl Cell {
 
 impl Landscape {
     pub fn new(sample: &Sample) -> Result<Self> {
-        let Sample { nearest, squares, weights, support } = sample;
+        let Sample { nearest, squares, weights, support, .. } = sample;
         let count = support.len();
         require!(
             nearest.dim() == squares.dim()
@@ -127,7 +129,8 @@ impl Landscape {
         let count = cells.len();
         let (mut received, mut log_spacings) = (vec![0.0; count], vec![0.0; count]);
         let (mut given, mut shares) = (vec![0.0; count], Vec::new());
-        let relative_bandwidth = BANDWIDTH * (1.0 + self.openness());
+        let openness = self.openness();
+        let relative_bandwidth = BANDWIDTH * (1.0 + openness) * sample.fineness.powf(openness);
         for (giver, Cell { rows, profile, .. }) in cells.iter().enumerate() {
             let gap = profile[profile.len() - 1] - profile[0];
             let (bandwidth, mut takers) = ((relative_bandwidth * gap).max(TINY), Vec::new());

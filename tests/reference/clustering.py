@@ -23,6 +23,7 @@ def landscape(squares):
         voids = [j for j in range(1, len(means)) if means[j] > (5 + 15 / j**2) * means[j - 1]]
         reach = min([j for j in voids if behind[j - 1] > 9.5], default=len(means))
         bandwidth = 0.13 * (1 + openness) * (means[reach - 1] - means[0]) or 1
+        bandwidth *= min(1, n_cells / min(n_rows, 2000)) ** (openness / 2)
         spacings[cell] = means[:reach][:3].mean()
         for row in np.flatnonzero(own):
             shares = np.exp((q[row, 0] - q[row, :reach]) / bandwidth).clip(1e-30)

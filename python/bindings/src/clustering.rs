@@ -28,12 +28,14 @@ impl Landscape {
         squares: PyReadonlyArray2<f64>,
         weights: PyReadonlyArray1<f64>,
         support: PyReadonlyArray1<f64>,
+        fineness: f64,
     ) -> PyResult<Self> {
         let sample = Sample {
             nearest: nearest.as_array(),
             squares: squares.as_array(),
             weights: weights.as_array(),
             support: support.as_array(),
+            fineness,
         };
         interruptible(py, None, |_| clustering::Landscape::new(&sample)).map(Self)
     }

@@ -78,11 +78,13 @@ def _lowest_in(size: int, factor: np.uint64, among: Filter | None, chunk: Rows) 
 
 
 def _joined(size: int, first: _Lowest, second: _Lowest) -> _Lowest:
-    return _pooled(size, _Lowest(*map(np.concatenate, zip(first, second, strict=True))))
+    both: list[Any] = [np.concatenate(parts) for parts in zip(first, second, strict=True)]
+    return _pooled(size, _Lowest(*both))
 
 
 def _pooled(size: int, found: _Lowest) -> _Lowest:
     keys, groups = np.unique(found.keys, return_inverse=True)
     numbers = np.empty(len(keys), np.int64)
     numbers[groups] = found.numbers
-    return _Lowest(keys[:size], numbers[:size], np.bincount(groups, found.weights)[:size])
+    weights = np.bincount(groups, found.weights).astype(np.float64)
+    return _Lowest(keys[:size], numbers[:size], weights[:size])

@@ -25,7 +25,7 @@ def column_names(values: Any) -> list[Any] | None:
 
 def labeled_table(
     table: NDArray[Any],
-    maker: nw.Implementation,
+    maker: Any,
     columns: Sequence[Any],
     index: tuple[str, Sequence[Any]],
 ) -> Any:

@@ -145,7 +145,7 @@ def _strata(rows: Rows, size: int, random: np.random.Generator) -> list[_Stratum
         return [_stratum(sample, share)]
     pilots = Codebook.of(sample.sample(_N_PILOTS, random).values, rows.reader)
     distances = pilots.nearest(sample, 1, indices=False).distances[:, 0]
-    limit = _FAR * np.quantile(distances, 0.9)
+    limit = _FAR * float(np.quantile(distances, 0.9))
     strata = [_stratum(sample, share, distances <= limit)]
     if share < 1:
         far = distinct_sample(

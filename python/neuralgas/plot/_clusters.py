@@ -108,7 +108,7 @@ def heatmap(
     sizes = [f"{cluster} ({size:,})" for cluster, size in enumerate(clustering.hit_counts(X))]
     for axis, texts in [(axes.xaxis, [names[column] for column in columns]), (axes.yaxis, sizes)]:
         step = 1 + len(texts) // 50
-        style = {
+        style: dict[str, Any] = {
             "fontsize": min(10, 260 * step / len(texts)),
             "rotation": 90 * (axis is axes.xaxis),
         }
@@ -125,8 +125,8 @@ def _clustering(model: Any) -> PrototypeClustering:
 
 
 _TEXT: dict[str, Any] = {"textcoords": "offset points", "fontsize": "small"}
-_BELOW = _TEXT | {"ha": "center", "va": "top"}
-_BESIDE = _TEXT | {"xycoords": ("axes fraction", "data"), "va": "center"}
+_BELOW: dict[str, Any] = _TEXT | {"ha": "center", "va": "top"}
+_BESIDE: dict[str, Any] = _TEXT | {"xycoords": ("axes fraction", "data"), "va": "center"}
 
 
 def _layout(linkage: Any, n_merges: int, floor: float) -> tuple[Any, Any, Any]:

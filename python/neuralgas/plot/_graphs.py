@@ -78,7 +78,7 @@ def unfolded(model: Any, X: Any, colors: Paint, ax: Axes | None, *, edges: bool 
 
 
 def flat_places(prototypes: Prototypes, ax: Axes) -> tuple[Floats, Indices]:
-    """The prototypes in the plane, and the links that join their components. It sets up the axes."""
+    """Set up the axes, and return the prototypes' places and the links between components."""
     ax.set(aspect="equal", xticks=[], yticks=[])
     if prototypes.lattice is None:
         return unfolding.embedding(prototypes)

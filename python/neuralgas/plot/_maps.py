@@ -150,7 +150,7 @@ def _fill(model: Any, colors: Paint, ax: Axes | None, **style: Any) -> Axes:
     tiling = cells(lattice)
     axes = _framed(lattice, tiling, ax)
     # A thin edge of the face's color closes the seams that antialiasing leaves.
-    style = {"edgecolors": "face", "linewidths": 0.3} | style
+    style = {"edgecolors": "face", "linewidths": 0.3, **style}
     corners: Any = tiling.corners
     colors.explain(axes.add_collection(colors.onto(PolyCollection(corners, **style)), False))
     return axes

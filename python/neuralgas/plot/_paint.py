@@ -59,7 +59,7 @@ class Paint:
     values: Doubles
     """Amounts, or the numbers of categories."""
     cmap: Colormap
-    norm: Normalize
+    norm: Any
     names: list[str] | None = None
     """Those of the categories. An empty list stands for a single color that needs no key."""
     label: str = ""
@@ -144,7 +144,7 @@ def categories(
     names, paint.values[is_known] = encode_groups(values[is_known])
     is_noise = np.array([has_noise and name == -1 for name in names], bool)
     colors = np.tile(NOTHING, (max(len(names), 1), 1))
-    count = np.count_nonzero(~is_noise)
+    count = int(np.count_nonzero(~is_noise))
     if "cmap" not in options:
         colors[np.flatnonzero(~is_noise)] = palette(count)
     else:

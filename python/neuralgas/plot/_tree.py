@@ -128,4 +128,4 @@ def _spread_out(tree: Any) -> Floats:
         points = (points + 3 * moved / totals) / 4
     points -= points.mean(axis=0)
     # Figures are wider than high, so the longest direction goes across.
-    return points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
+    return np.asarray(points @ np.linalg.eigh(points.T @ points)[1][:, ::-1])

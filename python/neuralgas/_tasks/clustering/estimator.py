@@ -21,7 +21,7 @@ from neuralgas._common.parameters import (
     integer,
     one_of,
 )
-from neuralgas._common.registry import estimator, record
+from neuralgas._common.registry import estimator
 from neuralgas._common.statistics import STATISTICS
 from neuralgas._common.types import Doubles, Indices, Seed
 from neuralgas._input.arrays import refuse_all_zero
@@ -34,7 +34,7 @@ from neuralgas._models.growing import GrowingNeuralGas
 from neuralgas._prototypes.paths import nearest_among
 from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._tasks.clustering import foreign, tables
-from neuralgas._tasks.clustering.hierarchy import FAR, Cut, Hierarchy
+from neuralgas._tasks.clustering.hierarchy import FAR, Cells, Cut, Hierarchy
 from neuralgas._tasks.clustering.sample import sample_of
 from neuralgas._tasks.codebook import N_PROTOTYPES, Draft, digest_of, draft, read_table
 from neuralgas._tasks.wrapper import Wrapper
@@ -45,25 +45,6 @@ _PROTOTYPES_PER_CLUSTER = 4
 _MOST_CRAMPED = 0.1
 """It doubles while more than this share of its cells are alone on an island, or nearly so. Other
 cells may then hold several islands each."""
-
-
-@record
-class Cells:
-    """What a clustering knows of its prototypes, so that it can cut again without the rows."""
-
-    hierarchy: Hierarchy | None
-    """None if neither the default method nor ``mark_noise`` was asked for."""
-    hits: NDArray[Any]
-    winners: Any
-    """Those of the training rows, nested like them. -1 stands for a row that is too far."""
-    seed: int
-    has_lost_clusterer: bool = False
-
-    @property
-    def tree(self) -> Hierarchy:
-        if self.hierarchy is None:
-            raise ValueError("clusterer or mark_noise has changed since fit. Fit again.")
-        return self.hierarchy
 
 
 @estimator

@@ -60,7 +60,8 @@ class Hierarchy:
         merges, n_cells = self.merges, np.count_nonzero(self.masses)
         by_cell = np.array([self.masses, self.spacings, self.densities])
         if not (
-            (merges.dtype, merges.shape) == (np.int64, (n_cells - 1, 2))
+            merges.dtype == np.int64
+            and merges.shape == (n_cells - 1, 2)
             and (by_cell.ndim, self.levels.shape) == (2, (n_cells - 1,))
             and np.isfinite(by_cell).all()
             and np.isin(merges, np.flatnonzero(self.masses > 0)).all()
@@ -74,7 +75,8 @@ class Hierarchy:
         """In SciPy's format. A prototype that wins no row joins the nearest that does at 0."""
         count, is_used = len(self.masses), self.masses > 0
         unused = np.column_stack([np.arange(count), nearest_among(prototypes, is_used)])[~is_used]
-        sets, nodes, lines = DisjointSet(range(count)), list(range(count)), []
+        sets, nodes = DisjointSet(range(count)), list(range(count))
+        lines: list[tuple[float, ...]] = []
         levels = np.concatenate([np.zeros(len(unused)), self.levels])
         for (a, b), level in zip(np.vstack([unused, self.merges]).tolist(), levels, strict=True):
             children = sorted((nodes[sets[a]], nodes[sets[b]]))
@@ -117,3 +119,22 @@ class Hierarchy:
             is_small = np.bincount(clusters, self.masses)[clusters] < SMALL * self.masses.sum()
             is_noise |= is_small & (levels < medians(0 * clusters) - 2 * np.log(THIN))
         return is_noise
+
+
+@record
+class Cells:
+    """What a clustering knows of its prototypes, so that it can cut again without the rows."""
+
+    hierarchy: Hierarchy | None
+    """None if neither the default method nor ``mark_noise`` was asked for."""
+    hits: NDArray[Any]
+    winners: Any
+    """Those of the training rows, nested like them. -1 stands for a row that is too far."""
+    seed: int
+    has_lost_clusterer: bool = False
+
+    @property
+    def tree(self) -> Hierarchy:
+        if self.hierarchy is None:
+            raise ValueError("clusterer or mark_noise has changed since fit. Fit again.")
+        return self.hierarchy

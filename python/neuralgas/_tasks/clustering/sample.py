@@ -33,6 +33,8 @@ class Sample(NamedTuple):
     squares: Doubles
     weights: Doubles
     support: Doubles
+    fineness: float
+    """The root of the number of prototypes over that of the default codebook, and at most 1."""
 
 
 def sample_of(digest: Digest, random: np.random.Generator) -> Sample:
@@ -44,14 +46,16 @@ def sample_of(digest: Digest, random: np.random.Generator) -> Sample:
         # Items that are equally far from the same prototypes are repeats, for all that we can see.
         hashes = _core.row_hashes(np.hstack([squares, nearest]), 1)
         _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
-        firsts = firsts[counts := (weights := np.bincount(groups, weights)) > 0]
-        nearest, squares, weights = nearest[firsts], squares[firsts], weights[counts]
-        stands_for = stands_for[firsts]
+        totals = np.bincount(groups, weights).astype(np.float64)
+        firsts, weights = firsts[totals > 0], totals[totals > 0]
+        nearest, squares, stands_for = nearest[firsts], squares[firsts], stands_for[firsts]
     # A handful of distinct rows says nothing of density. Those that often repeat are clusters.
     support = weights if len(weights) <= NEAREST else np.ones(len(weights))
     masses = _tempered(weights, nearest, len(prototypes)) * stands_for
     masses *= min(len(masses), ROWS_PER_CELL * len(prototypes)) / masses.sum()
-    return Sample(nearest, squares, masses, np.bincount(nearest[:, 0], support, len(prototypes)))
+    by_cell = np.bincount(nearest[:, 0], support, len(prototypes)).astype(np.float64)
+    fineness = min(len(prototypes) / min(len(masses), N_PROTOTYPES), 1) ** 0.5
+    return Sample(nearest, squares, masses, by_cell, fineness)
 
 
 def _tempered(weights: Doubles, nearest: Indices, n_cells: int) -> Doubles:

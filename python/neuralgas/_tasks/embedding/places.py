@@ -47,7 +47,7 @@ def laid_out(digest: Digest, n_components: int, n_threads: int | None) -> tuple[
     masses /= masses.sum()
     landmarks = np.arange(0, count, -(-count // _N_LANDMARKS))
     squares = np.square(prototypes.distances_from(landmarks), dtype=np.float64)
-    anchors = scaled(squares, landmarks, n_components)
+    anchors = scaled(squares, landmarks, n_components).astype(np.float64)
     anchors -= np.average(anchors, axis=0, weights=masses)
     anchors /= np.sqrt(np.average(np.sum(anchors**2, axis=1), weights=masses)) or 1
     if len(edges) == 0:
@@ -67,13 +67,14 @@ def _n_ranks(n_prototypes: int, most: int) -> int:
 
 def placed(prototypes: Prototypes, rows: Rows, points: Doubles, edge_length: float) -> Any:
     """Each row's place among the points of its nearest prototypes."""
-    job = prototypes.job(rows, _in_blocks, points, _REACH * edge_length)
-    return rows.by_row(job, points.shape[1], prototypes.distance_dtype(rows))
+    dtype = prototypes.distance_dtype(rows) if rows.is_table else np.float64
+    job = prototypes.job(rows, _in_blocks, points.astype(dtype), _REACH * edge_length)
+    return rows.by_row(job, points.shape[1], dtype)
 
 
-def _in_blocks(points: Doubles, reach: float, prototypes: Prototypes, chunk: Rows) -> Floats:
-    places = np.empty((len(chunk), points.shape[1]), prototypes.distance_dtype(chunk))
-    place = partial(_among_nearest, points.T.astype(places.dtype), reach, prototypes)
+def _in_blocks(points: Floats, reach: float, prototypes: Prototypes, chunk: Rows) -> Floats:
+    places = np.empty((len(chunk), points.shape[1]), points.dtype)
+    place = partial(_among_nearest, points.T.copy(), reach, prototypes)
     if not (chunk.is_table and chunk.is_dense):
         places[:] = place(chunk)
         return places
@@ -94,8 +95,7 @@ def _among_nearest(axes: Floats, reach: float, prototypes: Prototypes, rows: Row
     corners = axes[:, shares.indices]
     squares = np.sum((corners - corners[..., :1]) ** 2, axis=0)
     # A prototype lies very near to the few rows that made it. They must not all land on it.
-    closeness = np.minimum(
-        shares.closeness, _MOST_LEAD * shares.closeness[:, [min(1, n_ranks - 1)]]
-    )
+    second = shares.closeness[:, :2].min(axis=1, keepdims=True)
+    closeness = np.minimum(shares.closeness, _MOST_LEAD * second)
     pulls = (closeness / (1 + squares / reach**2)) ** 2
     return np.asarray((np.einsum("aij,ij->ai", corners, pulls) / pulls.sum(axis=1)).T)
