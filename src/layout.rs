@@ -14,7 +14,7 @@ use crate::simd::{Level, vectorized};
 /// Attraction starts this many times too strong, so that clusters gather before they spread out.
 const EXAGGERATION: f64 = 4.0;
 /// The strength of the springs. More gains little in large distances, and costs in neighborhoods.
-const SPRING: f64 = 0.12;
+const SPRING: f64 = 0.16;
 const MOMENTUM: f64 = 0.85;
 /// The steps shrink to nothing over this last share of them, so that the points come to rest.
 const COOLING: f64 = 0.2;

@@ -15,7 +15,7 @@ def lay_out(anchors, masses, affinities, n_steps):
         push = ((repellers * similarities**2)[..., None] * gaps).sum(axis=1)
         push /= masses @ similarities @ repellers
         size = np.sqrt(masses @ (points**2).sum(axis=1))
-        spring = 0.12 * (anchors - points / size) / size
+        spring = 0.16 * (anchors - points / size) / size
         exaggeration = 4 ** max(1 - 2 * step / n_steps, 0)
         forces = masses[:, None] * (push + spring) / exaggeration - pull
         inertias = affinities.sum(axis=1) + masses / 10

@@ -2,7 +2,7 @@
 
 It learns from a sample of distinct rows, so its time hardly grows with the table and repeats do
 not move it. Far rows get prototypes of their own, so they neither starve the others nor go
-unseen. Wide rows are grouped by their leading principal components.
+unseen. Wide rows are grouped by a sketch.
 """
 
 from functools import partial
@@ -11,10 +11,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd, row_norms
 
 from neuralgas import _core
-from neuralgas._common import blas
 from neuralgas._common.graph import NO_EDGES
 from neuralgas._common.types import Doubles, Floats, Indices
 from neuralgas._core import Nearest
@@ -29,6 +27,7 @@ from neuralgas._models.gas import VectorQuantizer
 from neuralgas._prototypes.codebook import Codebook
 from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._settings.space import Space
+from neuralgas._tasks.sketch import sketched
 from neuralgas._training.monitor import Monitor, Progress
 from neuralgas._training.splitting import cell_means, split_into_cells
 
@@ -41,9 +40,6 @@ ROWS_PER_PROTOTYPE = 25
 NEAREST = 16
 """Each row is shared among so many prototypes: enough to surround it, and to tell the dimension."""
 
-N_COMPONENTS = 48
-"""Further principal components of images, text and cells hold more noise than structure."""
-
 _N_PILOTS = 64
 _FAR = 3
 """A row is far if it is this many times further from the pilots than nine rows in ten are."""
@@ -51,7 +47,6 @@ _FAR_SHARE = 8
 """Far rows get at most one prototype, and one place in the sample, in so many."""
 _MOST_VALUES = 2**26
 """Neither the sample nor the prototypes of very wide rows hold more."""
-_ROWS_FOR_COMPONENTS = 3000
 
 
 class Digest(NamedTuple):
@@ -72,7 +67,7 @@ class Digest(NamedTuple):
 
 class Draft(NamedTuple):
     digest: Digest
-    """If the rows are wide, it is in the coordinates of their principal components."""
+    """If the rows are wide, it is in the coordinates of their sketch."""
     vectors: Floats
     """The prototypes in the features of the rows."""
 
@@ -110,8 +105,8 @@ def draft(
     size = min(size, max(_MOST_VALUES // rows.width, _N_PILOTS))
     strata = _strata(rows, size, random)
     values = _stacked([stratum.values for stratum in strata])
-    points = _leading_components(values)
     reader = Reader("", n_threads=rows.reader.n_threads)
+    points = sketched(values, reader)
     if len(points) <= size:
         centers, vectors = points, values.toarray() if sparse.issparse(values) else values
     else:
@@ -169,23 +164,6 @@ def _stacked(parts: list[Any]) -> Any:
     if len(parts) == 1:
         return parts[0]
     return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.vstack(parts)
-
-
-def _leading_components(values: Any) -> Floats:
-    """The rows on their leading principal components, or as they are if they are narrow."""
-    n_rows, width = values.shape
-    if width <= N_COMPONENTS or n_rows <= N_COMPONENTS:
-        return values.toarray() if sparse.issparse(values) else values  # type: ignore[no-any-return]
-    step = -(-n_rows // _ROWS_FOR_COMPONENTS)
-    if not sparse.issparse(values):
-        values = values - np.median(values[:: -(-n_rows // 33)], axis=0)
-    # Long rows are shortened, so that a few outliers do not take the components for themselves.
-    norms = row_norms(values[::step])
-    shrinking = 1 / np.maximum(norms, np.quantile(norms, 0.9) or 1)
-    some = sparse.diags_array(shrinking.astype(values.dtype)) @ values[::step]
-    with blas.single_threaded():
-        axes = randomized_svd(some, N_COMPONENTS, n_iter=2, random_state=0)[2]
-        return np.ascontiguousarray(values @ axes.T)
 
 
 def _cells(

@@ -10,12 +10,12 @@ from neuralgas._common.types import Doubles, Floats, Indices
 from neuralgas._input.rows import Rows
 from neuralgas._prototypes.codebook import Codebook
 from neuralgas._tasks.codebook import (
-    N_COMPONENTS,
     N_PROTOTYPES,
     NEAREST,
     ROWS_PER_PROTOTYPE,
     Digest,
 )
+from neuralgas._tasks.sketch import N_COMPONENTS
 
 ROWS_PER_CELL = 6
 """Beyond this, rows count for less. Otherwise enough of them would make any ripple a border."""

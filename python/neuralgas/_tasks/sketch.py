@@ -1,0 +1,67 @@
+"""Coordinates in which wide rows are quick to compare, and their noise counts for less."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd, row_norms
+
+from neuralgas._common import blas
+from neuralgas._common.types import Floats
+from neuralgas._input.reader import Reader
+from neuralgas._input.rows import Rows
+from neuralgas._prototypes.codebook import Codebook
+
+N_COMPONENTS = 48
+"""Further principal components of images, text and cells hold more noise than structure."""
+
+_MOST_PLAIN_FEATURES = 8
+"""Up to so many features are taken as they are: there, the shape of a neighborhood is structure."""
+_WHITENING = 0.3
+"""The power of the local variance that divides a direction. With 0.5, neighborhoods become round,
+and the many directions that hold only a little noise drown the rest."""
+
+_ROWS_FOR_COMPONENTS = 3000
+_ROWS_FOR_NOISE = 400
+_NEIGHBORS = 5
+
+
+def sketched(values: Any, reader: Reader) -> Floats:
+    """The sketch of distinct rows, which are an array or a sparse matrix."""
+    n_rows, width = values.shape
+    if width <= _MOST_PLAIN_FEATURES or n_rows <= N_COMPONENTS:
+        return values.toarray() if sparse.issparse(values) else values  # type: ignore[no-any-return]
+    if not sparse.issparse(values):
+        values = values - np.median(_some(values, 33), axis=0)
+    with blas.single_threaded():
+        points = values @ _leading_axes(values).T if width > N_COMPONENTS else values
+        points = points.toarray() if sparse.issparse(points) else points
+        return np.ascontiguousarray(points @ _whitening(points, reader))
+
+
+def _some(values: Any, count: int) -> Any:
+    return values[:: -(-values.shape[0] // count)]
+
+
+def _leading_axes(values: Any) -> Floats:
+    some = _some(values, _ROWS_FOR_COMPONENTS)
+    # Long rows are shortened, so that a few outliers do not take the components for themselves.
+    norms = row_norms(some)
+    shrinking = 1 / np.maximum(norms, np.quantile(norms, 0.9) or 1)
+    some = sparse.diags_array(shrinking.astype(values.dtype)) @ some
+    return np.asarray(randomized_svd(some, N_COMPONENTS, n_iter=2, random_state=0)[2])
+
+
+def _whitening(points: Floats, reader: Reader) -> Floats:
+    """Shrinks the directions in which neighbors differ most, since those seldom part groups."""
+    others = np.ascontiguousarray(_some(points, 5 * _ROWS_FOR_NOISE))
+    queries = Rows(_some(others, _ROWS_FOR_NOISE), reader)
+    nearest = Codebook.of(others, reader).nearest(queries, 1 + _NEIGHBORS, distances=False).indices
+    steps = (queries.values[:, None] - others[nearest[:, 1:]]).reshape(-1, points.shape[1])
+    steps = steps.astype(np.float64)
+    steps /= row_norms(steps).clip(1e-300)[:, None]
+    variances, axes = np.linalg.eigh(steps.T @ steps)
+    # The floor keeps a direction without any noise from growing without bound.
+    shares = variances / (variances.mean() or 1) + 0.05
+    scales = shares**-_WHITENING
+    return np.asarray(axes * scales / scales.max(), points.dtype)
