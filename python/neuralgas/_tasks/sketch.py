@@ -17,7 +17,7 @@ N_COMPONENTS = 48
 
 _MOST_PLAIN_FEATURES = 8
 """Up to so many features are taken as they are: there, the shape of a neighborhood is structure."""
-_WHITENING = 0.3
+_WHITENING = 0.25
 """The power of the local variance that divides a direction. With 0.5, neighborhoods become round,
 and the many directions that hold only a little noise drown the rest."""
 
@@ -43,12 +43,15 @@ def _some(values: Any, count: int) -> Any:
     return values[:: -(-values.shape[0] // count)]
 
 
+def _shortened(rows: Any) -> Any:
+    """Scaled so that the longest tenth have length 1. A few outliers then decide no direction."""
+    norms = row_norms(rows)
+    factors = 1 / np.maximum(norms, np.quantile(norms, 0.9) or 1)
+    return sparse.diags_array(factors.astype(rows.dtype)) @ rows
+
+
 def _leading_axes(values: Any) -> Floats:
-    some = _some(values, _ROWS_FOR_COMPONENTS)
-    # Long rows are shortened, so that a few outliers do not take the components for themselves.
-    norms = row_norms(some)
-    shrinking = 1 / np.maximum(norms, np.quantile(norms, 0.9) or 1)
-    some = sparse.diags_array(shrinking.astype(values.dtype)) @ some
+    some = _shortened(_some(values, _ROWS_FOR_COMPONENTS))
     return np.asarray(randomized_svd(some, N_COMPONENTS, n_iter=2, random_state=0)[2])
 
 
@@ -58,8 +61,7 @@ def _whitening(points: Floats, reader: Reader) -> Floats:
     queries = Rows(_some(others, _ROWS_FOR_NOISE), reader)
     nearest = Codebook.of(others, reader).nearest(queries, 1 + _NEIGHBORS, distances=False).indices
     steps = (queries.values[:, None] - others[nearest[:, 1:]]).reshape(-1, points.shape[1])
-    steps = steps.astype(np.float64)
-    steps /= row_norms(steps).clip(1e-300)[:, None]
+    steps = _shortened(steps.astype(np.float64))
     variances, axes = np.linalg.eigh(steps.T @ steps)
     # The floor keeps a direction without any noise from growing without bound.
     shares = variances / (variances.mean() or 1) + 0.05

@@ -57,7 +57,7 @@ def graph(
         draw_rows(ax, some_rows(fitted, X)[:, columns])
     _, dots = draw_net(ax, vectors_of(fitted)[:, columns], fitted.edges, colors)
     if features is None:
-        ax.set_aspect("equal", adjustable="datalim" if ax.name == "3d" else None)
+        ax.set_aspect("equal")
     colors.explain(dots)
     return ax  # type: ignore[no-any-return]
 

@@ -105,6 +105,8 @@ def add_legend(ax: Any, names: list[str], colors: Any, title: str = "") -> None:
         text.set(text=name, **AS_TEXT)
     legend.set_title(title)
     legend.get_title().set(**AS_TEXT)
+    # Axes of a fixed aspect keep to the right, or a layout engine leaves too little room there.
+    ax.set_anchor("E")
     if ax.figure.get_layout_engine() is None:  # then nothing else makes room for it
         left, bottom, width, height = ax.get_position(original=True).bounds
         taken = legend.get_window_extent().width / ax.figure.bbox.width

@@ -54,7 +54,7 @@ def spanning_tree(
         )
     winners = None if X is None else np.asarray(fitted.winners(fitted.read(prepared(model, X))))
     hits = np.ones(count) if winners is None else np.bincount(winners, minlength=count)
-    radii = 0.5 * np.sqrt(hits / hits.max()).clip(0.4)
+    radii = 0.42 * np.sqrt(hits / hits.max()).clip(0.4)
     if y is None:
         colors, lengths, turns = _stars(fitted, features, coloring)
     elif winners is None or len(y) != len(winners):
@@ -68,7 +68,7 @@ def spanning_tree(
     ends: Any = points[np.column_stack(tree.nonzero())]
     axes.add_collection(LineCollection(ends, colors="0.3", linewidths=0.6, zorder=1))
     if labeler(model) is not None:
-        halos = PatchCollection(list(map(Circle, points, radii + 0.2)), alpha=0.3, lw=0, zorder=0)
+        halos = PatchCollection(list(map(Circle, points, radii + 0.15)), alpha=0.3, lw=0, zorder=0)
         axes.add_collection(paint(model, None, {}).onto(halos))
     discs = list(map(Circle, points, radii))
     axes.add_collection(PatchCollection(discs, facecolors="w", edgecolors="0.3", lw=0.4, zorder=2))

@@ -60,7 +60,7 @@ class PrototypeClustering(ClusterMixin, Wrapper):
     model : a neuralgas model, optional
         A clone of it is fitted. In scikit-learn's ``FrozenEstimator``, it is used as it is. The
         default is a ``VectorQuantizer`` with 2,000 prototypes, or one for each distinct row if
-        there are fewer. It learns from a sample of 50,000 distinct rows, on their 48 leading
+        there are fewer. It learns from a sample of 50,000 distinct rows, on at most 48
         principal components, and grows if there are very many clusters.
     n_clusters : int, optional
         By default as many as have clear borders, which may be one.

@@ -46,7 +46,7 @@ class PrototypeEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Wrap
         A clone of a model is fitted, unless it is in scikit-learn's ``FrozenEstimator``. A fitted
         clustering lends its model as it is. The default is a ``VectorQuantizer`` with 4,000
         prototypes, or one for each distinct row if there are fewer. It learns from a sample of
-        100,000 distinct rows, on their 48 leading principal components.
+        100,000 distinct rows, on at most 48 principal components.
     n_components : {2, 3}
     random_state : int or NumPy generator, optional
         Also seeds a model that has no seed of its own.
