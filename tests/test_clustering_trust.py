@@ -85,7 +85,7 @@ def test_skewed_weights_make_no_clusters_but_a_histogram_does():
 
 def test_one_smooth_cloud_is_one_cluster():
     counts = []
-    for seed in range(4):
+    for seed in range(16):
         random = np.random.default_rng(seed)
         for shape in [(300, 1), (10_000, 1), (10_000, 2), (3000, 5), (3000, 20), (1000, 100)]:
             clouds = [random.normal(size=shape), random.random(shape)]
@@ -151,3 +151,33 @@ def test_wide_sparse_rows():
     words = 8000 * y[:, None] + random.zipf(1.3, (3000, 40)) % 8000
     X = sparse.csr_array((np.ones(words.size, "f4"), (np.arange(3000).repeat(40), words.ravel())))
     assert agreement(X.sqrt(), y) > 0.95
+
+
+@pytest.mark.parametrize("n_others", [500, 5000])
+def test_a_far_row_that_often_repeats_is_a_cluster(n_others):
+    X = np.vstack([np.zeros((20_000, 3)), np.random.default_rng(0).normal(9, 1, (n_others, 3))])
+    assert agreement(X, X.any(axis=1).astype(int)) == 1
+
+
+@pytest.mark.parametrize("n_rows", [1000, 3000])
+def test_new_wide_rows_are_not_noise(n_rows):
+    X = make_blobs(n_rows + 500, 1500, centers=3, random_state=0)[0]
+    clustering = ng.PrototypeClustering(mark_noise=True, random_state=0).fit(X[:n_rows])
+    assert np.mean(clustering.predict(X[n_rows:]) == -1) < 0.02
+    assert (clustering.predict(X[n_rows:] + 10) == -1).all()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        ng.SelfOrganizingMap((6, 6)),
+        ng.SelfOrganizingMap((10, 10)),
+        ng.NeuralGas(20),
+        ng.GrowingNeuralGas(50),
+    ],
+    ids=repr,
+)
+def test_a_small_model_counts_plain_blobs(model):
+    X, y = make_blobs(900, 4, centers=3, random_state=3)
+    assert agreement(X, y, model=model) == 1
+    assert clustered(X[y == 0], model=model).n_clusters_ == 1

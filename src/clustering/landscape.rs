@@ -113,7 +113,8 @@ impl Landscape {
             densities: Vec::new(),
             contacts: Vec::new(),
             n_cramped: cells.iter().filter(is_cramped).count(),
-            dimension: dimension(squares.view()),
+            // A few wide cells seem to lie on a line, but leave no room for its chance gaps.
+            dimension: dimension(squares.view()).max(2.0 - sample.fineness),
         };
         landscape.share(&cells, sample);
         Ok(landscape)
@@ -169,7 +170,7 @@ impl Landscape {
     }
 }
 
-/// The estimate of Levina and Bickel (2004), pooled over the rows, and at least 1.
+/// The estimate of Levina and Bickel (2004), pooled over the rows. Without any it is NaN.
 ///
 /// The winner is left out, since it may have been made from the row itself.
 fn dimension(squares: ArrayView2<f64>) -> f64 {
@@ -179,5 +180,5 @@ fn dimension(squares: ArrayView2<f64>) -> f64 {
         terms += last - 1;
         total -= (1..last).map(|rank| row[rank] / row[last]).product::<f64>().max(TINY).ln();
     }
-    (2.0 * terms as f64 / total).max(1.0)
+    2.0 * terms as f64 / total
 }

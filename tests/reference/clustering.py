@@ -12,22 +12,28 @@ def landscape(squares):
     order = np.argsort(squares, kind="stable")[:, :16]
     q, winners = np.take_along_axis(squares, order, axis=1), order[:, 0]
     weight, hits = min(1, 6 * n_cells / n_rows), np.bincount(winners, minlength=n_cells)
+    reaches = np.array([max(q[winners == cell, -1], default=np.inf) for cell in range(n_cells)])
+    limits = 16 * reaches[order].min(axis=1)
+    is_stray = (q[:, 1] > limits) & ((hits[winners] == 1) | (q[:, 0] > limits))
+    weights = np.where(is_stray, weight / 1000, weight)
     logs = np.log(q[:, -1:] / q[:, 1:-1])
-    dimension = max(1, 2 / logs.mean()) if logs.size else 1
+    fineness = min(1, n_cells / min(n_rows, 2000)) ** 0.5
+    dimension = max(2 - fineness, 2 / logs.mean() if logs.size else 0)
     openness = max(0, 1 - 3 / dimension)
 
     gifts, spacings = np.zeros((n_cells, n_cells)), np.ones(n_cells)
     for cell in np.flatnonzero(hits):
         own = winners == cell
-        means, behind = q[own].mean(axis=0), hits[order[own]].cumsum(axis=1).mean(axis=0)
+        means = np.average(q[own], 0, weights[own])
+        behind = np.average(hits[order[own]].cumsum(axis=1), 0, weights[own])
         voids = [j for j in range(1, len(means)) if means[j] > (5 + 15 / j**2) * means[j - 1]]
         reach = min([j for j in voids if behind[j - 1] > 9.5], default=len(means))
         bandwidth = 0.13 * (1 + openness) * (means[reach - 1] - means[0]) or 1
-        bandwidth *= min(1, n_cells / min(n_rows, 2000)) ** (openness / 2)
+        bandwidth *= fineness**openness
         spacings[cell] = means[:reach][:3].mean()
         for row in np.flatnonzero(own):
             shares = np.exp((q[row, 0] - q[row, :reach]) / bandwidth).clip(1e-30)
-            gifts[cell, order[row, :reach]] += weight * shares / shares.sum()
+            gifts[cell, order[row, :reach]] += weights[row] * shares / shares.sum()
 
     used = np.flatnonzero(hits)
     gifts, log_spacings = gifts[np.ix_(used, used)], np.log(spacings[used])
@@ -37,7 +43,7 @@ def landscape(squares):
     return SimpleNamespace(
         used=used,
         hits=hits[used],
-        masses=weight * hits[used],
+        masses=np.bincount(winners, weights)[used],
         densities=np.log(received) - (log_spacings + log_spacings @ gifts / received) / 2,
         contacts=contacts,
         dimension=dimension,

@@ -70,6 +70,8 @@ class Draft(NamedTuple):
     """If the rows are wide, it is in the coordinates of their sketch."""
     vectors: Floats
     """The prototypes in the features of the rows."""
+    stretch: float
+    """How many times longer the distance from a row to a near prototype is there."""
 
     def model(self, reader: Reader) -> VectorQuantizer:
         """The prototypes as a model, with an edge between the two nearest of each sampled row."""
@@ -119,7 +121,16 @@ def draft(
     weights = np.concatenate([stratum.weights for stratum in strata])
     stands_for = np.concatenate([np.full(len(one.weights), 1 / one.share) for one in strata])
     sample = Rows(points, reader, weights)
-    return Draft(Digest.of(Codebook.of(centers, reader), sample, stands_for), vectors)
+    digest = Digest.of(Codebook.of(centers, reader), sample, stands_for)
+    return Draft(digest, vectors, 1.0 if points is values else _stretch(digest, values, vectors))
+
+
+def _stretch(digest: Digest, values: Any, vectors: Floats) -> float:
+    """The median over a few rows, each with the last of its nearest prototypes."""
+    few = slice(None, None, -(-len(digest.sample) // 32))
+    rows = values[few].toarray() if sparse.issparse(values) else values[few]
+    whole = np.linalg.norm(rows - vectors[digest.nearest.indices[few, -1]], axis=1)
+    return float(np.median(whole) / (np.median(digest.nearest.distances[few, -1]) or 1)) or 1.0
 
 
 class _Stratum(NamedTuple):

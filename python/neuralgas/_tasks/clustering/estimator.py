@@ -305,7 +305,8 @@ def _grown(
         landscape = _core.Landscape(*sample_of(found.digest, random))
         is_enough = landscape.n_cramped <= _MOST_CRAMPED * size or size >= _core.MAX_PROTOTYPES
         if is_enough or len(prototypes) == len(found.digest.sample):
-            return found, Hierarchy.of(prototypes, landscape)
+            tree = Hierarchy.of(prototypes, landscape)
+            return found, replace(tree, spacings=found.stretch * tree.spacings)
         size *= 2
 
 

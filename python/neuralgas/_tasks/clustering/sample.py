@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neuralgas import _core
 from neuralgas._common.types import Doubles, Floats, Indices
@@ -19,6 +20,12 @@ from neuralgas._tasks.sketch import N_COMPONENTS
 
 ROWS_PER_CELL = 6
 """Beyond this, rows count for less. Otherwise enough of them would make any ripple a border."""
+
+_REMOTE = 4
+"""A cell's reach is the distance from its rows to their last nearest prototype. A row is remote if
+its second nearest is this many times further than the reach of any of its nearest."""
+_STRAY_MASS = 1e-3
+"""A stray is about equally far from many clusters. At full mass it would tie them together."""
 
 _EVEN = 0.6
 """Levels are evenly spaced if a gap is typically this share of its wider neighbor. The values of a
@@ -49,13 +56,31 @@ def sample_of(digest: Digest, random: np.random.Generator) -> Sample:
         totals = np.bincount(groups, weights).astype(np.float64)
         firsts, weights = firsts[totals > 0], totals[totals > 0]
         nearest, squares, stands_for = nearest[firsts], squares[firsts], stands_for[firsts]
-    # A handful of distinct rows says nothing of density. Those that often repeat are clusters.
-    support = weights if len(weights) <= NEAREST else np.ones(len(weights))
+    support, is_stray = _support(weights, nearest, squares, len(prototypes))
     masses = _tempered(weights, nearest, len(prototypes)) * stands_for
     masses *= min(len(masses), ROWS_PER_CELL * len(prototypes)) / masses.sum()
-    by_cell = np.bincount(nearest[:, 0], support, len(prototypes)).astype(np.float64)
+    masses[is_stray] *= _STRAY_MASS
     fineness = min(len(prototypes) / min(len(masses), N_PROTOTYPES), 1) ** 0.5
-    return Sample(nearest, squares, masses, by_cell, fineness)
+    return Sample(nearest, squares, masses, support, fineness)
+
+
+def _support(
+    weights: Doubles, nearest: Indices, squares: Doubles, n_cells: int
+) -> tuple[Doubles, NDArray[np.bool_]]:
+    """How many independent rows each prototype wins, and which rows are strays.
+
+    A row counts once, unless only its repeats can speak for it. That is so for a row that is
+    remote, and for all if there are just a handful. A remote row is a stray unless it has company.
+    """
+    winners, second = nearest[:, 0], min(1, nearest.shape[1] - 1)
+    reaches = np.zeros(n_cells)
+    np.maximum.at(reaches, winners, squares[:, -1])
+    limits = _REMOTE**2 * np.where(reaches > 0, reaches, np.inf)[nearest].min(axis=1)
+    is_remote = squares[:, second] > limits
+    counts = np.where(is_remote, np.maximum(weights / np.median(weights), 1), 1)
+    support = np.bincount(winners, weights if len(weights) <= NEAREST else counts, n_cells)
+    has_company = (support[winners] > 1) & (squares[:, 0] <= limits)
+    return support.astype(np.float64), is_remote & ~has_company
 
 
 def _tempered(weights: Doubles, nearest: Indices, n_cells: int) -> Doubles:
