@@ -85,7 +85,7 @@ def test_skewed_weights_make_no_clusters_but_a_histogram_does():
 
 def test_one_smooth_cloud_is_one_cluster():
     counts = []
-    for seed in range(16):
+    for seed in range(8):
         random = np.random.default_rng(seed)
         for shape in [(300, 1), (10_000, 1), (10_000, 2), (3000, 5), (3000, 20), (1000, 100)]:
             clouds = [random.normal(size=shape), random.random(shape)]

@@ -13,21 +13,26 @@ const FEW_ROWS: f64 = 24.0;
 /// Densities are compared up to a factor of 7. The core of a skewed cloud is far denser than its
 /// tail, and an outlier far thinner than anything, but neither makes a border.
 const MOST_CONTRAST: f64 = 2.0;
-/// A border of this height is a real gap. Beside one, a valley is more likely a chance gap. It
-/// must then be a neck, with half the rows of a border within each side at most, and across a thin
-/// curve it must rise up to `THIN_RISE` further.
+/// A valley across a thin curve may be a gap by chance, and must rise further.
+const THIN_CURVE: Doubt = Doubt { rise: 2.0, rows: 1.5 };
+/// A border of this height is a real gap. Beside one, a valley is more likely chance. It must then
+/// be a neck, with at most half the rows of a border within each side, and more curves are thin.
 const GAP_HEIGHT: f64 = 11.0;
-const THIN_RISE: f64 = 3.5;
-/// A group is a thin curve if only about so many rows lie on its highest inner border.
-const THIN_ROWS: f64 = 5.5;
+const THIN_CURVE_BESIDE_GAP: Doubt = Doubt { rise: 3.5, rows: 5.5 };
 /// The least power of the larger side's mass in the order of merges. With 0, a group would grow one
 /// cell at a time, meet no high border within, and take the first that it met for a valley.
 const LEAST_BALANCE: f64 = 0.1;
 
+/// A valley must rise up to `rise` further if only about `rows` lie on its side's highest border.
+struct Doubt {
+    rise: f64,
+    rows: f64,
+}
+
 /// How far a valley rises above the borders within its sides. Chance gaps are widest on a line.
 /// In many dimensions, densities are too noisy to show any but the deepest valleys.
 fn valley_rise(dimension: f64, openness: f64) -> f64 {
-    1.2 + 7.5 * (dimension.powi(-2) + openness)
+    1.2 + 7.0 * (dimension.powi(-2) + openness)
 }
 
 /// The resolution at which communities are clusters. It stays below that at which the modularity
@@ -137,13 +142,12 @@ impl Judge {
 
         let rise = trust * ((height - a.height).max(0.0) + (height - b.height).max(0.0));
         let is_slope = border.rows > 1.0 && dip < 0.0;
-        let is_beyond_doubt = || {
-            let thinness = 1.0 / (1.0 + (small.mass / small.height.exp() / THIN_ROWS).powi(2));
-            2.0 * border.rows <= a.width.min(b.width)
-                && rise > self.valley_rise + THIN_RISE * thinness
+        let is_neck = 2.0 * border.rows <= a.width.min(b.width);
+        let is_valley = rise > self.valley_rise && !is_slope && (is_neck || !self.has_gap) && {
+            let doubt = if self.has_gap { THIN_CURVE_BESIDE_GAP } else { THIN_CURVE };
+            let thinness = 1.0 / (1.0 + (small.mass / small.height.exp() / doubt.rows).powi(2));
+            rise > self.valley_rise + doubt.rise * thinness
         };
-        let is_valley =
-            rise > self.valley_rise && !is_slope && (!self.has_gap || is_beyond_doubt());
         let are_communities = border.rows < self.modular_rows * a.volume * b.volume
             && a.support.min(b.support) > ISLAND_ROWS;
         let rank = Rank {
