@@ -13,8 +13,9 @@ const FEW_ROWS: f64 = 24.0;
 /// Densities are compared up to a factor of 7. The core of a skewed cloud is far denser than its
 /// tail, and an outlier far thinner than anything, but neither makes a border.
 const MOST_CONTRAST: f64 = 2.0;
-/// A valley across a thin curve may be a gap by chance, and must rise further.
-const THIN_CURVE: Doubt = Doubt { rise: 2.0, rows: 1.5 };
+/// Where the data is nearer to a curve than to a surface, a valley across a thin part may be a gap
+/// by chance, and must rise further.
+const THIN_CURVE: Doubt = Doubt { rise: 3.0, rows: 1.0 };
 /// A border of this height is a real gap. Beside one, a valley is more likely chance. It must then
 /// be a neck, with at most half the rows of a border within each side, and more curves are thin.
 const GAP_HEIGHT: f64 = 11.0;
@@ -32,7 +33,7 @@ struct Doubt {
 /// How far a valley rises above the borders within its sides. Chance gaps are widest on a line.
 /// In many dimensions, densities are too noisy to show any but the deepest valleys.
 fn valley_rise(dimension: f64, openness: f64) -> f64 {
-    1.2 + 7.0 * (dimension.powi(-2) + openness)
+    1.2 + 7.5 * (dimension.powi(-2) + openness)
 }
 
 /// The resolution at which communities are clusters. It stays below that at which the modularity
@@ -103,6 +104,7 @@ impl Ord for Candidate {
 pub struct Judge {
     few_rows: f64,
     valley_rise: f64,
+    is_curve: bool,
     has_gap: bool,
     balance: f64,
     /// Two groups are separate communities if fewer rows lie between them than this times the
@@ -118,6 +120,7 @@ impl Judge {
             // A small set must be able to hold several clusters.
             few_rows: FEW_ROWS.min(landscape.masses.iter().sum::<f64>() / 10.0),
             valley_rise: valley_rise(landscape.dimension, openness),
+            is_curve: landscape.dimension < 1.5,
             has_gap: false,
             balance: openness.max(LEAST_BALANCE),
             modular_rows: cluster_resolution(openness) / volume,
@@ -146,7 +149,7 @@ impl Judge {
         let is_valley = rise > self.valley_rise && !is_slope && (is_neck || !self.has_gap) && {
             let doubt = if self.has_gap { THIN_CURVE_BESIDE_GAP } else { THIN_CURVE };
             let thinness = 1.0 / (1.0 + (small.mass / small.height.exp() / doubt.rows).powi(2));
-            rise > self.valley_rise + doubt.rise * thinness
+            !(self.has_gap || self.is_curve) || rise > self.valley_rise + doubt.rise * thinness
         };
         let are_communities = border.rows < self.modular_rows * a.volume * b.volume
             && a.support.min(b.support) > ISLAND_ROWS;

@@ -91,9 +91,9 @@ def judge(land, a, b, has_gap):
     height = np.log(small.mass / (w + w**0.5 + 1 / small.mass))
     height += trust * (2 * max(dip, -2) + contrast)
     rise = trust * (max(height - a.height, 0) + max(height - b.height, 0))
-    doubt, rows = (3.5, 5.5) if has_gap else (2, 1.5)
+    doubt, rows = (3.5, 5.5) if has_gap else (3 * (land.dimension < 1.5), 1)
     thinness = 1 / (1 + (small.mass * np.exp(-small.height) / rows) ** 2)
-    needed = 1.2 + 7 * (land.dimension**-2 + land.openness) + doubt * thinness
+    needed = 1.2 + 7.5 * (land.dimension**-2 + land.openness) + doubt * thinness
     is_neck = w <= min(a.width, b.width) / 2
     is_valley = rise > needed and not (w > 1 and dip < 0) and (is_neck or not has_gap)
     volumes = land.contacts.sum(axis=1)
