@@ -271,7 +271,8 @@ def test_sparse_epochs_match_the_reference(seed, width, metric, radius, search, 
     assert_allclose(model.prototypes_, expected, atol=1e-9)
     table = model.transform(sparse.csr_array(X))
     assert_allclose(table**2, vectors.distances(X, expected, metric) ** 2, atol=1e-9)
-    assert_array_equal(model.labels_, table.argmin(axis=1))
+    # Sums that differ in their last bit can have the same root, so argmin may name another winner.
+    assert_array_equal(table[np.arange(len(X)), model.labels_], table.min(axis=1))
 
 
 @pytest.mark.parametrize("name", BATCH_MODELS)
