@@ -6,6 +6,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 from sklearn.utils.validation import check_array
 
 from neuralgas._common.types import Doubles, Floats
@@ -48,6 +49,16 @@ def as_matrix(X: Any) -> tuple[Floats, Features]:
     if not is_clean(values := unmasked(values)):
         values = aligned(check_array(values, dtype=PRECISIONS, ensure_all_finite=False))
     return values, Features.of(values.shape[1], names)
+
+
+def as_dense(values: Any) -> Floats:
+    """A sparse matrix as an array. An array is returned as it is."""
+    return np.asarray(values.toarray() if sparse.issparse(values) else values)
+
+
+def evenly_spaced(values: Any, count: int) -> Any:
+    """Every n-th row of an array or a sparse matrix, so that at most ``count`` are left."""
+    return values[:: -(-values.shape[0] // count)]
 
 
 def as_frame(X: Any) -> nw.DataFrame[Any] | None:

@@ -25,9 +25,6 @@ class Items(Rows):
     def is_table(self) -> bool:
         return False
 
-    def query_sample(self, size: int, random: np.random.Generator) -> Rows:
-        return self
-
 
 class CondensedItems(Items):
     """The values are the pairs of SciPy's ``pdist``. Only ``fit`` takes them."""

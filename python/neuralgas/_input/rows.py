@@ -121,8 +121,8 @@ class Rows:
         return picked if self.weights is None else np.flatnonzero(self.weights)[picked]
 
     def query_sample(self, size: int, random: np.random.Generator) -> "Rows":
-        """The same for queries. A frame's answer depends on its sequence, so those stay whole."""
-        return self if self.layout else self.sample(size, random)
+        """A sample for queries. Only a table can be sampled; other rows are returned whole."""
+        return self.sample(size, random) if self.is_table else self
 
     def _rows_per_chunk(self, *, is_in_order: bool) -> int:
         return max(VALUES_PER_CHUNK // self.width, 1)

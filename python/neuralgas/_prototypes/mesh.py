@@ -9,8 +9,7 @@ from neuralgas._common.types import Indices
 from neuralgas._prototypes.protocol import Prototypes
 
 _GAP = 2.5
-"""An edge spans a gap if it is this many times as long as the median edge at either of its ends.
-On an even mesh the ratio stays below 2."""
+"""An edge spans a gap if it is this many times as long as the median edge at either of its ends."""
 
 
 def faces(prototypes: Prototypes) -> Indices:

@@ -16,7 +16,7 @@ from neuralgas import _core
 from neuralgas._common.graph import NO_EDGES
 from neuralgas._common.types import Doubles, Floats, Indices
 from neuralgas._core import Nearest
-from neuralgas._input.arrays import weights_or_ones
+from neuralgas._input.arrays import as_dense, evenly_spaced, weights_or_ones
 from neuralgas._input.distinct import distinct_sample
 from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
@@ -35,18 +35,19 @@ N_PROTOTYPES = 2000
 """A table with no more distinct rows than this has a prototype for each."""
 
 ROWS_PER_PROTOTYPE = 25
-"""The size of the sample."""
+"""The sample has at most this many rows for each prototype."""
 
 NEAREST = 16
 """Each row is shared among so many prototypes: enough to surround it, and to tell the dimension."""
 
 _N_PILOTS = 64
 _FAR = 3
-"""A row is far if it is this many times further from the pilots than nine rows in ten are."""
+"""The pilots are a few random rows. A row is far if its distance to the nearest pilot is this many
+times the 90th percentile of that distance."""
 _FAR_SHARE = 8
-"""Far rows get at most one prototype, and one place in the sample, in so many."""
+"""Far rows get at most the number of prototypes, and the size of the sample, divided by this."""
 _MOST_VALUES = 2**26
-"""Neither the sample nor the prototypes of very wide rows hold more."""
+"""The most values in the sample or in the prototypes. Very wide rows get fewer of both."""
 
 
 class Digest(NamedTuple):
@@ -71,7 +72,7 @@ class Draft(NamedTuple):
     vectors: Floats
     """The prototypes in the features of the rows."""
     stretch: float
-    """How many times longer the distance from a row to a near prototype is there."""
+    """The ratio of short distances in the features of the rows to those in the digest."""
 
     def model(self, reader: Reader) -> VectorQuantizer:
         """The prototypes as a model, with an edge between the two nearest of each sampled row."""
@@ -110,7 +111,7 @@ def draft(
     reader = Reader("", n_threads=rows.reader.n_threads)
     points = sketched(values, reader)
     if len(points) <= size:
-        centers, vectors = points, values.toarray() if sparse.issparse(values) else values
+        centers, vectors = points, as_dense(values)
     else:
         parts = np.split(points, np.cumsum([len(stratum.weights) for stratum in strata])[:-1])
         counts = [min(size // _FAR_SHARE, -(-len(far) // _FAR_SHARE)) for far in parts[1:]]
@@ -126,11 +127,11 @@ def draft(
 
 
 def _stretch(digest: Digest, values: Any, vectors: Floats) -> float:
-    """The median over a few rows, each with the last of its nearest prototypes."""
-    few = slice(None, None, -(-len(digest.sample) // 32))
-    rows = values[few].toarray() if sparse.issparse(values) else values[few]
-    whole = np.linalg.norm(rows - vectors[digest.nearest.indices[few, -1]], axis=1)
-    return float(np.median(whole) / (np.median(digest.nearest.distances[few, -1]) or 1)) or 1.0
+    """Compares a few rows' distances to a near prototype, in the features and in the sketch."""
+    parts = (values, digest.nearest.indices[:, -1], digest.nearest.distances[:, -1])
+    rows, near, in_sketch = (evenly_spaced(part, 32) for part in parts)
+    in_features = np.linalg.norm(as_dense(rows) - vectors[near], axis=1)
+    return float(np.median(in_features) / (np.median(in_sketch) or 1)) or 1.0
 
 
 class _Stratum(NamedTuple):

@@ -8,6 +8,7 @@ from sklearn.utils.extmath import randomized_svd, row_norms
 
 from neuralgas._common import blas
 from neuralgas._common.types import Floats
+from neuralgas._input.arrays import as_dense, evenly_spaced
 from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
 from neuralgas._prototypes.codebook import Codebook
@@ -30,17 +31,12 @@ def sketched(values: Any, reader: Reader) -> Floats:
     """The sketch of distinct rows, which are an array or a sparse matrix."""
     n_rows, width = values.shape
     if width <= _MOST_PLAIN_FEATURES or n_rows <= N_COMPONENTS:
-        return values.toarray() if sparse.issparse(values) else values  # type: ignore[no-any-return]
+        return as_dense(values)
     if not sparse.issparse(values):
-        values = values - np.median(_some(values, 33), axis=0)
+        values = values - np.median(evenly_spaced(values, 33), axis=0)
     with blas.single_threaded():
-        points = values @ _leading_axes(values).T if width > N_COMPONENTS else values
-        points = points.toarray() if sparse.issparse(points) else points
+        points = as_dense(values @ _leading_axes(values).T if width > N_COMPONENTS else values)
         return np.ascontiguousarray(points @ _whitening(points, reader))
-
-
-def _some(values: Any, count: int) -> Any:
-    return values[:: -(-values.shape[0] // count)]
 
 
 def _shortened(rows: Any) -> Any:
@@ -51,14 +47,14 @@ def _shortened(rows: Any) -> Any:
 
 
 def _leading_axes(values: Any) -> Floats:
-    some = _shortened(_some(values, _ROWS_FOR_COMPONENTS))
+    some = _shortened(evenly_spaced(values, _ROWS_FOR_COMPONENTS))
     return np.asarray(randomized_svd(some, N_COMPONENTS, n_iter=2, random_state=0)[2])
 
 
 def _whitening(points: Floats, reader: Reader) -> Floats:
     """Shrinks the directions in which neighbors differ most, since those seldom part groups."""
-    others = np.ascontiguousarray(_some(points, 5 * _ROWS_FOR_NOISE))
-    queries = Rows(_some(others, _ROWS_FOR_NOISE), reader)
+    others = np.ascontiguousarray(evenly_spaced(points, 5 * _ROWS_FOR_NOISE))
+    queries = Rows(evenly_spaced(others, _ROWS_FOR_NOISE), reader)
     nearest = Codebook.of(others, reader).nearest(queries, 1 + _NEIGHBORS, distances=False).indices
     steps = (queries.values[:, None] - others[nearest[:, 1:]]).reshape(-1, points.shape[1])
     steps = _shortened(steps.astype(np.float64))

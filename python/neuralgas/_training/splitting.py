@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from neuralgas._common.types import Floats, Indices
+from neuralgas._input.arrays import as_dense
 from neuralgas._input.rows import Rows
 from neuralgas._prototypes.codebook import Codebook
 
@@ -21,7 +22,7 @@ if a few cells hold most of the cost, since those must be split several times.""
 
 
 def split_into_cells(rows: Rows, count: int, random: np.random.Generator) -> Indices:
-    """Each row's cell, of at most so many. The rows are in memory, and every cell has one."""
+    """Divides rows in memory into at most ``count`` cells, none empty. Returns each row's cell."""
     drawn = random.choice(len(rows), min(_FIRST_COUNT, count, len(rows)), replace=False)
     cells, squares = np.zeros(len(rows), np.int64), np.full(len(rows), np.inf, rows.dtype)
     luck, n_cells = 1 / random.exponential(size=len(rows)).clip(1e-12), 0
@@ -47,8 +48,7 @@ def split_into_cells(rows: Rows, count: int, random: np.random.Generator) -> Ind
 def cell_means(values: Any, cells: Indices) -> Floats:
     """The mean of each cell's rows, which are an array or a sparse matrix."""
     parts = (1 / np.bincount(cells)[cells]).astype(values.dtype)
-    means = sparse.csc_array((parts, cells, np.arange(len(cells) + 1))) @ values
-    return np.asarray(means.toarray() if sparse.issparse(means) else means)
+    return as_dense(sparse.csc_array((parts, cells, np.arange(len(cells) + 1))) @ values)
 
 
 def _compact(cells: Indices) -> Indices:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from neuralgas import _core
 from neuralgas._common.types import Doubles, Floats, Indices
+from neuralgas._input.arrays import evenly_spaced, weights_or_ones
 from neuralgas._input.rows import Rows
 from neuralgas._prototypes.codebook import Codebook
 from neuralgas._tasks.codebook import (
@@ -19,7 +20,7 @@ from neuralgas._tasks.codebook import (
 from neuralgas._tasks.sketch import N_COMPONENTS
 
 ROWS_PER_CELL = 6
-"""Beyond this, rows count for less. Otherwise enough of them would make any ripple a border."""
+"""The largest mean mass of a cell. Without a limit, enough rows would make any ripple a border."""
 
 _REMOTE = 4
 """A cell's reach is the distance from its rows to their last nearest prototype. A row is remote if
@@ -48,7 +49,7 @@ def sample_of(digest: Digest, random: np.random.Generator) -> Sample:
     prototypes, rows, found, stands_for = _unrounded(digest, random)
     nearest = found.indices
     squares = np.power(found.distances, prototypes.distance_power, dtype=np.float64)
-    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    weights = weights_or_ones(rows.weights, len(rows))
     if not rows.is_table:
         # Items that are equally far from the same prototypes are repeats, for all that we can see.
         hashes = _core.row_hashes(np.hstack([squares, nearest]), 1)
@@ -69,8 +70,8 @@ def _support(
 ) -> tuple[Doubles, NDArray[np.bool_]]:
     """How many independent rows each prototype wins, and which rows are strays.
 
-    A row counts once, unless only its repeats can speak for it. That is so for a row that is
-    remote, and for all if there are just a handful. A remote row is a stray unless it has company.
+    A row counts once, however often it repeats. Its repeats count only if it is remote, or if the
+    table has just a handful of distinct rows. A stray is a remote row with no other row near it.
     """
     winners, second = nearest[:, 0], min(1, nearest.shape[1] - 1)
     reaches = np.zeros(n_cells)
@@ -125,9 +126,11 @@ def _unrounded(digest: Digest, random: np.random.Generator) -> Digest:
 
 
 def _coarse_steps(rows: Rows) -> Floats | None:
-    """The step of rounding of each value, in the features where it is coarser than the rows are
-    close, and 0 in the others. None stands for all zeros."""
-    some = rows.values[:: -(-len(rows) // _ROWS_TO_LOOK_AT)]
+    """For each value, the step to which it was rounded, or 0. None stands for all zeros.
+
+    A feature counts as rounded only if its step is at least the distance between neighboring rows.
+    """
+    some = evenly_spaced(rows.values, _ROWS_TO_LOOK_AT)
     # Distinct rows of one feature have no ties, however they were rounded.
     has_ties = (np.diff(np.sort(some, axis=0), axis=0) == 0).any(axis=0) | (rows.width == 1)
     rounded = [
@@ -135,7 +138,7 @@ def _coarse_steps(rows: Rows) -> Floats | None:
     ]
     if not rounded:
         return None
-    queries = Rows(some[:: -(-len(some) // 64)], rows.reader)
+    queries = Rows(evenly_spaced(some, 64), rows.reader)
     closeness = np.median(Codebook.of(rows.values, rows.reader).nearest(queries, 2).distances[:, 1])
     widths = np.zeros_like(rows.values)
     for feature in rounded:

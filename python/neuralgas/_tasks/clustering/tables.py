@@ -34,7 +34,7 @@ def statistics(
 ) -> Any:
     if values is not None:
         columns = as_values(rows.layout.flat(values) if rows.layout else values, len(labels))
-    elif rows.is_table or rows.layout is not None or isinstance(rows.values, np.ndarray):
+    elif rows.is_table or isinstance(rows.values, np.ndarray):
         values, columns = X, np.asarray(rows.dense(slice(0, len(rows))))
     else:
         raise ValueError("These items have no features. Pass values.")

@@ -10,6 +10,7 @@ from scipy import sparse
 from neuralgas import _core
 from neuralgas._common.statistics import summarize
 from neuralgas._common.types import Doubles, Floats
+from neuralgas._input.arrays import weights_or_ones
 from neuralgas._input.rows import Rows, run
 from neuralgas._prototypes.paths import nearest_among
 from neuralgas._prototypes.protocol import Prototypes, Shares
@@ -21,7 +22,7 @@ _N_LANDMARKS = 100
 _PLACING_RANKS = 10
 """A row is placed among so many prototypes."""
 _REACH = 3
-"""A prototype pulls a row little if it lies more than so many typical edges from the row."""
+"""A prototype pulls a row little if it lies more than so many typical edges from the winner."""
 _MOST_LEAD = 1.5
 """The winner counts as at most so many times closer than the second nearest."""
 _ROWS_PER_BLOCK = 2**15
@@ -30,10 +31,8 @@ _ROWS_PER_BLOCK = 2**15
 def laid_out(digest: Digest, n_components: int, n_threads: int | None) -> tuple[Doubles, float]:
     """A point for each prototype, and the typical length of an edge between them."""
     prototypes, sample, nearest, stands_for = digest
-    count, counts = (
-        len(prototypes),
-        stands_for * (1 if sample.weights is None else sample.weights > 0),
-    )
+    count = len(prototypes)
+    counts = stands_for * (weights_or_ones(sample.weights, len(sample)) > 0)
     shares = Shares.tapering(nearest, _n_ranks(count, NEAREST), count)
     winners, others = shares.indices[:, :1], shares.indices[:, 1:]
     gifts = shares.closeness[:, 1:]
