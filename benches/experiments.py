@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cluster_experiments
 import datasets
+import detection_experiments
 import embedding_experiments
 import numpy as np
 import sequence_experiments
@@ -110,6 +111,7 @@ EXPERIMENTS = {
     "classes": classes,
     "many-items": many_items,
     **cluster_experiments.EXPERIMENTS,
+    **detection_experiments.EXPERIMENTS,
     **embedding_experiments.EXPERIMENTS,
     **sequence_experiments.EXPERIMENTS,
 }

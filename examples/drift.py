@@ -1,4 +1,4 @@
-"""Follows a stream that drifts, and flags the rows that are new to it."""
+"""Monitors a stream that drifts, and flags the rows that are new to it."""
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -16,28 +16,25 @@ def stream(n_batches):
         radius = random.normal(1, 0.05, BATCH)
         is_stranger = (np.arange(BATCH) < 2) & (number >= n_batches * 2 / 3) & (number % 5 == 0)
         ring = (radius * ~is_stranger)[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
-        yield ring + np.array([0.03, 0.01]) * number, is_stranger
-
-
-def gas():
-    return ng.GrowingNeuralGas(60, edge_aging="all")
+        yield ring + np.array([0.009, 0.003]) * number, is_stranger
 
 
 def draw(ax, n_batches):
-    batches, model = stream(n_batches), gas()
+    batches = stream(n_batches)
+    detector = ng.PrototypeDetector(false_alarm_rate=0.001, random_state=0)
     for _ in range(10):
-        model.partial_fit(next(batches)[0])
-    novelty, strangers = [], []
+        detector.partial_fit(next(batches)[0])
+    decisions, strangers = [], []
     for rows, is_stranger in batches:
-        # Score first, or the model would have seen the rows already.
-        novelty.append(-model.score_samples(rows))
+        # Score first, or the detector would have seen the rows already.
+        decisions.append(detector.decision_function(rows))
         strangers.append(is_stranger)
-        model.partial_fit(rows)
-    novelty, strangers = np.concatenate(novelty), np.concatenate(strangers)
-    flagged = novelty > 8 * np.median(novelty)
-    ax.plot(novelty, ".", color="#0072B2", markersize=1)
-    ax.plot(np.flatnonzero(flagged), novelty[flagged], "o", color="#D55E00", markersize=4)
-    ax.set(title="Novelty on a drifting stream", xlabel="Row", ylabel="Distance to the net")
+        detector.partial_fit(rows)
+    decisions, strangers = np.concatenate(decisions), np.concatenate(strangers)
+    flagged = decisions < 0
+    ax.plot(decisions, ".", color="#0072B2", markersize=1)
+    ax.plot(np.flatnonzero(flagged), decisions[flagged], "o", color="#D55E00", markersize=3)
+    ax.set(title="Alarms on a drifting stream", xlabel="Row", ylabel="Score above the threshold")
     caught = (flagged & strangers).sum()
     return f"{flagged.sum()} flagged, of which {caught} of {strangers.sum()} strangers"
 
@@ -46,7 +43,8 @@ def main(n_batches=90, picture="drift.png", film="drift.gif"):
     figure, ax = plt.subplots(layout="constrained")
     print(draw(ax, n_batches))
     figure.savefig(picture)
-    ng.plot.animation(gas(), (rows for rows, _ in stream(n_batches))).save(film, writer="pillow")
+    gas = ng.GrowingNeuralGas(60, edge_aging="all")
+    ng.plot.animation(gas, (rows for rows, _ in stream(n_batches))).save(film, writer="pillow")
 
 
 if __name__ == "__main__":

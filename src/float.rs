@@ -13,6 +13,24 @@ pub enum Values<'a> {
 }
 
 impl Values<'_> {
+    pub fn dim(&self) -> (usize, usize) {
+        match self {
+            Self::Single(view) => view.dim(),
+            Self::Double(view) => view.dim(),
+        }
+    }
+
+    /// Writes a row's values to these places.
+    #[inline]
+    pub(crate) fn read_row<'a>(&self, row: usize, places: impl Iterator<Item = &'a mut f64>) {
+        match self {
+            Self::Single(view) => {
+                places.zip(view.row(row)).for_each(|(to, &from)| *to = from.into())
+            }
+            Self::Double(view) => places.zip(view.row(row)).for_each(|(to, &from)| *to = from),
+        }
+    }
+
     #[inline]
     pub(crate) fn get(&self, row: usize, column: usize) -> Option<f64> {
         match self {

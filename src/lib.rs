@@ -7,6 +7,7 @@ pub mod archive;
 pub mod batch;
 pub mod clustering;
 pub mod data;
+pub mod detection;
 pub mod dissimilarity;
 mod error;
 mod float;
@@ -31,6 +32,7 @@ mod space;
 pub mod stream;
 mod supervision;
 mod tally;
+pub mod windows;
 
 pub use error::{Error, Result};
 pub use float::{Float, Values};

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
 from support import MODELS, SEQUENCE_MODELS
 
 import neuralgas as ng
@@ -24,6 +25,8 @@ ESTIMATORS = {
         **options
     ),
     "PrototypeClustering": partial(ng.PrototypeClustering, random_state=0),
+    "PrototypeDetector": partial(ng.PrototypeDetector, random_state=0),
+    "SequenceDetector": partial(ng.SequenceDetector, random_state=0),
     "PrototypeEmbedding": partial(ng.PrototypeEmbedding, random_state=0),
     "ReservoirClassifier": partial(ng.ReservoirClassifier, n_units=10, random_state=0),
 }
@@ -42,6 +45,8 @@ def given(estimator, X):
 def fit(estimator, X, **options):
     X = given(estimator, X)
     y = np.arange(len(X) if getattr(X, "ndim", 1) else 1) % 2 if is_classifier(estimator) else None
+    if not has_fit_parameter(estimator, "sample_weight"):
+        options.pop("sample_weight", None)
     return estimator.fit(X, y, **options)
 
 

@@ -32,7 +32,7 @@ def test_docstring_examples_hold(name):
     ("name", "size", "report"),
     [
         ("clusters", {"n_rows": 2000}, "Spirals: 2 .*blobs: 3 .*outliers: 2 "),
-        ("drift", {"n_batches": 18}, "2 flagged, of which 2 of 2"),
+        ("drift", {"n_batches": 18}, r"^\d\d? flagged, of which 2 of 2"),
         ("point_cloud", {"n_points": 3000}, r"edges, 0\.\d+ from"),
         ("mesh", {"n_points": 6000}, r"has 200 vertices and [2-5]\d\d faces"),
         ("table", {}, r"are 0\.[0-6]\d standard"),

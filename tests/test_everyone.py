@@ -24,8 +24,9 @@ from files import members
 from forms import FORMS, NAMES
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier, is_outlier_detector
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import get_tags
 from support import blobs, extra_megabytes, with_gaps
 
 import neuralgas as ng
@@ -116,6 +117,8 @@ def test_columns_are_checked_and_text_is_named(make):
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
 def test_a_bad_value_is_located_and_changes_nothing(make, value):
+    if np.isnan(value) and get_tags(make()).input_tags.allow_nan:
+        pytest.skip("NaN is a missing value")
     X = blobs(120)
     estimator, spoiled = fit(make(), X), X.copy()
     before, spoiled[41, 2] = answers(estimator, X), value
@@ -160,6 +163,10 @@ def test_extreme_scales_give_the_same_winners_or_a_refusal(make, scale):
     X = blobs(120)
     expected = answers(fit(make(), X), X)[:, 0]
     assert_array_equal(answers(fit(make(), X * scale), X * scale)[:, 0], expected)
+    if get_tags(make()).input_tags.allow_nan:  # windows are standardized in float64
+        single = (X * scale).astype(np.float32)
+        assert_array_equal(answers(fit(make(), single), single)[:, 0], expected)
+        return
     with pytest.raises(ValueError, match="Rescale"):
         fit(make(), (X * scale).astype(np.float32))
 
@@ -250,8 +257,10 @@ def test_a_signal_stops_a_long_fit_and_leaves_the_old_model(make):
     endless = {name: value for name, value in endless.items() if name in given}
     if isinstance(estimator, ng.VectorQuantizer):
         endless["mode"] = "online"  # k-means would stop at its fixed point
-    if isinstance(estimator, ng.PrototypeEmbedding):
+    if isinstance(estimator, ng.PrototypeEmbedding | ng.PrototypeDetector):
         endless["model"] = ng.GrowingNeuralGas(n_epochs=10**9)
+    if isinstance(estimator, ng.SequenceDetector):
+        endless["window_sizes"] = range(2, 400)
     previous = signal.signal(signal.SIGUSR1, handler)
     # The timer is a Python thread, so it only fires if the GIL is released.
     timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGUSR1))
@@ -275,6 +284,8 @@ def test_64_megabytes_of_rows_are_not_copied(make):
     if isinstance(estimator, ng.PrototypeClustering | ng.PrototypeEmbedding):
         estimator.set_params(model=ng.GrowingNeuralGas(20, n_epochs=1))
         shape = "(500_000, 32)"
+    elif is_outlier_detector(estimator):
+        shape = "(1_000_000, 16)" if hasattr(estimator, "model") else "(2_000_000, 8)"
     elif is_classifier(estimator):
         is_reservoir = isinstance(estimator, ng.ReservoirClassifier)
         shape, labels = "(160, 100, 1000)" if is_reservoir else shape, "np.arange(len(X)) % 2"
@@ -377,8 +388,8 @@ def test_a_truncated_file_is_refused_and_a_failed_save_loses_nothing(make, tmp_p
 
 def test_an_absurd_size_is_refused_by_name(make):
     estimator = make()
-    sizes = ("n_prototypes", "max_nodes", "lattice", "n_units", "n_clusters")
-    if isinstance(estimator, ng.PrototypeEmbedding):
+    sizes = ("n_prototypes", "max_nodes", "lattice", "n_units", "n_clusters", "window_sizes")
+    if isinstance(estimator, ng.PrototypeEmbedding | ng.PrototypeDetector):
         estimator.set_params(model=ng.NeuralGas())
     name = next(name for name in estimator.get_params() if name.endswith(sizes))
     with pytest.raises(ValueError, match=r"1,000,000|5,000"):

@@ -45,7 +45,11 @@ def expected_failures(estimator):
     is_batch_map = isinstance(estimator, ng.SelfOrganizingMap) and estimator.mode == "batch"
     # With a prototype on each of the check's few rows, the start no longer matters.
     is_saturated = isinstance(getattr(estimator, "model", None), ng.NeuralGas)
-    if is_batch_map or is_saturated or isinstance(estimator, ng.PrototypeClustering):
+    if (
+        is_batch_map
+        or is_saturated
+        or isinstance(estimator, ng.PrototypeClustering | ng.PrototypeDetector)
+    ):
         return {}
     reason = (
         "The check shuffles the rows, which changes a random start and the order of online steps. "
@@ -76,6 +80,8 @@ def expected_failures(estimator):
         ng.VectorQuantizer(5, mode="online"),
         ng.SequenceScaler(),
         ng.PrototypeClustering(),
+        ng.PrototypeDetector(),
+        ng.PrototypeDetector(ng.VectorQuantizer(3)),
         *(make() for make in SEQUENCE_MODELS.values()),
     ],
     expected_failed_checks=expected_failures,

@@ -26,6 +26,8 @@ from neuralgas._storage import version_1 as _version_1
 from neuralgas._storage.files import load
 from neuralgas._tasks.classifier import PrototypeClassifier
 from neuralgas._tasks.clustering.estimator import PrototypeClustering
+from neuralgas._tasks.detection.rows import PrototypeDetector
+from neuralgas._tasks.detection.series import SequenceDetector
 from neuralgas._tasks.embedding.estimator import PrototypeEmbedding
 from neuralgas._tasks.reservoir import ReservoirClassifier
 
@@ -46,6 +48,7 @@ __all__ = [
     "NeuralGas",
     "PrototypeClassifier",
     "PrototypeClustering",
+    "PrototypeDetector",
     "PrototypeEmbedding",
     "RectangularLattice",
     "RecurrentSOM",
@@ -54,6 +57,7 @@ __all__ = [
     "RelationalSOM",
     "ReservoirClassifier",
     "SelfOrganizingMap",
+    "SequenceDetector",
     "SequenceScaler",
     "StructuredSOM",
     "SymbolEncoder",

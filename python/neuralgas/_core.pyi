@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import final
+from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -184,3 +184,40 @@ class DissimilarityTrainer:
     def supervised_distances(self) -> Floats: ...
     def variances(self) -> Floats: ...
     def labels(self) -> Doubles | None: ...
+
+@final
+class RowScorer:
+    def __new__(cls, geometries: list[Any]) -> RowScorer: ...
+    def oddness(self, rows: Floats, threads: int | None) -> Floats: ...
+
+@final
+class FrameScorer:
+    def __new__(
+        cls, scales: Indices, channels: Doubles, normals: Floats, prototypes: Floats
+    ) -> FrameScorer: ...
+    @property
+    def history(self) -> int: ...
+    def oddness(
+        self,
+        frames: Floats,
+        stretches: list[tuple[int, int, int, int, int]],
+        is_causal: bool,
+        is_by_channel: bool,
+        threads: int | None,
+    ) -> Floats: ...
+
+@final
+class NormalWindows:
+    normals: Floats
+    prototypes: Floats
+    oddness: Floats
+
+def learn_normal_windows(
+    frames: Floats,
+    recordings: list[list[int]],
+    scales: Indices,
+    channels: Doubles,
+    draws: list[float],
+    is_causal: bool,
+    threads: int | None,
+) -> NormalWindows: ...

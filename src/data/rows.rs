@@ -107,10 +107,7 @@ impl<'a> Rows<'a> {
     }
 
     fn shape(&self) -> (usize, usize) {
-        match self.values {
-            Values::Single(view) => view.dim(),
-            Values::Double(view) => view.dim(),
-        }
+        self.values.dim()
     }
 
     /// Copies the picked rows to the start of each `stride` values of `target`.

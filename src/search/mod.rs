@@ -9,7 +9,7 @@
 //! | 9 or more | `wide`: a feature in each lane     | `screen`: 16-bit integer copies  |
 //!
 //! `shortlists` skips even more when each row comes with a good guess, and `ranks` sorts distances.
-//! Sparse rows meet a `transposed` copy.
+//! Sparse rows meet a `transposed` copy. The small codebooks of the tasks are searched in `tiles`.
 //!
 //! Each layout sums a distance in one fixed order. That sum alone decides winners, and ties go to
 //! the lowest index. Pruning only discards prototypes that provably lose, so it changes no bit of
@@ -24,6 +24,7 @@ mod shortlists;
 mod step;
 #[cfg(test)]
 mod tests;
+pub(crate) mod tiles;
 mod top_k;
 mod transposed;
 mod tree;

@@ -84,3 +84,8 @@ pub fn to_dict(py: Python, archive: Archive) -> PyResult<Bound<PyDict>> {
     }
     Ok(dict)
 }
+
+/// The values of an array of any shape, in row-major order.
+pub fn flat<E: Element + Copy>(array: &Bound<PyAny>) -> PyResult<Vec<E>> {
+    Ok(array.extract::<PyReadonlyArrayDyn<E>>()?.as_array().iter().copied().collect())
+}

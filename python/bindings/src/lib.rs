@@ -3,6 +3,7 @@
 mod arrays;
 mod batch;
 mod clustering;
+mod detection;
 mod dissimilarity;
 mod edges;
 mod errors;
@@ -15,6 +16,7 @@ mod rows;
 mod settings;
 mod shared;
 mod space;
+mod windows;
 
 #[pyo3::pymodule(gil_used = true)]
 mod _core {
@@ -26,6 +28,9 @@ mod _core {
         rows::row_hashes, rows::survey, settings::scheduled, shared::wait_for_turns,
         space::force_search, space::metrics, space::simd_levels,
     };
+
+    #[pymodule_export]
+    use crate::detection::{FrameScorer, RowScorer, learn_normal_windows};
 
     #[pymodule_export]
     use crate::dissimilarity::{

@@ -54,7 +54,10 @@ impl Nearest {
 }
 
 /// Through `numpy.empty`, which raises `MemoryError` where rust-numpy's would panic.
-fn empty<E: Element>(py: Python<'_>, shape: (usize, usize)) -> PyResult<Bound<'_, PyArray2<E>>> {
+pub fn empty<E: Element>(
+    py: Python<'_>,
+    shape: (usize, usize),
+) -> PyResult<Bound<'_, PyArray2<E>>> {
     static EMPTY: pyo3::sync::PyOnceLock<Py<PyAny>> = pyo3::sync::PyOnceLock::new();
     Ok(EMPTY.import(py, "numpy", "empty")?.call1((shape, E::get_dtype(py)))?.cast_into()?)
 }

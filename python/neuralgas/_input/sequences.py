@@ -54,6 +54,11 @@ def read_piece(reader: Reader, X: Any, sample_weight: ArrayLike | None = None) -
     return read_sequences(reader, X, sample_weight, resumes=True)
 
 
+def count_sequences(X: Any) -> int:
+    is_several = _listed(X) is not None or len(getattr(X, "shape", ())) == 3
+    return len(X) if is_several and not isinstance(X, Tree) else 1
+
+
 def _without_blanks(frames: Floats, layout: Layout, ignored: list[int]) -> tuple[Floats, Layout]:
     gaps = np.isnan(frames)
     gaps[:, ignored] = True

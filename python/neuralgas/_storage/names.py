@@ -44,6 +44,13 @@ _FIELDS = {
     "Measure": "metric is_plain options",
     "Cells": "hierarchy hits winners seed has_lost_clusterer",
     "Hierarchy": "masses spacings densities merges levels n_clusters",
+    "Watch": "normal threshold memory",
+    "Threshold": "level median",
+    "Memory": "values count capacity seed",
+    "NormalRows": "geometries",
+    "Geometry": "units offsets gains axes stretches codebooks typical",
+    "Units": "centers sizes is_compressed",
+    "NormalFrames": "scales channels normals prototypes is_causal",
 }
 FIELDS = {name: fields.split() for name, fields in _FIELDS.items()}
 """For each class of values, the fields that are saved."""

@@ -41,8 +41,8 @@ def split_into_cells(rows: Rows, count: int, random: np.random.Generator) -> Ind
         winners[cells[is_highest]] = np.flatnonzero(is_highest)
         drawn = winners[np.argsort(-costs, kind="stable")[:n_splits]]
     # One step of Lloyd's algorithm is enough: more do not improve the tasks' answers.
-    means = Codebook.of(cell_means(rows.values, _compact(cells)), rows.reader)
-    return _compact(means.winners(rows))
+    means = Codebook.of(cell_means(rows.values, compact(cells)), rows.reader)
+    return compact(means.winners(rows))
 
 
 def cell_means(values: Any, cells: Indices) -> Floats:
@@ -51,5 +51,6 @@ def cell_means(values: Any, cells: Indices) -> Floats:
     return as_dense(sparse.csc_array((parts, cells, np.arange(len(cells) + 1))) @ values)
 
 
-def _compact(cells: Indices) -> Indices:
+def compact(cells: Indices) -> Indices:
+    """The cells numbered anew, without those that are empty."""
     return np.asarray(np.cumsum(np.bincount(cells) > 0) - 1)[cells]

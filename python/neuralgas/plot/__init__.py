@@ -6,6 +6,7 @@ or a pipeline that ends in any of them. A function that colors takes ``cmap``, `
 ``vmax`` and ``label``, and leaves an artist on which ``set_cmap`` and ``set_clim`` work.
 """
 
+from neuralgas.plot._alarms import alarms
 from neuralgas.plot._clusters import dendrogram, heatmap
 from neuralgas.plot._embedding import embedding
 from neuralgas.plot._gallery import prototypes
@@ -24,6 +25,7 @@ from neuralgas.plot._transitions import transitions
 from neuralgas.plot._tree import spanning_tree
 
 __all__ = [
+    "alarms",
     "animation",
     "class_map",
     "component_plane",

@@ -37,7 +37,7 @@ from neuralgas._tasks.clustering import foreign, tables
 from neuralgas._tasks.clustering.hierarchy import FAR, Cells, Cut, Hierarchy
 from neuralgas._tasks.clustering.sample import sample_of
 from neuralgas._tasks.codebook import N_PROTOTYPES, Draft, digest_of, draft, read_table
-from neuralgas._tasks.wrapper import Wrapper
+from neuralgas._tasks.wrapper import Wrapper, with_own_options
 
 _PROTOTYPES_PER_CLUSTER = 4
 """The default codebook has at least so many for each cluster that is asked for."""
@@ -225,7 +225,7 @@ class PrototypeClustering(ClusterMixin, Wrapper):
             return model, rows, hierarchy
         model = self.model
         if not isinstance(model, FrozenEstimator):
-            model = self._with_own_options(GrowingNeuralGas() if model is None else model, seed)
+            model = with_own_options(self, GrowingNeuralGas() if model is None else model, seed)
             model.fit(X, sample_weight=sample_weight)
         prototypes = prototypes_of(model)
         rows = prototypes.read_training(X, sample_weight)

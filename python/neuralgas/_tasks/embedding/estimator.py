@@ -22,7 +22,7 @@ from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._tasks.clustering.estimator import PrototypeClustering
 from neuralgas._tasks.codebook import digest_of, draft, read_table
 from neuralgas._tasks.embedding.places import laid_out, placed
-from neuralgas._tasks.wrapper import Wrapper
+from neuralgas._tasks.wrapper import Wrapper, with_own_options
 
 _N_PROTOTYPES = 4000
 """Twice those of a clustering: a picture shows detail within the clusters too."""
@@ -119,7 +119,7 @@ class PrototypeEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Wrap
         is_clustering = _CLUSTERING.accepts(model)
         is_lent = is_clustering and unfrozen(model).__sklearn_is_fitted__()
         if not (is_lent or isinstance(model, FrozenEstimator)):
-            model = self._with_own_options(model, seed).fit(X, sample_weight=sample_weight)
+            model = with_own_options(self, model, seed).fit(X, sample_weight=sample_weight)
         if is_clustering:
             return {"model_": model.model_, "clustering_": copy(unfrozen(model))}
         return {"model_": model}

@@ -1,0 +1,1 @@
+"""Alarms for rows and for the frames of a series."""

@@ -1,0 +1,144 @@
+"""What the two detectors share: the answers that follow from an oddness and a threshold."""
+
+from itertools import pairwise
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import OutlierMixin
+
+from neuralgas._common.parameters import POSITIVE, Rule, check_parameters
+from neuralgas._common.registry import record
+from neuralgas._common.types import Floats, Indices
+from neuralgas._input.arrays import is_clean
+from neuralgas._input.frames import like_rows_of, table_like
+from neuralgas._input.reader import Reader
+from neuralgas._input.rows import Rows
+from neuralgas._storage.estimator import Estimator
+from neuralgas._tasks.detection.alarms import Threshold, runs
+from neuralgas._tasks.detection.memory import Memory
+
+RATE = Rule("a number above 0 and at most 0.5", lambda v: POSITIVE.accepts(v) and v <= 0.5)
+
+
+@record
+class Watch:
+    """All that a detector has learned."""
+
+    normal: Any
+    """The prototypes of normal data, unless they are those of the detector's ``model_``."""
+    threshold: Threshold
+    memory: Memory | None
+
+
+class Detector(OutlierMixin, Estimator):
+    """A subclass reads its input, measures oddness, and learns from a full memory."""
+
+    _own_rules: ClassVar[dict[str, Rule]] = {"false_alarm_rate": RATE}
+    _state: Watch
+
+    @property
+    def offset_(self) -> float:
+        """The threshold: a score below it raises an alarm."""
+        return -self._state.threshold.level
+
+    def score_samples(self, X: Any) -> Any:
+        """Minus the oddness of each row, so that a low score is an odd one."""
+        return self._answers(X, "score")
+
+    def decision_function(self, X: Any) -> Any:
+        """The score less ``offset_``, which is negative for an alarm."""
+        return self._answers(X, "decision")
+
+    def predict(self, X: Any) -> Any:
+        """-1 for each row that raises an alarm, and 1 for the others."""
+        return self._answers(X, "prediction")
+
+    def explain(self, X: Any) -> Any:
+        """Each feature's part in each row's oddness, of shape (n_rows, n_features).
+
+        The parts of a row are not negative, and they sum to minus its score.
+        """
+        self._check_fitted()
+        rows = self._read(X)
+        return like_rows_of(X, rows.nested(self._parts(rows)))
+
+    def events(self, X: Any) -> Any:
+        """A table with a line for each run of alarms, or a list of such for several sequences.
+
+        Its columns are ``start`` and ``stop``; ``strength``, which is the highest oddness over the
+        threshold; and ``channel``, the feature with the largest part in that oddness. For arrays it
+        is a structured array, and ``X[start:stop]`` is the event. For data frames it is a data
+        frame with the name of the channel. With pandas, ``X.loc[start:stop]`` is the event.
+        """
+        self._check_fitted()
+        rows, level = self._read(X), self._state.threshold.level
+        oddness = np.asarray(self._oddness(rows))[:, 0]
+        bounds = np.array([0, len(oddness)]) if rows.layout is None else rows.layout.bounds
+        is_single, tables = rows.layout is None or rows.layout.form == "single", []
+        for number, (first, end) in enumerate(pairwise(bounds)):
+            spans = runs(oddness[first:end] > level)
+            peaks = np.array([a + oddness[a:b].argmax() for a, b in first + spans], np.int64)
+            columns = {"start": spans[:, 0], "stop": spans[:, 1]}
+            columns["strength"] = oddness[peaks] / max(level, 1e-6)
+            columns["channel"] = self._culprits(rows, peaks) if len(peaks) else peaks
+            tables.append(table_like(X if is_single else X[number], columns))
+        return tables[0] if is_single else tables
+
+    def _answers(self, X: Any, kind: str, **options: bool) -> Any:
+        self._check_fitted()
+        rows, level = self._read(X), self._state.threshold.level
+        answers = self._oddness(rows, **options)[:, 0]
+        # In place, since the answers of a long series are all the memory that it needs.
+        answers *= -1
+        if kind != "score":
+            answers += level
+        if kind == "prediction":
+            answers = np.where(answers < 0, -1, 1)
+        return like_rows_of(X, rows.nested(answers), kind)
+
+    def _absorbs(self, X: Any) -> bool:
+        """The short way of ``partial_fit``, for a plain array that needs no further checks."""
+        watch: Any = self.__dict__.get("_state")
+        return bool(
+            is_clean(X)
+            and watch
+            and watch.normal
+            and X.shape[1] == watch.memory.values.shape[1]
+            and "feature_names_in_" not in self.__dict__
+            and len(X) < 64
+            and abs(X).max() < 1e15
+            and watch.memory.absorbs(X)
+        )
+
+    def _learn_stream(self, rows: Floats) -> Self:
+        """Remembers the rows, and learns again whenever they fill the memory."""
+        while (memory := self._state.memory) and not memory.absorbs(rows):
+            check_parameters(self)
+            full, rows = memory.filled(rows)
+            random = np.random.default_rng(memory.seed)
+            following = Memory.of(full, memory.capacity, random)
+            self.__dict__.update(self._relearned(full, following, random))
+        return self
+
+    def _reader(self) -> Reader:
+        return Reader.of(self)
+
+    def _read(self, X: Any) -> Rows:
+        raise NotImplementedError
+
+    def _oddness(self, rows: Rows) -> Any:
+        """As one column."""
+        raise NotImplementedError
+
+    def _parts(self, rows: Rows) -> Any:
+        raise NotImplementedError
+
+    def _culprits(self, rows: Rows, peaks: Indices) -> Indices:
+        """The feature with the largest part in each of these rows."""
+        raise NotImplementedError
+
+    def _relearned(
+        self, full: Floats, memory: Memory, random: np.random.Generator
+    ) -> dict[str, Any]:
+        """The fitted attributes after learning from a full memory, without its short anomalies."""
+        raise NotImplementedError

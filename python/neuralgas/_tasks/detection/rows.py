@@ -1,0 +1,310 @@
+"""Alarms for the rows of a table, or for the items of any model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, replace
+from functools import partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import Tags, get_tags
+
+from neuralgas._common.parameters import NONE, Rule, as_generator, check_parameters
+from neuralgas._common.registry import estimator
+from neuralgas._common.types import Floats, Indices, Seed
+from neuralgas._input.arrays import evenly_spaced
+from neuralgas._input.frames import series_as_frame
+from neuralgas._input.reader import Reader
+from neuralgas._input.rows import Rows
+from neuralgas._input.sequences import count_sequences
+from neuralgas._input.vectors import check_first_rows, check_values, read_rows
+from neuralgas._models.access import MODEL, prototypes_of
+from neuralgas._prototypes.protocol import Prototypes
+from neuralgas._settings.space import Space, lengths
+from neuralgas._tasks.detection.alarms import Threshold
+from neuralgas._tasks.detection.base import RATE, Detector, Watch
+from neuralgas._tasks.detection.geometries import MOST_ROWS, NormalRows
+from neuralgas._tasks.detection.memory import Memory, capacity_for
+from neuralgas._tasks.wrapper import with_input_tags, with_own_options
+from neuralgas._training.monitor import Monitor
+
+MEMORY = 8192
+"""The rows that a detector keeps for ``partial_fit``."""
+_MOST_SAMPLED = 65_536
+"""The default model learns, and sets its threshold, from a sample of so many rows."""
+_MOST_FEATURES = 2**14
+
+_N_FOLDS = 5
+_ENOUGH_HELD_OUT = 4000
+"""Folds are held out in turn, until so many rows have been."""
+_N_STRETCHES = 50
+"""Each fold has so many stretches of the rows. Neighbors in time are alike, so single
+rows would be too easy; and rows may be sorted, so whole parts would be too hard."""
+
+
+@estimator
+class PrototypeDetector(Detector):
+    """Raises an alarm for a row that is far from the prototypes of normal rows.
+
+    A row's *oddness* is its distance to those prototypes. The threshold comes from rows that the
+    prototypes did not learn from, so new normal rows raise alarms at the rate that you ask for.
+    ``docs/monitoring.md`` has the formulas.
+
+    Parameters
+    ----------
+    model : a neuralgas model, optional
+        A clone of it is fitted, and the oddness is the distance to the winner. In scikit-learn's
+        ``FrozenEstimator`` it is used as it is, and ``fit`` needs rows that are new to it.
+        The default is four codebooks, on features that it standardizes itself. They learn from a
+        sample of 4,096 rows, which may hold a few outliers.
+    false_alarm_rate : float, default 0.01
+        The share of new normal rows that raise an alarm, up to 0.5.
+    random_state : int or NumPy generator, optional
+        Also seeds a model that has no seed of its own.
+    n_threads : int, optional
+        By default all cores. The result does not depend on it.
+    verbose : bool, default False
+        Whether ``fit`` shows a progress bar.
+
+    Attributes
+    ----------
+    offset_ : float
+        A score below it raises an alarm.
+    model_ : the fitted model, if one was given
+
+    See Also
+    --------
+    SequenceDetector : The same for the frames of a time series.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import neuralgas as ng
+    >>> normal = np.random.default_rng(0).normal(size=(2000, 3))
+    >>> detector = ng.PrototypeDetector(random_state=0).fit(normal)
+    >>> detector.predict([[0, 0, 0], [0, 9, 0]]).tolist()
+    [1, -1]
+    >>> int(detector.explain([[0, 9, 0]]).argmax())
+    1
+    """
+
+    model: Any = None
+    _: KW_ONLY
+    false_alarm_rate: float = 0.01
+    random_state: Seed = None
+    n_threads: int | None = None
+    verbose: bool = False
+
+    _own_rules: ClassVar[dict[str, Rule]] = {"model": MODEL | NONE, "false_alarm_rate": RATE}
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        """Learn what is normal, and set the threshold. A call that fails changes nothing."""
+        check_parameters(self)
+        X, random = series_as_frame(X), as_generator(self.random_state)
+        if self.model is None:
+            rows = self._first_rows(X)
+            X = rows.sample(capacity_for(rows.width, _MOST_SAMPLED), random).values
+        fitted = self._learned(X, random, self.verbose)
+        if self.model is not None:
+            rows = prototypes_of(fitted["model_"]).read_training(X)
+        watch = fitted["_state"]
+        if self._can_remember(rows, fitted):
+            capacity = capacity_for(rows.width, MEMORY)
+            kept = X if self.model is None else rows.sample(capacity, random).values
+            watch = replace(
+                watch, memory=Memory.of(evenly_spaced(kept, capacity), capacity, random)
+            )
+        return self._set_fitted(**fitted | rows.reader.attributes() | {"_state": watch})
+
+    def partial_fit(self, X: Any, y: None = None) -> Self:
+        """Follow a stream of rows, however it is cut.
+
+        The detector remembers the latest 8,192 rows, and learns again from them after every 1,024.
+        It leaves out strong anomalies until they have lasted that long. If it has a model to train
+        and is not fitted yet, the first call is a ``fit``.
+        """
+        if self._absorbs(X):
+            return self
+        if "_state" not in self.__dict__:
+            return self._start_stream(series_as_frame(X))
+        if (memory := self._state.memory) is None:
+            raise ValueError(
+                "partial_fit remembers rows, so it needs a model of vectors and at most "
+                f"{_MOST_FEATURES:,} features. Call fit with the latest items instead."
+            )
+        rows = self._read(X)
+        check_values(rows, Space(rows.width), is_single=memory.values.dtype == np.float32)
+        if self._state.normal is None:
+            np.asarray(self._oddness(rows))  # what the model's metric refuses must not be kept
+        for block in rows.dense_blocks():
+            self._learn_stream(block.values)
+        return self
+
+    def _start_stream(self, X: Any) -> Self:
+        """The memory starts empty, and nothing raises an alarm before the first refit."""
+        check_parameters(self)
+        if self.model is not None and not isinstance(self.model, FrozenEstimator):
+            return self.fit(X)
+        random, is_default = as_generator(self.random_state), self.model is None
+        rows = self._first_rows(X) if is_default else prototypes_of(self.model).read(X)
+        first = next(rows.dense_blocks()).values[:1]
+        draft = type(self)(**self.get_params(deep=False))
+        fitted = self._learned(first, random) | rows.reader.attributes()
+        if self._can_remember(rows, fitted):
+            empty = Memory.of(first[:0], capacity_for(rows.width, MEMORY), random)
+            fitted["_state"] = replace(fitted["_state"], memory=empty)
+        draft._set_fitted(**fitted).partial_fit(rows)
+        return self._set_fitted(**{name: vars(draft)[name] for name in fitted})
+
+    def _first_rows(self, X: Any) -> Rows:
+        rows = read_rows(Reader.of(self, is_fitting=True), X)
+        if rows.width > _MOST_FEATURES:
+            raise ValueError(
+                f"X has {rows.width:,} features, and the default model takes {_MOST_FEATURES:,}. "
+                "Pass a model, such as VectorQuantizer()."
+            )
+        check_first_rows(rows, Space(rows.width))
+        return rows
+
+    def _can_remember(self, rows: Rows, fitted: dict[str, Any]) -> bool:
+        has_vectors = self.model is None or prototypes_of(fitted["model_"]).vectors is not None
+        return has_vectors and rows.is_table and rows.width <= _MOST_FEATURES
+
+    def _learned(
+        self, X: Any, random: np.random.Generator, verbose: bool = False
+    ) -> dict[str, Any]:
+        """The fitted attributes, without a memory."""
+        if isinstance(self.model, FrozenEstimator):
+            normal, fitted = None, {"model_": self.model}
+            prototypes = prototypes_of(self.model)
+            held_out = np.asarray(_distances(prototypes, prototypes.read(X)))[:, 0]
+        elif self.model is None:
+            learn = partial(NormalRows.learned, random=random, n_threads=self.n_threads)
+            reader = Reader("", n_threads=self.n_threads)
+            if len(X) >= MOST_ROWS + _ENOUGH_HELD_OUT // 2:
+                # The model takes only a sample anyway, so the other rows test this very model.
+                is_out = _folds(len(X), max(len(X) // MOST_ROWS, 2)) > 0
+                normal, fitted = learn(X[~is_out]), {}
+                held_out = normal.oddness(Rows(X[is_out], reader))[:, 0]
+            else:
+                normal, fitted = learn(X), {}
+                held_out = _held_out(
+                    len(X), lambda out: learn(X[~out]).oddness(Rows(X[out], reader))[:, 0], verbose
+                )
+        else:
+            model = partial(with_own_options, self, self.model, int(random.integers(2**31)))
+            normal, fitted = None, {"model_": model().fit(X)}
+            takes_sequences = get_tags(self.model).input_tags.three_d_array
+            count = count_sequences(X) if takes_sequences else len(fitted["model_"].labels_)
+            if takes_sequences and count < 2:
+                raise ValueError(
+                    "The threshold needs a sequence that the model did not learn from, so pass "
+                    "several. For one long series, use SequenceDetector."
+                )
+            held_out = _held_out(count, partial(_oddness_without, model, X), verbose=False)
+        threshold = Threshold.of(held_out, self.false_alarm_rate)
+        return fitted | {"_state": Watch(normal, threshold, None)}
+
+    def _relearned(
+        self, full: Floats, memory: Memory, random: np.random.Generator
+    ) -> dict[str, Any]:
+        oddness = self._oddness(Rows(full, self._reader()))[:, 0]
+        kept = full[~self._state.threshold.short_anomalies(oddness)]
+        fitted = self._learned(Rows(kept, self._reader()) if self.model else kept, random)
+        return fitted | {"_state": replace(fitted["_state"], memory=memory)}
+
+    def _reader(self) -> Reader:
+        is_default = self._state.normal is not None
+        return Reader.of(self) if is_default else prototypes_of(self.model_).reader
+
+    def _read(self, X: Any) -> Rows:
+        if self._state.normal is None:
+            return prototypes_of(self.model_).read(series_as_frame(X))
+        return read_rows(self._reader(), series_as_frame(X))
+
+    def _oddness(self, rows: Rows) -> Any:
+        if (normal := self._state.normal) is None:
+            return _distances(prototypes_of(self.model_), rows)
+        return rows.by_row(partial(_by_blocks, normal.oddness), 1, rows.dtype)
+
+    def _parts(self, rows: Rows) -> Any:
+        if (normal := self._state.normal) is not None:
+            work = partial(_shared_out, normal.oddness, normal.squared_gaps)
+            return rows.by_row(partial(_by_blocks, work), rows.width, rows.dtype)
+        if (prototypes := prototypes_of(self.model_)).vectors is None:
+            raise ValueError("explain needs features, and the model has only dissimilarities.")
+        work = partial(_shared_out, partial(_distances, prototypes), partial(_gaps, prototypes))
+        return rows.by_row(partial(_by_blocks, work), rows.width, rows.dtype)
+
+    def _culprits(self, rows: Rows, peaks: Indices) -> Indices:
+        if self._state.normal is None and prototypes_of(self.model_).vectors is None:
+            return np.full(len(peaks), -1)
+        parts = self._parts(rows.take(peaks)) if rows.is_table else self._parts(rows)[peaks]
+        return np.asarray(parts.argmax(axis=1))
+
+    def _complete_loading(self) -> None:
+        """Scoring a row of the memory shows whether the parts fit together."""
+        if self._state.normal and not self._state.memory:
+            raise ValueError("The detector's memory is missing.")
+        if memory := self._state.memory:
+            self._oddness(self._read(Rows(memory.values[:1] * 0 + 1, self._reader())))
+
+    def __sklearn_tags__(self) -> Tags:
+        return with_input_tags(super().__sklearn_tags__(), self.model)
+
+
+def _folds(count: int, n_folds: int) -> Indices:
+    return np.arange(count) * min(count, _N_STRETCHES * n_folds) // count % n_folds
+
+
+def _held_out(
+    count: int, oddness_of: Callable[[NDArray[np.bool_]], Floats], verbose: bool
+) -> Floats:
+    """The oddness of items by models that did not learn from them, one fold at a time."""
+    most = _N_FOLDS if count > 1000 else 2 * _N_FOLDS  # few rows can spare few
+    folds = _folds(count, most)
+    n_folds = min(count, most, -(-_ENOUGH_HELD_OUT * most // count)) if count > 1 else 0
+    parts: list[Floats] = [np.zeros(0)]
+    with Monitor("Threshold" if verbose else None).run(n_folds) as progress:
+        for fold in range(n_folds):
+            parts.append(oddness_of(folds == fold))
+            if progress:
+                progress(1)
+    return np.concatenate(parts)
+
+
+def _oddness_without(model: Callable[[], Any], X: Any, is_out: NDArray[np.bool_]) -> Floats:
+    """Items are held out by a weight of 0, which works for every kind of input."""
+    prototypes = prototypes_of(model().fit(X, sample_weight=1.0 - is_out))
+    rows = prototypes.read_training(X)
+    is_out = is_out if rows.layout is None else is_out.repeat(rows.layout.lengths)
+    return np.asarray(np.asarray(_distances(prototypes, rows))[is_out, 0])
+
+
+def _distances(prototypes: Prototypes, rows: Rows) -> Any:
+    return prototypes.nearest(rows, 1, indices=False).distances
+
+
+def _gaps(prototypes: Prototypes, chunk: Rows) -> Floats:
+    vectors: Any = prototypes.vectors
+    values = np.array(chunk.values, np.float64)
+    values[:, chunk.reader.ignored or []] = np.nan
+    if prototypes.distance_power == 1:  # the metric compares directions
+        values /= lengths(values)[:, None]
+    return np.asarray(np.nan_to_num(np.square(values - vectors[prototypes.winners(chunk)])))
+
+
+def _shared_out(
+    oddness: Callable[[Rows], Any], weights: Callable[[Rows], Any], chunk: Rows
+) -> Floats:
+    table = weights(chunk) + 1e-300
+    return np.asarray(oddness(chunk) * (table / table.sum(axis=1, keepdims=True)), chunk.dtype)
+
+
+def _by_blocks(work: Callable[[Rows], Floats], chunk: Rows) -> Floats:
+    """Checks the values, and hands sparse ones over as dense blocks."""
+    check_values(chunk, Space(chunk.width), is_single=chunk.dtype == np.float32)
+    return work(chunk) if chunk.is_dense else np.concatenate([*map(work, chunk.dense_blocks())])
