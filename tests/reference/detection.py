@@ -132,9 +132,9 @@ def frame_oddness(training, series, shapes, draws, is_causal):
 
 
 def threshold(held_out, rate, n_tail):
+    """That of a series."""
     ordered = np.sort(held_out)[::-1]
     rank, n_tail = rate * (len(ordered) + 1), min(n_tail, len(ordered) // 2)
-    if rank >= n_tail:
-        return np.interp(rank, np.arange(1, len(ordered) + 1), ordered)
+    seen = np.interp(rank, np.arange(1, len(ordered) + 1), ordered)
     slope = np.mean(np.log(ordered[:n_tail] / ordered[n_tail]))
-    return ordered[n_tail] * ((n_tail + 1) / rank) ** slope
+    return max(seen, ordered[n_tail] * ((n_tail + 1) / rank) ** slope if rank < n_tail else 0)

@@ -41,7 +41,9 @@ class Threshold:
         if rank < count and ordered[count] > 0:
             # The tail is taken to be a power law, with Hill's estimate of its exponent.
             slope = np.log(ordered[:count] / ordered[count]).mean()
-            level = float(ordered[count] * math.exp(min(slope * math.log((count + 1) / rank), 30)))
+            fitted = ordered[count] * math.exp(min(slope * math.log((count + 1) / rank), 30))
+            # Among alike rows the tail reaches far into the bulk, which may hide a heavy end.
+            level = float(max(fitted, level) if likeness > 1 else fitted)
         # Rounding must not lift a row that equals the normal ones above the level.
         return cls(float(np.float32(level * (1 + 1e-5))), float(np.median(ordered)))
 

@@ -24,7 +24,7 @@ from neuralgas._training.monitor import Monitor
 
 MEMORY = 16_384
 """The frames that a detector keeps for ``partial_fit``, unless ``fit`` learned from more."""
-_MOST_FRAMES = 131_072
+_MOST_FRAMES = 65_536
 """Longer recordings are learned from in evenly spaced stretches of so many frames in all."""
 _N_STRETCHES = 32
 _LEAST_FRAMES = 12
