@@ -57,9 +57,13 @@ def describe_map(X, lattice, prototypes):
 def batch_som(X, lattice):
     from fastersom import SOM  # brings PyTorch, which is slow to load
 
+    # This end radius gives maps as smooth as those of fastersom.
+    radius = (np.hypot(*np.subtract(lattice, 1)) / 6.5, max(np.sqrt(np.prod(lattice)) / 31, 0.3))
     return Contest(
         lambda: (
-            ng.SelfOrganizingMap(lattice, n_epochs=10, tol=0, random_state=0).fit(X).prototypes_
+            ng.SelfOrganizingMap(lattice, radius=radius, n_epochs=10, tol=0, random_state=0)
+            .fit(X)
+            .prototypes_
         ),
         {
             "fastersom": lambda: (

@@ -27,7 +27,9 @@ pub enum Error {
     #[error("Every value in row {row} is missing (NaN). Drop the row.")]
     NothingObserved { row: usize },
 
-    #[error("All of row {row} is zero, so it has no direction for metric=\"cosine\". Drop it.")]
+    #[error(
+        "All of row {row} is zero, or for metric=\"correlation\" equal, so it has no direction. Drop it."
+    )]
     NoDirection { row: usize },
 
     #[error("The rows have {found} features, but the model is expecting {expected}.")]

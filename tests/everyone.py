@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from sklearn.base import is_classifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 from support import MODELS, SEQUENCE_MODELS
@@ -25,11 +24,16 @@ ESTIMATORS = {
         **options
     ),
     "PrototypeClustering": partial(ng.PrototypeClustering, random_state=0),
+    "PrototypeClassifier without a model": partial(ng.PrototypeClassifier, random_state=0),
+    "PrototypeRegressor": partial(ng.PrototypeRegressor, random_state=0),
+    "SequenceClassifier": partial(ng.SequenceClassifier, random_state=0),
+    "SequenceFeatures": partial(ng.SequenceFeatures, random_state=0),
     "PrototypeDetector": partial(ng.PrototypeDetector, random_state=0),
     "SequenceDetector": partial(ng.SequenceDetector, random_state=0),
     "PrototypeEmbedding": partial(ng.PrototypeEmbedding, random_state=0),
     "ReservoirClassifier": partial(ng.ReservoirClassifier, n_units=10, random_state=0),
 }
+WHOLE_SEQUENCES = ng.ReservoirClassifier | ng.SequenceClassifier | ng.SequenceFeatures
 
 
 def takes_sequences(estimator):
@@ -37,14 +41,18 @@ def takes_sequences(estimator):
 
 
 def given(estimator, X):
-    """The reservoir needs two sequences to tell apart."""
-    is_split = type(estimator) is ng.ReservoirClassifier and np.ndim(X)
+    """Those that judge whole sequences need two to tell apart."""
+    is_split = isinstance(estimator, WHOLE_SEQUENCES) and np.ndim(X) not in (0, 3)
     return [X[: len(X) // 2], X[len(X) // 2 :]] if is_split else X
 
 
 def fit(estimator, X, **options):
     X = given(estimator, X)
-    y = np.arange(len(X) if getattr(X, "ndim", 1) else 1) % 2 if is_classifier(estimator) else None
+    y = (
+        np.arange(len(X) if getattr(X, "ndim", 1) else 1) % 2
+        if get_tags(estimator).target_tags.required
+        else None
+    )
     if not has_fit_parameter(estimator, "sample_weight"):
         options.pop("sample_weight", None)
     return estimator.fit(X, y, **options)

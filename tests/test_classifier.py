@@ -20,7 +20,9 @@ def test_probabilities_are_the_shares_of_the_items_won(make):
     classifier = ng.PrototypeClassifier(make()).fit(X, Y, weights)
     winners = classifier.model_.predict(X)
     counts = (winners[:, None] == winners) @ (np.eye(3)[Y] * weights[:, None])
-    assert_allclose(classifier.predict_proba(X), counts / counts.sum(axis=1, keepdims=True))
+    shares, doubts = counts / counts.sum(axis=1, keepdims=True), classifier.prototype_doubts_[winners, None]
+    assert_allclose(classifier.prototype_probabilities_[winners], shares)
+    assert_allclose(classifier.predict_proba(X), (1 - doubts) * shares + doubts / 3)
     assert_array_equal(classifier.predict(X), counts.argmax(axis=1))
     assert not hasattr(classifier.model, "labels_")
 
@@ -60,7 +62,7 @@ def test_supervision_purifies_every_model_and_ignores_scale(make, options):
     rows, y = load_digits(return_X_y=True)
     rows = with_gaps(rows, 0.1) if "missing" in options else rows
     plain, supervised = (ng.PrototypeClassifier(make(**options), label_weight=w) for w in (0, 0.5))
-    purities = [c.fit(rows, y).predict_proba(rows).max(axis=1).mean() for c in (plain, supervised)]
+    purities = [c.fit(rows, y).prototype_probabilities_[c.model_.labels_].max(axis=1).mean() for c in (plain, supervised)]
     assert purities[1] > purities[0]
     assert supervised.score(rows, y) > 0.75
     assert_array_equal(supervised.model_.labels_, supervised.model_.predict(rows))

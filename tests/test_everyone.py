@@ -33,6 +33,7 @@ import neuralgas as ng
 from neuralgas._common.parameters import RULES
 from neuralgas._models.access import prototypes_of
 
+SERIES = ng.SequenceClassifier | ng.SequenceFeatures
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="forks, or limits memory")
 
 
@@ -137,7 +138,7 @@ def test_an_unfitted_estimator_says_so(make, tmp_path):
 def test_labels_are_the_predictions(make):
     estimator = fit(make(), X := blobs(120))
     fitted = estimator if hasattr(estimator, "labels_") else getattr(estimator, "model_", None)
-    if fitted is None or not hasattr(estimator, "predict"):
+    if not hasattr(fitted, "labels_") or not hasattr(estimator, "predict"):
         pytest.skip("it has no labels")
     assert_array_equal(fitted.labels_, fitted.predict(X))
 
@@ -163,7 +164,7 @@ def test_extreme_scales_give_the_same_winners_or_a_refusal(make, scale):
     X = blobs(120)
     expected = answers(fit(make(), X), X)[:, 0]
     assert_array_equal(answers(fit(make(), X * scale), X * scale)[:, 0], expected)
-    if get_tags(make()).input_tags.allow_nan:  # windows are standardized in float64
+    if takes_sequences(make()) and get_tags(make()).input_tags.allow_nan:  # windows are standardized in float64
         single = (X * scale).astype(np.float32)
         assert_array_equal(answers(fit(make(), single), single)[:, 0], expected)
         return
@@ -174,7 +175,8 @@ def test_extreme_scales_give_the_same_winners_or_a_refusal(make, scale):
 def test_float32_far_from_the_origin_finds_the_winners_of_float64(make):
     X = (10_000 + 0.01 * blobs(120)).astype(np.float32)
     estimator = fit(make(), X)
-    estimator = estimator if hasattr(estimator, "predict") else estimator.model_
+    if isinstance(estimator, ng.PrototypeEmbedding | ng.PrototypeRegressor):
+        estimator = estimator.model_
     single, double = (answers(estimator, X.astype(dtype))[:, 0] for dtype in ("f4", "f8"))
     # A context is rounded to the frames' precision, so it may tip a near tie.
     assert np.mean(single == double) >= (0.9 if hasattr(estimator, "merge_weight") else 1)
@@ -257,7 +259,7 @@ def test_a_signal_stops_a_long_fit_and_leaves_the_old_model(make):
     endless = {name: value for name, value in endless.items() if name in given}
     if isinstance(estimator, ng.VectorQuantizer):
         endless["mode"] = "online"  # k-means would stop at its fixed point
-    if isinstance(estimator, ng.PrototypeEmbedding | ng.PrototypeDetector):
+    if given.get("model", 0) is None and "n_clusters" not in given:
         endless["model"] = ng.GrowingNeuralGas(n_epochs=10**9)
     if isinstance(estimator, ng.SequenceDetector):
         endless["window_sizes"] = range(2, 400)
@@ -268,7 +270,7 @@ def test_a_signal_stops_a_long_fit_and_leaves_the_old_model(make):
         estimator.set_params(**endless, **{name: 0 for name in given if name.endswith("tol")})
         timer.start()
         with pytest.raises(Alarm):
-            fit(estimator, blobs(400_000 if "n_clusters" in given else 2000))
+            fit(estimator, blobs(400_000 if "n_clusters" in given or isinstance(estimator, SERIES) else 2000))
     finally:
         timer.cancel()
         signal.signal(signal.SIGUSR1, previous)
@@ -286,6 +288,11 @@ def test_64_megabytes_of_rows_are_not_copied(make):
         shape = "(500_000, 32)"
     elif is_outlier_detector(estimator):
         shape = "(1_000_000, 16)" if hasattr(estimator, "model") else "(2_000_000, 8)"
+    elif isinstance(estimator, SERIES):
+        shape, labels = "(40, 4000, 100)", "np.arange(len(X)) % 2"
+    elif getattr(estimator, "model", 0) is None:
+        shape, labels = "(250_000, 64)", "X[:, 0] > 0.5"
+        estimator.set_params(model=None if is_classifier(estimator) else ng.NeuralGas(20, n_epochs=1))
     elif is_classifier(estimator):
         is_reservoir = isinstance(estimator, ng.ReservoirClassifier)
         shape, labels = "(160, 100, 1000)" if is_reservoir else shape, "np.arange(len(X)) % 2"
@@ -389,7 +396,9 @@ def test_a_truncated_file_is_refused_and_a_failed_save_loses_nothing(make, tmp_p
 def test_an_absurd_size_is_refused_by_name(make):
     estimator = make()
     sizes = ("n_prototypes", "max_nodes", "lattice", "n_units", "n_clusters", "window_sizes")
-    if isinstance(estimator, ng.PrototypeEmbedding | ng.PrototypeDetector):
+    if isinstance(estimator, SERIES):
+        pytest.skip("it has no size")
+    if getattr(estimator, "model", 0) is None and not hasattr(estimator, "n_clusters"):
         estimator.set_params(model=ng.NeuralGas())
     name = next(name for name in estimator.get_params() if name.endswith(sizes))
     with pytest.raises(ValueError, match=r"1,000,000|5,000"):

@@ -15,7 +15,7 @@ from files import members, npy, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from sklearn.base import is_classifier
+from sklearn.utils import get_tags
 from support import blobs
 
 import neuralgas as ng
@@ -107,7 +107,7 @@ def use(estimator, X, *, is_good):
         found = answers(estimator, X).astype(float)
         # A frame of padding has the winner -1 and no score.
         assert not np.isnan(found[found[:, 0] != -1]).any()
-    calls = [(name, X) for name in QUERIES.split() if not is_classifier(estimator)] + [
+    calls = [(name, X) for name in QUERIES.split() if not get_tags(estimator).target_tags.required] + [
         (name,) for name in VIEWS.split()
     ]
     for name, *arguments in [*calls, ("backtrack", 0), ("recut", 2), ("partial_fit", X)]:

@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from neuralgas import sequences
 from neuralgas._common.graph import Graph
+from neuralgas._input.measured import Measured
 from neuralgas._input.trees import Tree
 from neuralgas._models.gas import NeuralGas, VectorQuantizer
 from neuralgas._models.growing import GrowingNeuralGas
@@ -29,7 +30,10 @@ from neuralgas._tasks.clustering.estimator import PrototypeClustering
 from neuralgas._tasks.detection.rows import PrototypeDetector
 from neuralgas._tasks.detection.series import SequenceDetector
 from neuralgas._tasks.embedding.estimator import PrototypeEmbedding
+from neuralgas._tasks.regressor import PrototypeRegressor
 from neuralgas._tasks.reservoir import ReservoirClassifier
+from neuralgas._tasks.series.classifier import SequenceClassifier
+from neuralgas._tasks.series.features import SequenceFeatures
 
 _version_1.provide_modules()
 
@@ -40,6 +44,7 @@ __all__ = [
     "GrowingNeuralGas",
     "HexagonalLattice",
     "HyperbolicLattice",
+    "Measured",
     "MedianNeuralGas",
     "MedianSOM",
     "MergeGrowingNeuralGas",
@@ -50,6 +55,7 @@ __all__ = [
     "PrototypeClustering",
     "PrototypeDetector",
     "PrototypeEmbedding",
+    "PrototypeRegressor",
     "RectangularLattice",
     "RecurrentSOM",
     "RecursiveSOM",
@@ -57,7 +63,9 @@ __all__ = [
     "RelationalSOM",
     "ReservoirClassifier",
     "SelfOrganizingMap",
+    "SequenceClassifier",
     "SequenceDetector",
+    "SequenceFeatures",
     "SequenceScaler",
     "StructuredSOM",
     "SymbolEncoder",

@@ -33,6 +33,7 @@ def simd_levels() -> list[str]: ...
 @final
 class Metric:
     has_unit_length: bool
+    is_centered: bool
     is_euclidean: bool
 
 @final
@@ -221,3 +222,36 @@ def learn_normal_windows(
     is_causal: bool,
     threads: int | None,
 ) -> NormalWindows: ...
+
+@final
+class Discriminant:
+    def __new__(cls, given: Any) -> Discriminant: ...
+    def weights(self, rows: Floats, threads: int | None) -> Doubles: ...
+    def classes(self, rows: Floats, threads: int | None) -> Indices: ...
+
+def separated(
+    rows: Floats,
+    classes: Indices,
+    start: Floats,
+    labels: Indices,
+    batches: Indices,
+    threads: int | None,
+) -> Floats: ...
+
+@final
+class Vocabulary:
+    def __new__(cls, channels: Doubles, lenses: list[Any]) -> Vocabulary: ...
+    @staticmethod
+    def learn(
+        channels: Doubles,
+        lenses: list[Any],
+        frames: Floats,
+        sequences: list[list[int]],
+        threads: int | None,
+    ) -> list[tuple[list[float], list[Floats]]]: ...
+    @property
+    def n_features(self) -> int: ...
+    def describe(
+        self, frames: Floats, sequences: list[list[int]], threads: int | None
+    ) -> Floats: ...
+    def attribute(self, frames: Floats, amounts: Floats) -> Doubles: ...

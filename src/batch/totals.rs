@@ -54,7 +54,7 @@ impl Totals {
             (&mut *self.table, &mut self.addends[..self.columns], self.width, self.has_gaps);
         dispatch!(level, simd => {
             let (table, addend) = (&mut *table, &mut *addend);
-            for (Row { values, weight, .. }, shares) in rows {
+            for (row @ Row { values, weight, .. }, shares) in rows {
                 if width < 8 && !has_gaps {
                     // The whole line stays in a register.
                     let mut line = [0.0; 8];
@@ -63,6 +63,7 @@ impl Totals {
                     add_shares(simd, table, &line, weight, shares);
                 } else {
                     lay_out(simd, values, width, has_gaps, addend);
+                    weigh(addend, row.trust());
                     let addend = &*addend;
                     with_length!(addend in [16, 24, 32, 40] => add_shares(simd, table, addend, weight, shares),
                         else add_shares(simd, table, addend, weight, shares));
@@ -82,6 +83,7 @@ impl Totals {
             let mut weights = [0.0; BLOCK];
             for ((row, addend), weight) in rows.zip(self.addends.chunks_exact_mut(self.columns)).zip(&mut weights) {
                 lay_out(simd, row.values, self.width, self.has_gaps, addend);
+                weigh(addend, row.trust());
                 *weight = row.weight;
             }
             add_products(simd, &mut self.table, &self.addends, weights, shares);
@@ -145,6 +147,16 @@ fn lay_out<T: Float, S: Simd>(
             lines[feature_lines + line] = values.is_nan().select(zero, one).to_array();
         } else {
             lines[line] = places.simd_eq(width as f64).select(one, values).to_array();
+        }
+    }
+}
+
+/// Multiplies each value, and its weight, by the trust in it. A row that has any may have gaps.
+#[inline(always)]
+fn weigh<T: Float>(addend: &mut [f64], trust: &[T]) {
+    if !trust.is_empty() {
+        for half in addend.chunks_exact_mut(addend.len() / 2) {
+            half.iter_mut().zip(trust).for_each(|(value, trust)| *value *= trust.double());
         }
     }
 }

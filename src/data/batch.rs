@@ -1,6 +1,8 @@
 //! A few rows at a time, checked and laid out for the kernels.
 
 use super::{Picks, Rows};
+use crate::error::require;
+use crate::metric::Probe;
 use crate::simd::{Aligned, survey};
 use crate::{Error, Float, Result, Space};
 
@@ -11,6 +13,9 @@ pub struct Row<'a, T> {
     pub values: &'a [T],
     /// Features over observed features: it makes up for the missing terms of a distance.
     pub scale: T,
+    /// Empty unless the row has standard errors. It then holds one over each error, and after that
+    /// the trust in each value, which is its inverse variance over a typical one. Both are padded.
+    pub precisions: &'a [T],
     pub weight: f64,
     /// Only in supervised training.
     pub class: Option<usize>,
@@ -20,12 +25,29 @@ impl<'a, T: Float> Row<'a, T> {
     /// Complete and of weight 1. The values must be padded.
     #[inline(always)]
     pub fn plain(values: &'a [T]) -> Self {
-        Self { values, scale: T::one(), weight: 1.0, class: None }
+        Self { values, scale: T::one(), precisions: &[], weight: 1.0, class: None }
     }
 
     #[inline(always)]
     pub fn is_complete(&self) -> bool {
-        self.scale == T::one()
+        self.scale == T::one() && self.precisions.is_empty()
+    }
+
+    /// For measuring. `values` are the row's own, whose length the compiler may know.
+    #[inline(always)]
+    pub(crate) fn probe(&self, values: &'a [T]) -> Probe<'a, T> {
+        Probe { values, factors: &self.precisions[..self.precisions.len() / 2] }
+    }
+
+    /// The same for moving prototypes.
+    #[inline(always)]
+    pub(crate) fn mover(&self, values: &'a [T]) -> Probe<'a, T> {
+        Probe { values, factors: self.trust() }
+    }
+
+    #[inline(always)]
+    pub fn trust(&self) -> &'a [T] {
+        &self.precisions[self.precisions.len() / 2..]
     }
 
     /// One step at this rate goes as far as `weight` steps at `rate`.
@@ -43,6 +65,7 @@ pub struct Batch<'a, T> {
     /// Empty when every entry would be 1, as is `weights`.
     scales: &'a [T],
     weights: &'a [f64],
+    precisions: &'a [T],
     /// Empty without supervision.
     classes: &'a [i64],
     pub(super) largest: T,
@@ -58,6 +81,7 @@ impl<'a, T: Float> Batch<'a, T> {
             stride: values.len(),
             scales: &[],
             weights: &[],
+            precisions: &[],
             classes: &[],
             largest: T::zero(),
         }
@@ -66,7 +90,12 @@ impl<'a, T: Float> Batch<'a, T> {
     /// The same for a row that may have gaps and a weight.
     pub fn of(row: &'a Row<'a, T>) -> Self {
         let scales = if row.is_complete() { &[] } else { std::slice::from_ref(&row.scale) };
-        Self { scales, weights: std::slice::from_ref(&row.weight), ..Self::single(row.values) }
+        Self {
+            scales,
+            precisions: row.precisions,
+            weights: std::slice::from_ref(&row.weight),
+            ..Self::single(row.values)
+        }
     }
 
     #[inline(always)]
@@ -79,6 +108,7 @@ impl<'a, T: Float> Batch<'a, T> {
         Row {
             values: &self.values[position * self.stride..][..self.stride],
             scale: self.scales.get(position).copied().unwrap_or(T::one()),
+            precisions: self.precisions_from(position).get(..2 * self.stride).unwrap_or(&[]),
             weight: self.weights.get(position).copied().unwrap_or(1.0),
             class: self.classes.get(position).and_then(|&class| class.try_into().ok()),
         }
@@ -95,6 +125,12 @@ impl<'a, T: Float> Batch<'a, T> {
         &self.values[position * self.stride..]
     }
 
+    /// The same for their precisions, if they have any.
+    #[inline(always)]
+    pub fn precisions_from(&self, position: usize) -> &'a [T] {
+        self.precisions.get(2 * position * self.stride..).unwrap_or(&[])
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = Row<'a, T>> {
         (0..self.count).map(|position| self.row(position))
     }
@@ -105,6 +141,7 @@ impl<'a, T: Float> Batch<'a, T> {
 pub struct BatchBuffer<T> {
     values: Aligned<T>,
     scales: Vec<T>,
+    precisions: Vec<T>,
     weights: Vec<f64>,
     classes: Vec<i64>,
 }
@@ -124,7 +161,8 @@ impl<T: Float> BatchBuffer<T> {
             (Picks::Range(range), Some(flat))
                 if stride == space.width
                     && !space.metric.has_unit_length()
-                    && rows.ignored.is_empty() =>
+                    && rows.ignored.is_empty()
+                    && rows.stretches.is_empty() =>
             {
                 Some(&flat[range.start * stride..range.end * stride])
             }
@@ -141,12 +179,12 @@ impl<T: Float> BatchBuffer<T> {
         };
 
         let values = borrowed.unwrap_or(&self.values);
-        let (largest, has_nan) = survey(space.level, values);
+        let (mut largest, has_nan) = survey(space.level, values);
         if largest > T::of(T::LARGEST) || (has_nan && !rows.allows_missing) {
             return Err(first_fault::<T>(space, rows, &picks));
         }
         self.scales.clear();
-        if has_nan {
+        if has_nan || rows.errors.is_some() {
             let counted = space.width.saturating_sub(rows.ignored.len());
             for (position, row) in values.chunks_exact(stride).enumerate() {
                 let observed = counted - row.iter().filter(|value| value.is_nan()).count();
@@ -155,6 +193,21 @@ impl<T: Float> BatchBuffer<T> {
                 }
                 self.scales.push(T::of(counted as f64 / observed as f64));
             }
+        }
+        if !rows.stretches.is_empty() || space.metric.is_centered() {
+            self.values
+                .chunks_exact_mut(stride)
+                .for_each(|row| rows.stretch(row, space.metric.is_centered()));
+            largest = survey(space.level, &self.values).0;
+            require!(
+                largest <= T::of(2.0 * T::LARGEST),
+                "feature_weights makes the values too large. Rescale them."
+            );
+        }
+        self.precisions.clear();
+        if rows.errors.is_some() {
+            self.precisions.resize(2 * count * stride, T::one());
+            rows.gather_precisions(&picks, &mut self.precisions, stride);
         }
         if space.metric.has_unit_length() {
             (space.normalize(&mut self.values, &self.scales))
@@ -168,13 +221,14 @@ impl<T: Float> BatchBuffer<T> {
         if let Some(classes) = rows.classes {
             self.classes.extend((0..count).map(|position| classes[picks.row(position)]));
         }
-        let Self { values, scales, weights, classes } = self;
+        let Self { values, scales, precisions, weights, classes } = self;
         Ok(Batch {
             values: borrowed.unwrap_or(values),
             count,
             stride,
             scales,
             weights,
+            precisions,
             classes,
             largest,
         })

@@ -39,11 +39,23 @@ pub struct Rows<'a> {
     pub(super) classes: Option<&'a [i64]>,
     pub(super) allows_missing: bool,
     pub(super) ignored: &'a [usize],
+    /// Empty when every entry would be 1.
+    pub(super) stretches: &'a [f64],
+    /// The standard error of each value, and a typical one of each feature.
+    pub(super) errors: Option<(Values<'a>, &'a [f64])>,
 }
 
 impl<'a> From<Values<'a>> for Rows<'a> {
     fn from(values: Values<'a>) -> Self {
-        Self { values, weights: None, classes: None, allows_missing: false, ignored: &[] }
+        Self {
+            values,
+            weights: None,
+            classes: None,
+            allows_missing: false,
+            ignored: &[],
+            stretches: &[],
+            errors: None,
+        }
     }
 }
 
@@ -69,6 +81,21 @@ impl<'a> Rows<'a> {
     pub fn ignoring(self, ignored: &'a [usize]) -> Result<Self> {
         require!(ignored.iter().all(|&column| column < self.width()), "No such column.");
         Ok(Self { ignored, ..self })
+    }
+
+    /// Each feature is read as its value times its stretch, so that it weighs more or less.
+    pub fn stretched(self, stretches: &'a [f64]) -> Result<Self> {
+        require!([0, self.width()].contains(&stretches.len()), "Each feature needs a weight.");
+        Ok(Self { stretches, ..self })
+    }
+
+    /// Gives each value a standard error, which must be positive. A missing value's is ignored.
+    pub fn measured(self, errors: Values<'a>, typical: &'a [f64]) -> Result<Self> {
+        require!(
+            errors.dim() == self.shape() && typical.len() == self.width(),
+            "Each value needs a standard error."
+        );
+        Ok(Self { errors: Some((errors, typical)), allows_missing: true, ..self })
     }
 
     /// The weights must be finite and not negative.
@@ -108,6 +135,49 @@ impl<'a> Rows<'a> {
 
     fn shape(&self) -> (usize, usize) {
         self.values.dim()
+    }
+
+    /// Applies the stretches to a gathered row. If it is to be centered, its mean is taken off first,
+    /// in which each feature weighs the square of its stretch.
+    pub(super) fn stretch<T: Float>(&self, row: &mut [T], is_centered: bool) {
+        let (row, stretch) =
+            (&mut row[..self.width()], |at| *self.stretches.get(at).unwrap_or(&1.0));
+        let mut mean = 0.0;
+        if is_centered {
+            self.ignored.iter().for_each(|&column| row[column] = T::nan());
+            // Measured from one of the values, a constant row comes out as exact zeros.
+            let observed =
+                || row.iter().map(|value| value.double()).enumerate().filter(|one| !one.1.is_nan());
+            let origin = observed().next().map_or(0.0, |(_, value)| value);
+            let (sum, weight) = observed().fold((0.0, 0.0), |(sum, weight), (at, value)| {
+                (sum + stretch(at).powi(2) * (value - origin), weight + stretch(at).powi(2))
+            });
+            mean = origin + sum / weight;
+        }
+        for (at, value) in row.iter_mut().enumerate() {
+            *value = T::of((value.double() - mean) * stretch(at));
+        }
+        self.ignored.iter().for_each(|&column| row[column] = T::zero());
+    }
+
+    /// Writes the picked rows' precisions, as [`super::Row`] has them, over a target of ones.
+    pub(super) fn gather_precisions<T: Float>(
+        &self,
+        picks: &Picks,
+        target: &mut [T],
+        stride: usize,
+    ) {
+        let Some((errors, typical)) = &self.errors else { return };
+        for (position, target) in target.chunks_exact_mut(2 * stride).enumerate() {
+            for (feature, typical) in typical.iter().enumerate() {
+                if let Some(error) =
+                    errors.get(picks.row(position), feature).filter(|e| e.is_normal())
+                {
+                    target[feature] = T::of(error.recip().min(T::LARGEST));
+                    target[stride + feature] = T::of((typical / error).powi(2).min(T::LARGEST));
+                }
+            }
+        }
     }
 
     /// Copies the picked rows to the start of each `stride` values of `target`.

@@ -41,6 +41,10 @@ impl SparseRows<'_> {
         row: usize,
         entries: &mut Vec<(usize, T)>,
     ) -> Result<()> {
+        require!(
+            !space.metric.is_centered(),
+            "Taking off their means would make sparse rows dense. Pass X.toarray(), or use metric=\"cosine\"."
+        );
         let span = self.bounds[row] as usize..self.bounds[row + 1] as usize;
         let damaged = || Error::Invalid(format!("The sparse matrix is damaged at row {row}."));
         let columns = self.columns.get(span.clone()).ok_or_else(damaged)?;

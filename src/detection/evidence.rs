@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use crate::search::tiles::{LANES, Line};
+use crate::search::tiles::Line;
 use crate::windows::{Floors, Scale, Summary, View};
 
 pub(super) const VIEWS: [View; N_VIEWS] = [View::Values, View::Shape, View::Statistics];
@@ -52,17 +52,6 @@ pub(super) fn slacks(view: View, summary: &Summary, floors: Floors) -> Line {
         View::Shape => from_fn(|lane| doubt[lane] / (spread[lane] + floors.spread)),
         View::Statistics => from_fn(|lane| doubt[lane] / (roughness[lane] + floors.roughness)),
     }
-}
-
-/// The starts of the windows in groups that fill a tile, each with the number of its first window
-/// and its count. The last group is padded with repeats.
-pub(super) fn in_tiles(
-    count: usize,
-    start: impl Fn(usize) -> usize,
-) -> impl Iterator<Item = (usize, usize, [usize; LANES])> {
-    (0..count).step_by(LANES).map(move |first| {
-        (first, LANES.min(count - first), from_fn(|lane| start((first + lane).min(count - 1))))
-    })
 }
 
 /// Which windows count for a frame. The frame takes the evidence of the oddest.

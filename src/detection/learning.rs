@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::evidence::{Gauge, N_VIEWS, Normal, Reach, VIEWS, distance, in_tiles, pooled, slacks};
+use super::evidence::{Gauge, N_VIEWS, Normal, Reach, VIEWS, distance, pooled, slacks};
 use super::series::Detector;
 use crate::error::require;
 use crate::parallel::Runner;
 use crate::search::tiles::Tiles;
 use crate::simd::{Level, vectorized};
-use crate::windows::{Channel, Floors, Scale, Track, View, Windows};
+use crate::windows::{Channel, Floors, Scale, Track, View, Windows, in_tiles, jittered};
 use crate::{Result, Values};
 
 const N_FOLDS: usize = 3;
@@ -214,14 +214,6 @@ impl Sample {
         }
         (normal, squares)
     }
-}
-
-/// So many hops, and a part of one more. On a plain grid, a periodic signal could show only a few
-/// of its phases. The parts are hashes, since any regular pattern is in step with some period.
-fn jittered(window: usize, hop: usize) -> usize {
-    let scramble = |bits: u32| (bits ^ (bits >> 15)).wrapping_mul(0x9e37_79b9);
-    let part = u64::from(scramble(scramble(scramble(window as u32))));
-    window * hop + ((part * hop as u64) >> 32) as usize
 }
 
 /// The mean and the standard deviation.

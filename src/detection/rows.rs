@@ -5,8 +5,8 @@ use std::array::from_fn;
 use fearless_simd::prelude::*;
 
 use crate::error::require;
-use crate::parallel::{Runner, VALUES_PER_JOB};
-use crate::search::tiles::{LANES, Line, nearest};
+use crate::parallel::Runner;
+use crate::search::tiles::{LANES, Line, for_each_tile, nearest, project};
 use crate::simd::{Level, dispatch};
 use crate::{Float, Result, Values};
 
@@ -88,13 +88,10 @@ impl Geometry {
             features.push(line);
         }
         coordinates.clear();
-        for (axis, stretch) in self.axes.chunks_exact(rows.len()).zip(&self.stretches) {
-            let mut line = [0.0; LANES];
-            for (values, weight) in features.iter().zip(axis) {
-                line = from_fn(|lane| line[lane] + weight * values[lane]);
-            }
+        project(simd, features, &self.axes, coordinates);
+        for (line, stretch) in coordinates.iter_mut().zip(&self.stretches) {
             outside = from_fn(|lane| outside[lane] - line[lane] * line[lane]);
-            coordinates.push(from_fn(|lane| line[lane] * stretch));
+            *line = line.map(|value| value * stretch);
         }
         let rest = self.stretches[coordinates.len()].powi(2);
         for (prototypes, typical) in &self.codebooks {
@@ -125,25 +122,16 @@ pub fn row_oddness<T: Float>(
     runner: Runner,
 ) -> Result<()> {
     let codebooks = || geometries.iter().flat_map(|geometry| &geometry.codebooks);
-    let (count, width) = (codebooks().count() as f32, rows.dim().1);
+    let count = codebooks().count() as f32;
     let per_row = codebooks().map(|codebook| codebook.0.len()).sum::<usize>()
         + geometries.iter().map(|geometry| geometry.axes.len()).sum::<usize>();
-    let size = (VALUES_PER_JOB / (per_row + 1)).clamp(1, 1024).next_multiple_of(LANES);
-    let jobs = oddness.chunks_mut(size).enumerate();
-    runner.for_each(jobs, |(tile, scratch): &mut (Vec<[f64; LANES]>, Scratch), (job, oddness)| {
-        tile.resize(width, [0.0; LANES]);
-        for (first, oddness) in (job * size..).step_by(LANES).zip(oddness.chunks_mut(LANES)) {
-            for lane in 0..oddness.len() {
-                rows.read_row(first + lane, tile.iter_mut().map(|line| &mut line[lane]));
-            }
-            let mut sums = [0.0; LANES];
-            dispatch!(level, simd => for geometry in geometries {
-                geometry.measure(simd, tile, scratch, &mut sums);
-            });
-            for (oddness, sum) in oddness.iter_mut().zip(sums) {
-                *oddness = T::of((sum / count / 2.0).exp().into());
-            }
+    for_each_tile(rows, (oddness, 1), per_row, runner, |scratch: &mut Scratch, tile, oddness| {
+        let mut sums = [0.0; LANES];
+        dispatch!(level, simd => for geometry in geometries {
+            geometry.measure(simd, tile, scratch, &mut sums);
+        });
+        for (oddness, sum) in oddness.iter_mut().zip(sums) {
+            *oddness = T::of((sum / count / 2.0).exp().into());
         }
-        Ok(())
     })
 }

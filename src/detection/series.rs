@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::evidence::{N_VIEWS, Normal, Reach, VIEWS, distance, in_tiles, pooled, slacks};
+use super::evidence::{N_VIEWS, Normal, Reach, VIEWS, distance, pooled, slacks};
 use crate::error::require;
 use crate::parallel::Runner;
 use crate::search::tiles::{Line, nearest};
 use crate::simd::{Level, dispatch};
-use crate::windows::{Channel, LONGEST_FILL, Scale, Track, Windows};
+use crate::windows::{Channel, LONGEST_FILL, Scale, Track, Windows, in_tiles};
 use crate::{Float, Result, Values, memory};
 
 /// A job scores about so many values, within the bounds on its frames.

@@ -6,7 +6,9 @@
 mod term;
 
 pub use term::Norm;
-pub(crate) use term::{Absolute, Observed, Squared, SquaredNorm, Term, squared_norm, with_term};
+pub(crate) use term::{
+    Absolute, Observed, Probe, Squared, SquaredNorm, Term, squared_norm, with_term,
+};
 
 use crate::Float;
 
@@ -14,18 +16,23 @@ use crate::Float;
 pub enum Metric {
     Euclidean,
     Cosine,
+    Correlation,
     Manhattan,
 }
 
 impl Metric {
     /// Each metric, by the name that users give.
-    pub const NAMED: [(&str, Self); 3] =
-        [("euclidean", Self::Euclidean), ("cosine", Self::Cosine), ("manhattan", Self::Manhattan)];
+    pub const NAMED: [(&str, Self); 4] = [
+        ("euclidean", Self::Euclidean),
+        ("cosine", Self::Cosine),
+        ("correlation", Self::Correlation),
+        ("manhattan", Self::Manhattan),
+    ];
 
     #[inline(always)]
     pub fn norm(self) -> Norm {
         match self {
-            Self::Euclidean | Self::Cosine => Norm::Squared,
+            Self::Euclidean | Self::Cosine | Self::Correlation => Norm::Squared,
             Self::Manhattan => Norm::Absolute,
         }
     }
@@ -35,7 +42,16 @@ impl Metric {
     pub fn has_unit_length(self) -> bool {
         match self {
             Self::Euclidean | Self::Manhattan => false,
-            Self::Cosine => true,
+            Self::Cosine | Self::Correlation => true,
+        }
+    }
+
+    /// Whether each row has its own mean taken off first.
+    #[inline(always)]
+    pub fn is_centered(self) -> bool {
+        match self {
+            Self::Euclidean | Self::Manhattan | Self::Cosine => false,
+            Self::Correlation => true,
         }
     }
 

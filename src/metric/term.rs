@@ -1,6 +1,7 @@
 //! What one feature adds to a distance.
 
 use std::marker::PhantomData;
+use std::ops::Deref;
 
 use fearless_simd::prelude::*;
 
@@ -33,6 +34,43 @@ impl Norm {
     }
 }
 
+/// A padded row as the kernels read it, with what multiplies the gap in each feature.
+#[derive(Clone, Copy)]
+pub(crate) struct Probe<'a, T> {
+    pub values: &'a [T],
+    /// Empty when every factor is 1.
+    pub factors: &'a [T],
+}
+
+impl<'a, T: Float> Probe<'a, T> {
+    #[inline(always)]
+    pub fn plain(values: &'a [T]) -> Self {
+        Self { values, factors: &[] }
+    }
+
+    /// One feature's factor in every lane.
+    #[inline(always)]
+    pub fn factor<S: Simd>(&self, simd: S, feature: usize) -> Option<Vector<T, S>> {
+        if feature < self.factors.len() { Some(splat(simd, self.factors[feature])) } else { None }
+    }
+
+    /// The factors of a whole vector of features.
+    #[inline(always)]
+    pub fn factors<S: Simd>(&self, simd: S, line: usize) -> Option<Vector<T, S>> {
+        let factors = self.factors.get(line * T::LANES..(line + 1) * T::LANES)?;
+        Some(load(simd, factors))
+    }
+}
+
+impl<T> Deref for Probe<'_, T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        self.values
+    }
+}
+
 /// A term never falls as `row` and `prototype` move apart, even after rounding. The tree's
 /// bounds rely on that.
 pub(crate) trait Term {
@@ -41,6 +79,7 @@ pub(crate) trait Term {
         sum: Vector<T, S>,
         row: Vector<T, S>,
         prototype: Vector<T, S>,
+        _factor: Option<Vector<T, S>>,
     ) -> Vector<T, S> {
         Self::add_gap::<T, S>(sum, Self::gap::<T, S>(row, prototype))
     }
@@ -86,10 +125,27 @@ impl Term for Absolute {
     }
 }
 
-/// Leaves out the features that are NaN in the row.
+/// Counts each feature as far as it was observed: not at all where the row has NaN, and over its
+/// standard error where it has one.
 pub(crate) struct Observed<Inner>(PhantomData<Inner>);
 
 impl<Inner: Term> Term for Observed<Inner> {
+    #[inline(always)]
+    fn add<T: Float, S: Simd>(
+        sum: Vector<T, S>,
+        row: Vector<T, S>,
+        prototype: Vector<T, S>,
+        factor: Option<Vector<T, S>>,
+    ) -> Vector<T, S> {
+        let mut gap = Self::gap::<T, S>(row, prototype);
+        if let Some(factor) = factor {
+            // The ceiling keeps the square finite, and leaves a vacant lane infinite.
+            let ceiling = gap.abs().max(splat(row.token(), T::of(T::LARGEST)));
+            gap = (gap.abs() * factor).min(ceiling);
+        }
+        Inner::add_gap::<T, S>(sum, gap)
+    }
+
     #[inline(always)]
     fn gap<T: Float, S: Simd>(row: Vector<T, S>, prototype: Vector<T, S>) -> Vector<T, S> {
         row.is_nan().select(splat(row.token(), T::zero()), row - prototype)
@@ -129,7 +185,7 @@ pub(crate) fn squared_norm<T: Float, S: Simd, M: Term>(simd: S, row: &[T]) -> T 
     let zero = splat(simd, T::zero());
     let (mut partial, mut lines) = (zero, row.chunks_exact(T::LANES));
     for line in &mut lines {
-        partial = M::add::<T, S>(partial, load(simd, line), zero);
+        partial = M::add::<T, S>(partial, load(simd, line), zero, None);
     }
     let mut sum = if row.len() < T::LANES { T::zero() } else { partial.reduce_sum() };
     for &value in lines.remainder() {

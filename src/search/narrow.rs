@@ -10,7 +10,7 @@ use super::step::{step, unit_factor};
 use super::top_k::TopK;
 use super::tree::{Frontier, Tree, arrange};
 use crate::Float;
-use crate::metric::Term;
+use crate::metric::{Probe, Term};
 use crate::simd::{Aligned, Mask, Vector, counting, load, set_bits, splat};
 
 /// Repeats `$body` for each narrow width, so that its loops over features unroll.
@@ -150,7 +150,7 @@ impl<T: Float> Narrow<T> {
     pub fn pull<S: Simd, const CAREFUL: bool>(
         &mut self,
         _: S,
-        row: &[T],
+        row: Probe<T>,
         rate: T,
         movers: impl Iterator<Item = usize>,
     ) {
@@ -166,6 +166,10 @@ impl<T: Float> Narrow<T> {
                 let cell = feature * T::LANES + lane;
                 let gap =
                     if CAREFUL && target.is_nan() { T::zero() } else { target - values[cell] };
+                let rate = match row.factors.get(feature) {
+                    Some(&trust) if CAREFUL => (rate * trust).min(T::one()),
+                    _ => rate,
+                };
                 let change = if keeps_residual { rate * gap + residuals[cell] } else { rate * gap };
                 let moved = values[cell] + change;
                 let moved = if moved.abs() < T::NEGLIGIBLE { T::zero() } else { moved };
@@ -185,7 +189,7 @@ impl<T: Float> Narrow<T> {
     pub fn pull_all<S: Simd, const CAREFUL: bool>(
         &mut self,
         simd: S,
-        row: &[T],
+        row: Probe<T>,
         rates: &[T],
         rescales: bool,
     ) {
@@ -208,8 +212,13 @@ impl<T: Float> Narrow<T> {
                     let (values, residuals) =
                         (&mut values[feature * T::LANES..], &mut residuals[feature * T::LANES..]);
                     let before = load(simd, values);
-                    let after =
-                        step::<T, S, CAREFUL>(splat(simd, target), rates, before, residuals);
+                    let after = step::<T, S, CAREFUL>(
+                        splat(simd, target),
+                        rates,
+                        row.factor(simd, feature),
+                        before,
+                        residuals,
+                    );
                     // A vacant lane has made NaN of 0 x infinity.
                     moves.select(after, before).store_slice(&mut values[..T::LANES]);
                 }
@@ -234,13 +243,13 @@ impl<T: Float> Narrow<T> {
     }
 
     #[inline(always)]
-    fn tile_rdists<S: Simd, M: Term>(&self, simd: S, tile: usize, row: &[T]) -> Vector<T, S> {
+    fn tile_rdists<S: Simd, M: Term>(&self, simd: S, tile: usize, row: Probe<T>) -> Vector<T, S> {
         let size = row.len() * T::LANES;
         rdists::<T, S, M>(simd, &self.values[tile * size..][..size], row)
     }
 
     #[inline(always)]
-    pub fn measure<S: Simd, M: Term>(&self, simd: S, index: usize, row: &[T]) -> Match<T> {
+    pub fn measure<S: Simd, M: Term>(&self, simd: S, index: usize, row: Probe<T>) -> Match<T> {
         let lane = self.lanes[index] as usize;
         Match {
             index,
@@ -249,7 +258,7 @@ impl<T: Float> Narrow<T> {
     }
 
     #[inline(always)]
-    pub fn scan<S: Simd, M: Term, const N: usize>(&self, simd: S, row: &[T]) -> [Match<T>; N] {
+    pub fn scan<S: Simd, M: Term, const N: usize>(&self, simd: S, row: Probe<T>) -> [Match<T>; N] {
         let mut top = TopK::<T, S, N>::new(simd);
         let mut values = &self.values[..];
         for owners in self.owners.chunks_exact(T::LANES) {
@@ -266,7 +275,7 @@ impl<T: Float> Narrow<T> {
         &self,
         simd: S,
         tree: &Tree<T>,
-        row: &[T],
+        row: Probe<T>,
         home: usize,
         frontier: &mut Frontier<T>,
     ) -> [Match<T>; N] {
@@ -287,7 +296,7 @@ impl<T: Float> Narrow<T> {
 
     /// Writes the rdist for prototype `i` to `target[i]`. The target is padded to whole vectors.
     #[inline(always)]
-    pub fn all_rdists<S: Simd, M: Term>(&self, simd: S, row: &[T], target: &mut [T]) {
+    pub fn all_rdists<S: Simd, M: Term>(&self, simd: S, row: Probe<T>, target: &mut [T]) {
         if self.tree.is_some() {
             target[self.len()..].fill(T::infinity());
         }
@@ -307,11 +316,15 @@ impl<T: Float> Narrow<T> {
 }
 
 #[inline(always)]
-fn rdists<T: Float, S: Simd, M: Term>(simd: S, tile: &[T], row: &[T]) -> Vector<T, S> {
+fn rdists<T: Float, S: Simd, M: Term>(simd: S, tile: &[T], row: Probe<T>) -> Vector<T, S> {
     let mut rdists = splat(simd, T::zero());
     for (feature, &value) in row.iter().enumerate() {
-        rdists =
-            M::add::<T, S>(rdists, splat(simd, value), load(simd, &tile[feature * T::LANES..]));
+        rdists = M::add::<T, S>(
+            rdists,
+            splat(simd, value),
+            load(simd, &tile[feature * T::LANES..]),
+            row.factor(simd, feature),
+        );
     }
     rdists
 }

@@ -13,7 +13,7 @@ use super::top_k::TopK;
 use super::wide::{self, Wide};
 use super::{Codebook, Match, Ranker};
 use crate::data::Batch;
-use crate::metric::Squared;
+use crate::metric::{Probe, Squared};
 use crate::parallel::Runner;
 use crate::simd::{Level, Vector, dispatch, splat};
 use crate::{Float, Result, Strategy, memory};
@@ -102,8 +102,10 @@ impl<'a, T: Float> Shortlists<'a, T> {
 
     #[inline(always)]
     fn search_one<S: Simd>(&self, simd: S, row: &[T], guess: usize) -> Option<[Match<T>; 1]> {
-        let reach =
-            2.0 * self.screen.in_frame(self.exact.measure::<S, Squared>(simd, guess, row).rdist);
+        let reach = 2.0
+            * self
+                .screen
+                .in_frame(self.exact.measure::<S, Squared>(simd, guess, Probe::plain(row)).rdist);
         let list = &self.groups[guess * self.groups_per_list..][..self.groups_per_list];
         if list.last()?.rest_beyond <= reach {
             return None;

@@ -8,17 +8,23 @@ use crate::simd::{Vector, load, splat};
 
 /// Where a step of the share `rate` from `before` towards `row` ends.
 ///
-/// A `CAREFUL` step leaves out the features that are NaN in the row, and loses nothing to
-/// rounding. Far from the origin a float32 step can be smaller than the spacing of floats, so
+/// A `CAREFUL` step leaves out the features that are NaN in the row, multiplies the rate by the
+/// trust in a measured value, and loses nothing to rounding.
+/// Far from the origin a float32 step can be smaller than the spacing of floats, so
 /// `residual` keeps what rounding took and adds it to the next careful step.
 #[inline(always)]
 pub(super) fn step<T: Float, S: Simd, const CAREFUL: bool>(
     row: Vector<T, S>,
     rate: Vector<T, S>,
+    trust: Option<Vector<T, S>>,
     before: Vector<T, S>,
     residual: &mut [T],
 ) -> Vector<T, S> {
     let gap = if CAREFUL { Observed::<Squared>::gap::<T, S>(row, before) } else { row - before };
+    let rate = match trust {
+        Some(trust) if CAREFUL => (rate * trust).min(splat(row.token(), T::one())),
+        _ => rate,
+    };
     shift::<T, S, CAREFUL>(gap, rate, before, residual)
 }
 

@@ -5,8 +5,9 @@
 
 use fearless_simd::{f32x16, prelude::*};
 
-use crate::memory;
+use crate::parallel::{Runner, VALUES_PER_JOB};
 use crate::simd::{Level, dispatch};
+use crate::{Result, Values, memory};
 
 pub const LANES: usize = 16;
 
@@ -28,14 +29,31 @@ pub struct Found {
 /// lowest squared distance is infinite.
 #[inline(always)]
 pub fn nearest<S: Simd>(simd: S, tile: &[Line], prototypes: &[f32]) -> Found {
+    measure(
+        simd,
+        tile,
+        prototypes,
+        #[inline(always)]
+        |_, _| {},
+    )
+}
+
+/// The same, and shows `visit` each prototype's number and its squared distances on the way.
+#[inline(always)]
+pub fn measure<S: Simd>(
+    simd: S,
+    tile: &[Line],
+    prototypes: &[f32],
+    mut visit: impl FnMut(usize, f32x16<S>),
+) -> Found {
     let (width, all) = (tile.len(), f32x16::splat(simd, f32::INFINITY));
     let mut best = [f32x16::splat(simd, 0.0), all, all];
-    let (mut groups, mut index) = (prototypes.chunks_exact(GROUP * width), 0.0);
+    let (mut groups, mut index) = (prototypes.chunks_exact(GROUP * width), 0);
     for group in &mut groups {
-        offer::<S, GROUP>(simd, tile, group, &mut index, &mut best);
+        offer::<S, GROUP>(simd, tile, group, &mut index, &mut best, &mut visit);
     }
     for prototype in groups.remainder().chunks_exact(width) {
-        offer::<S, 1>(simd, tile, prototype, &mut index, &mut best);
+        offer::<S, 1>(simd, tile, prototype, &mut index, &mut best, &mut visit);
     }
     Found { winners: best[0].into(), first: best[1].into(), second: best[2].into() }
 }
@@ -45,8 +63,9 @@ fn offer<S: Simd, const N: usize>(
     simd: S,
     tile: &[Line],
     group: &[f32],
-    index: &mut f32,
+    index: &mut usize,
     [winners, first, second]: &mut [f32x16<S>; 3],
+    visit: &mut impl FnMut(usize, f32x16<S>),
 ) {
     let mut squares = [f32x16::splat(simd, 0.0); N];
     let members: [&[f32]; N] = std::array::from_fn(|at| &group[at * tile.len()..][..tile.len()]);
@@ -59,11 +78,62 @@ fn offer<S: Simd, const N: usize>(
     }
     for square in squares {
         let wins = square.simd_lt(*first);
-        *winners = wins.select(f32x16::splat(simd, *index), *winners);
+        *winners = wins.select(f32x16::splat(simd, *index as i32 as f32), *winners);
         *second = second.min(wins.select(*first, square));
         *first = wins.select(square, *first);
-        *index += 1.0;
+        visit(*index, square);
+        *index += 1;
     }
+}
+
+/// Appends the products of a tile with each of the axes, which are stored one after the other.
+#[inline(always)]
+pub fn project<S: Simd>(simd: S, tile: &[Line], axes: &[f32], products: &mut Vec<Line>) {
+    let mut groups = axes.chunks_exact(GROUP * tile.len());
+    for group in &mut groups {
+        products.extend(dot::<S, GROUP>(simd, tile, group));
+    }
+    for axis in groups.remainder().chunks_exact(tile.len()) {
+        products.extend(dot::<S, 1>(simd, tile, axis));
+    }
+}
+
+#[inline(always)]
+fn dot<S: Simd, const N: usize>(simd: S, tile: &[Line], group: &[f32]) -> [Line; N] {
+    let mut sums = [f32x16::splat(simd, 0.0); N];
+    let members: [&[f32]; N] = std::array::from_fn(|at| &group[at * tile.len()..][..tile.len()]);
+    for feature in 0..tile.len() {
+        let line = f32x16::from_slice(simd, &tile[feature]);
+        for member in 0..N {
+            sums[member] = line.mul_add(members[member][feature], sums[member]);
+        }
+    }
+    sums.map(Line::from)
+}
+
+/// Calls `work` with each tile of the rows, and with the part of `answers` that belongs to its rows.
+/// Each row has `per_row` answers, and takes about `cost` operations.
+pub fn for_each_tile<A: Send, Scratch: Default>(
+    rows: Values,
+    (answers, per_row): (&mut [A], usize),
+    cost: usize,
+    runner: Runner,
+    work: impl Fn(&mut Scratch, &[[f64; LANES]], &mut [A]) + Sync,
+) -> Result<()> {
+    let size = (VALUES_PER_JOB / (cost + 1)).clamp(1, 1024).next_multiple_of(LANES);
+    let jobs = answers.chunks_mut(size * per_row).enumerate();
+    runner.for_each(jobs, |(tile, scratch): &mut (Vec<[f64; LANES]>, Scratch), (job, answers)| {
+        tile.resize(rows.dim().1, [0.0; LANES]);
+        for (first, answers) in
+            (job * size..).step_by(LANES).zip(answers.chunks_mut(LANES * per_row))
+        {
+            for lane in 0..answers.len() / per_row {
+                rows.read_row(first + lane, tile.iter_mut().map(|line| &mut line[lane]));
+            }
+            work(scratch, tile, answers);
+        }
+        Ok(())
+    })
 }
 
 /// Vectors without NaN, in tiles.
@@ -108,6 +178,15 @@ impl Tiles {
         picked
     }
 
+    /// The mean square of each feature, or 0 if there are no vectors.
+    pub fn mean_squares(&self) -> Vec<f32> {
+        let mut sums = vec![0.0; self.width];
+        for number in 0..self.count {
+            sums.iter_mut().zip(self.vector(number)).for_each(|(sum, value)| *sum += value * value);
+        }
+        sums.into_iter().map(|sum| sum / self.count.max(1) as f32).collect()
+    }
+
     /// Each vector's winner, and its squared distance from that.
     pub fn search(&self, level: Level, prototypes: &[f32]) -> Vec<(usize, f32)> {
         let mut answers = Vec::with_capacity(self.count + LANES);
@@ -124,9 +203,20 @@ impl Tiles {
     /// They are seeds of k-means++ (Arthur and Vassilvitskii 2007) after one step of Lloyd's
     /// algorithm. The seeds reach rare patterns, and the step averages the noise away.
     pub fn prototypes(&self, level: Level, draws: &[f32]) -> Vec<f32> {
-        let seeds = self.seeds(level, draws);
+        self.refined(level, &self.seeds(level, draws))
+    }
+
+    /// The same from seeds that are drawn evenly, so that they follow the density.
+    pub fn typical_prototypes(&self, level: Level, draws: &[f32]) -> Vec<f32> {
+        let numbers = draws.iter().map(|&draw| (f64::from(draw) * self.count as f64) as usize);
+        let seeds = numbers.filter(|&number| number < self.count).flat_map(|at| self.vector(at));
+        self.refined(level, &Vec::from_iter(seeds))
+    }
+
+    /// The mean of each seed's cell, unless that is empty.
+    fn refined(&self, level: Level, seeds: &[f32]) -> Vec<f32> {
         let (mut sums, mut sizes) = (vec![0.0; seeds.len()], vec![0.0; seeds.len() / self.width]);
-        for (number, (winner, _)) in self.search(level, &seeds).into_iter().enumerate() {
+        for (number, (winner, _)) in self.search(level, seeds).into_iter().enumerate() {
             sizes[winner] += 1.0;
             for (sum, value) in sums[winner * self.width..].iter_mut().zip(self.vector(number)) {
                 *sum += f64::from(value);

@@ -10,7 +10,7 @@
 use fearless_simd::prelude::*;
 
 use crate::Float;
-use crate::metric::Term;
+use crate::metric::{Probe, Term};
 use crate::simd::{Aligned, Vector, counting, load, splat};
 
 /// A box that must grow takes this share of its size on top, so that it seldom must again.
@@ -89,21 +89,21 @@ impl<T: Float> Tree<T> {
     }
 
     #[inline(always)]
-    fn bounds<S: Simd, M: Term>(simd: S, boxes: &[T], node: usize, row: &[T]) -> Vector<T, S> {
+    fn bounds<S: Simd, M: Term>(simd: S, boxes: &[T], node: usize, row: Probe<T>) -> Vector<T, S> {
         let size = 2 * T::LANES * row.len();
         let mut bounds = splat(simd, T::zero());
         let boxes = &boxes[node * size..][..size];
         for (feature, &value) in row.iter().enumerate() {
             let (ends, value) = (&boxes[2 * feature * T::LANES..], splat(simd, value));
             let closest = value.max(load(simd, ends)).min(load(simd, &ends[T::LANES..]));
-            bounds = M::add::<T, S>(bounds, value, closest);
+            bounds = M::add::<T, S>(bounds, value, closest, row.factor(simd, feature));
         }
         bounds
     }
 
     /// A tile near the row. Any tile would be correct, but a near one prunes more.
     #[inline(always)]
-    pub fn home<S: Simd, M: Term>(&self, simd: S, row: &[T]) -> usize {
+    pub fn home<S: Simd, M: Term>(&self, simd: S, row: Probe<T>) -> usize {
         let mut node = 0;
         for boxes in self.levels.iter().rev() {
             let bounds = Self::bounds::<S, M>(simd, boxes, node, row);
@@ -121,7 +121,7 @@ impl<T: Float> Tree<T> {
     pub fn within<'a, S: Simd, M: Term>(
         &self,
         simd: S,
-        row: &[T],
+        row: Probe<T>,
         limit: T,
         tiles: usize,
         frontier: &'a mut Frontier<T>,

@@ -11,7 +11,7 @@ use super::screen::Screen;
 use super::step::{step, unit_factor};
 use super::top_k::TopK;
 use crate::Float;
-use crate::metric::{Squared, SquaredNorm, Term, squared_norm};
+use crate::metric::{Probe, Squared, SquaredNorm, Term, squared_norm};
 use crate::simd::{Aligned, Vector, counting, load, set_bits, splat};
 
 /// Repeats `$body` for the shortest strides, where loops cost as much as their contents.
@@ -121,7 +121,7 @@ impl<T: Float> Wide<T> {
     pub fn pull<S: Simd, const CAREFUL: bool>(
         &mut self,
         simd: S,
-        row: &[T],
+        row: Probe<T>,
         rate: T,
         movers: impl Iterator<Item = usize> + Clone,
     ) {
@@ -149,7 +149,7 @@ impl<T: Float> Wide<T> {
     pub fn pull_all<S: Simd, const CAREFUL: bool>(
         &mut self,
         simd: S,
-        row: &[T],
+        row: Probe<T>,
         rates: &[T],
         rescales: bool,
     ) {
@@ -201,14 +201,14 @@ impl<T: Float> Wide<T> {
     }
 
     #[inline(always)]
-    pub fn measure<S: Simd, M: Term>(&self, simd: S, index: usize, row: &[T]) -> Match<T> {
+    pub fn measure<S: Simd, M: Term>(&self, simd: S, index: usize, row: Probe<T>) -> Match<T> {
         let [partial] =
             partial_sums::<T, S, M, 1>(simd, [&self.values[index * row.len()..][..row.len()]], row);
         Match { index, rdist: total::<T, S>(partial) }
     }
 
     #[inline(always)]
-    pub fn scan<S: Simd, M: Term, const N: usize>(&self, simd: S, row: &[T]) -> [Match<T>; N] {
+    pub fn scan<S: Simd, M: Term, const N: usize>(&self, simd: S, row: Probe<T>) -> [Match<T>; N] {
         let mut top = TopK::<T, S, N>::new(simd);
         let mut indices = counting::<T, S>(simd, 0);
         let mut rest = &self.values[..];
@@ -226,7 +226,7 @@ impl<T: Float> Wide<T> {
         simd: S,
         first: usize,
         backwards: bool,
-        row: &[T],
+        row: Probe<T>,
         target: &mut [T],
     ) {
         let tiles = target.len() / T::LANES;
@@ -245,7 +245,11 @@ impl<T: Float> Wide<T> {
         for (prototype, &index) in prototypes.iter_mut().zip(indices) {
             *prototype = &self.values[index as usize * row.len()..][..row.len()];
         }
-        let folded = fold_eight::<T, S>(partial_sums::<T, S, Squared, 8>(simd, prototypes, row));
+        let folded = fold_eight::<T, S>(partial_sums::<T, S, Squared, 8>(
+            simd,
+            prototypes,
+            Probe::plain(row),
+        ));
         if T::LANES == 8 { folded } else { fold::<T, S>(folded, splat(simd, T::infinity())) }
     }
 }
@@ -254,16 +258,22 @@ impl<T: Float> Wide<T> {
 #[inline(always)]
 fn pull_one<T: Float, S: Simd, const CAREFUL: bool>(
     simd: S,
-    row: &[T],
+    row: Probe<T>,
     rate: T,
     values: &mut [T],
     residuals: &mut [T],
 ) -> Vector<T, S> {
     let mut travel = splat(simd, T::zero());
     let lines = values.chunks_exact_mut(T::LANES).zip(residuals.chunks_exact_mut(T::LANES));
-    for ((values, residuals), target) in lines.zip(row.chunks_exact(T::LANES)) {
+    for (line, ((values, residuals), target)) in lines.zip(row.chunks_exact(T::LANES)).enumerate() {
         let before = load(simd, values);
-        let after = step::<T, S, CAREFUL>(load(simd, target), splat(simd, rate), before, residuals);
+        let after = step::<T, S, CAREFUL>(
+            load(simd, target),
+            splat(simd, rate),
+            row.factors(simd, line),
+            before,
+            residuals,
+        );
         after.store_slice(values);
         travel = (after - before).mul_add(after - before, travel);
     }
@@ -282,12 +292,12 @@ fn scale<T: Float, S: Simd>(simd: S, values: &mut [T], factor: T) {
 pub(super) fn tile_rdists<T: Float, S: Simd, M: Term>(
     simd: S,
     prototypes: &[T],
-    row: &[T],
+    row: Probe<T>,
 ) -> Vector<T, S> {
     let prototypes = &prototypes[..T::LANES * row.len()];
     let mut halves = [splat(simd, T::zero()); 2];
     for (half, folded) in halves.iter_mut().enumerate().take(T::LANES / 8) {
-        let mut eight = [row; 8];
+        let mut eight = [row.values; 8];
         for (place, prototype) in eight.iter_mut().enumerate() {
             *prototype = &prototypes[(8 * half + place) * row.len()..][..row.len()];
         }
@@ -300,13 +310,18 @@ pub(super) fn tile_rdists<T: Float, S: Simd, M: Term>(
 fn partial_sums<T: Float, S: Simd, M: Term, const COUNT: usize>(
     simd: S,
     prototypes: [&[T]; COUNT],
-    row: &[T],
+    row: Probe<T>,
 ) -> [Vector<T, S>; COUNT] {
     let mut rdists = [splat(simd, T::zero()); COUNT];
     for line in 0..row.len() / T::LANES {
         let target = load(simd, &row[line * T::LANES..]);
         for (rdist, prototype) in rdists.iter_mut().zip(prototypes) {
-            *rdist = M::add::<T, S>(*rdist, target, load(simd, &prototype[line * T::LANES..]));
+            *rdist = M::add::<T, S>(
+                *rdist,
+                target,
+                load(simd, &prototype[line * T::LANES..]),
+                row.factors(simd, line),
+            );
         }
     }
     rdists

@@ -8,4 +8,4 @@ mod track;
 mod views;
 
 pub use track::{Channel, LONGEST_FILL, Track};
-pub use views::{Floors, Scale, Summary, View, Windows};
+pub use views::{Floors, Scale, Summary, View, Windows, in_tiles, jittered};

@@ -80,14 +80,20 @@ impl Windows {
     /// The track must hold at least one window.
     #[inline(always)]
     pub fn cut(&mut self, track: &Track, scale: Scale) {
+        self.cut_points(&track.values, scale);
         let (values, length, scratch) = (&track.values, scale.length(), &mut self.scratch);
-        (self.n_points, self.span) = (scale.points, scale.span);
         let changes = values.iter().zip(&values[1..]).map(|(before, after)| (after - before).abs());
-        moving_mean(values.iter().copied(), scale.span, &mut self.points, scratch);
         moving_mean(values.iter().copied(), length, &mut self.means, scratch);
         moving_mean(values.iter().map(|value| value * value), length, &mut self.squares, scratch);
         moving_mean(changes, length - 1, &mut self.changes, scratch);
         moving_mean(track.doubts.iter().copied(), length, &mut self.doubts, scratch);
+    }
+
+    /// The same, if only [`Windows::points`] will be asked for.
+    #[inline(always)]
+    pub fn cut_points(&mut self, values: &[f32], scale: Scale) {
+        (self.n_points, self.span) = (scale.points, scale.span);
+        moving_mean(values.iter().copied(), scale.span, &mut self.points, &mut self.scratch);
     }
 
     /// Of the windows that start at these frames of the track.
@@ -116,6 +122,20 @@ impl Windows {
 }
 
 impl Summary {
+    /// The mean and the spread of the points themselves.
+    #[inline(always)]
+    pub fn of_points(points: &[Line]) -> Self {
+        let (mut mean, mut squares, zeros) = ([0.0; LANES], [0.0; LANES], [0.0; LANES]);
+        let share = 1.0 / points.len() as f32;
+        for line in points {
+            mean = from_fn(|lane| mean[lane] + share * line[lane]);
+        }
+        for line in points {
+            squares = from_fn(|lane| squares[lane] + share * (line[lane] - mean[lane]).powi(2));
+        }
+        Self { mean, spread: squares.map(f32::sqrt), roughness: zeros, doubt: zeros }
+    }
+
     /// The windows in a view, as a tile.
     #[inline(always)]
     pub fn show(&self, view: View, points: &[Line], floors: Floors, tile: &mut Vec<Line>) {
@@ -134,6 +154,25 @@ impl Summary {
             }
         }
     }
+}
+
+/// The starts of the windows in groups that fill a tile, each with the number of its first window
+/// and its count. The last group is padded with repeats.
+pub fn in_tiles(
+    count: usize,
+    start: impl Fn(usize) -> usize,
+) -> impl Iterator<Item = (usize, usize, [usize; LANES])> {
+    (0..count).step_by(LANES).map(move |first| {
+        (first, LANES.min(count - first), from_fn(|lane| start((first + lane).min(count - 1))))
+    })
+}
+
+/// So many hops, and a part of one more. On a plain grid, a periodic signal could show only a few
+/// of its phases. The parts are hashes, since any regular pattern is in step with some period.
+pub fn jittered(window: usize, hop: usize) -> usize {
+    let scramble = |bits: u32| (bits ^ (bits >> 15)).wrapping_mul(0x9e37_79b9);
+    let part = u64::from(scramble(scramble(scramble(window as u32))));
+    window * hop + ((part * hop as u64) >> 32) as usize
 }
 
 #[inline(always)]

@@ -9,7 +9,8 @@ def unit(x):
 
 def prepared(x, metric):
     x = np.array(x, dtype=np.float64)
-    return unit(x) if metric == "cosine" else x
+    x = x - np.nanmean(x, axis=-1, keepdims=True) if metric == "correlation" else x
+    return unit(x) if metric in ("cosine", "correlation") else x
 
 
 def lengths(x, prototypes, metric="euclidean"):
@@ -24,7 +25,7 @@ def distances(X, prototypes, metric="euclidean"):
     """As users see them. For cosine, one minus the cosine."""
     prototypes = np.asarray(prototypes, dtype=np.float64)
     table = np.array([lengths(x, prototypes, metric) for x in prepared(X, metric)])
-    return table**2 / 2 if metric == "cosine" else table
+    return table**2 / 2 if metric in ("cosine", "correlation") else table
 
 
 def moved(prototype, x, rate, weight=1.0, metric="euclidean"):

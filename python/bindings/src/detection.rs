@@ -1,15 +1,15 @@
 //! The oddness of rows and of frames.
 
+use neuralgas::Error;
 use neuralgas::detection::{self, Detector, Gauge, Geometry, N_VIEWS, Normal, Stretch};
 use neuralgas::windows::Floors;
-use neuralgas::{Error, Float};
 use numpy::ndarray::{Array3, Ix2, Ix3};
-use numpy::{Element, IntoPyArray, PyArray1, PyArray3, PyArrayMethods, PyReadonlyArray};
+use numpy::{IntoPyArray, PyArray1, PyArray3, PyReadonlyArray};
 use pyo3::prelude::*;
 
 use crate::arrays::{Matrix, flat};
 use crate::errors::{interruptible, raise};
-use crate::results::empty;
+use crate::results::{filled, in_precision};
 use crate::space::level;
 use crate::windows::{to_channels, to_scales};
 
@@ -54,24 +54,6 @@ impl RowScorer {
             })
         )
     }
-}
-
-/// Calls the generic function with the precision of the matrix.
-macro_rules! in_precision {
-    ($matrix:expr, $function:ident $arguments:tt) => {
-        if $matrix.is_single() { $function::<f32> $arguments } else { $function::<f64> $arguments }
-    };
-}
-use in_precision;
-
-fn filled<T: Float + Element>(
-    py: Python,
-    shape: (usize, usize),
-    fill: impl FnOnce(&mut [T]) -> PyResult<()>,
-) -> PyResult<Py<PyAny>> {
-    let answers = empty::<T>(py, shape)?;
-    fill(answers.readwrite().as_slice_mut()?)?;
-    Ok(answers.into_any().unbind())
 }
 
 /// The columns of the table of normals: two floors, and a count, a mean and a deviation for each view.

@@ -7,8 +7,10 @@ mod detection;
 mod dissimilarity;
 mod edges;
 mod errors;
+mod features;
 mod lattice;
 mod layout;
+mod lvq;
 mod model;
 mod precision;
 mod results;
@@ -30,7 +32,10 @@ mod _core {
     };
 
     #[pymodule_export]
-    use crate::detection::{FrameScorer, RowScorer, learn_normal_windows};
+    use crate::{
+        detection::FrameScorer, detection::RowScorer, detection::learn_normal_windows,
+        features::Vocabulary, lvq::Discriminant, lvq::separated,
+    };
 
     #[pymodule_export]
     use crate::dissimilarity::{

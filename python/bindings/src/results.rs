@@ -54,10 +54,7 @@ impl Nearest {
 }
 
 /// Through `numpy.empty`, which raises `MemoryError` where rust-numpy's would panic.
-pub fn empty<E: Element>(
-    py: Python<'_>,
-    shape: (usize, usize),
-) -> PyResult<Bound<'_, PyArray2<E>>> {
+fn empty<E: Element>(py: Python<'_>, shape: (usize, usize)) -> PyResult<Bound<'_, PyArray2<E>>> {
     static EMPTY: pyo3::sync::PyOnceLock<Py<PyAny>> = pyo3::sync::PyOnceLock::new();
     Ok(EMPTY.import(py, "numpy", "empty")?.call1((shape, E::get_dtype(py)))?.cast_into()?)
 }
@@ -80,4 +77,23 @@ pub fn answered<T: Element>(
         distances: guards.1.as_mut().map_or(Ok(&mut [][..]), |guard| guard.as_slice_mut())?,
     })?;
     Ok(Nearest::new(indices.into_pyobject(py)?.unbind(), distances.into_pyobject(py)?.unbind()))
+}
+
+/// Calls the generic function with the precision of the matrix.
+macro_rules! in_precision {
+    ($matrix:expr, $function:ident $arguments:tt) => {
+        if $matrix.is_single() { $function::<f32> $arguments } else { $function::<f64> $arguments }
+    };
+}
+pub(crate) use in_precision;
+
+/// A new array of this shape. `fill` must write every value.
+pub fn filled<T: Element>(
+    py: Python,
+    shape: (usize, usize),
+    fill: impl FnOnce(&mut [T]) -> PyResult<()>,
+) -> PyResult<Py<PyAny>> {
+    let answers = empty::<T>(py, shape)?;
+    fill(answers.readwrite().as_slice_mut()?)?;
+    Ok(answers.into_any().unbind())
 }

@@ -64,6 +64,8 @@ struct Reader {
     allows_missing: bool,
     n_threads: Option<usize>,
     ignored: Option<Vec<usize>>,
+    stretches: Option<Vec<f64>>,
+    typical_errors: Option<Vec<f64>>,
 }
 
 #[derive(FromPyObject)]
@@ -80,6 +82,7 @@ pub struct PyRows<'py> {
     weights: Option<PyReadonlyArray1<'py, f64>>,
     classes: Option<PyReadonlyArray1<'py, i64>>,
     layout: Option<Layout<'py>>,
+    errors: Option<Matrix<'py>>,
 }
 
 impl PyRows<'_> {
@@ -88,15 +91,19 @@ impl PyRows<'_> {
         let classes = self.classes.as_ref().map(|classes| classes.as_slice()).transpose()?;
         Ok(match &self.values {
             Input::Dense(matrix) => {
-                let rows = Rows::from(matrix.values()).allowing_missing(self.reader.allows_missing);
-                AnyRows::Dense(
-                    rows.weighted(weights)
-                        .and_then(|rows| {
-                            rows.labeled(classes)?
-                                .ignoring(self.reader.ignored.as_deref().unwrap_or_default())
-                        })
-                        .map_err(raise)?,
-                )
+                let Reader { allows_missing, ignored, stretches, typical_errors, .. } =
+                    &self.reader;
+                let described = || {
+                    let rows = Rows::from(matrix.values()).allowing_missing(*allows_missing);
+                    let rows = rows.weighted(weights)?.labeled(classes)?;
+                    let rows = rows.ignoring(ignored.as_deref().unwrap_or_default())?;
+                    let rows = rows.stretched(stretches.as_deref().unwrap_or_default())?;
+                    let typical = typical_errors.as_deref().unwrap_or_default();
+                    self.errors
+                        .as_ref()
+                        .map_or(Ok(rows), |errors| rows.measured(errors.values(), typical))
+                };
+                AnyRows::Dense(described().map_err(raise)?)
             }
             Input::Sparse(Csr { values, columns, bounds }) => {
                 let (values, columns, bounds) =

@@ -55,6 +55,7 @@ pub fn to_space(space: &Bound<PyAny>) -> PyResult<Space> {
 #[pyclass(frozen, get_all, module = "neuralgas._core")]
 pub struct Metric {
     has_unit_length: bool,
+    is_centered: bool,
     is_euclidean: bool,
 }
 
@@ -66,6 +67,7 @@ pub fn metrics() -> BTreeMap<&'static str, Metric> {
             name,
             Metric {
                 has_unit_length,
+                is_centered: metric.is_centered(),
                 is_euclidean: metric.norm() == Norm::Squared && !has_unit_length,
             },
         )

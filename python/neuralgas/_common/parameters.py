@@ -56,6 +56,13 @@ def annealed(rule: Rule) -> Rule:
     return rule | Rule("a (start, end) pair of such", accepts)
 
 
+def _are_weights(value: Any) -> bool:
+    is_list = hasattr(value, "__len__") and np.asarray(value, object).ndim == 1
+    weights = np.asarray(value if is_list else [])
+    is_numeric = weights.dtype.kind in "biuf" and weights.size > 0
+    return bool(is_numeric and weights.min() >= 0 and 1e-12 <= weights.max() <= 1e12)
+
+
 NONE = Rule("None", lambda value: value is None)
 FLAG = Rule("True or False", lambda value: isinstance(value, bool | np.bool_))
 SHARE = Rule("a number from 0 to 1", lambda value: _is(Real, value) and 0 <= value <= 1)
@@ -77,6 +84,10 @@ RULES = {
     "edge_aging": one_of("winner", "all"),
     "error": one_of("distance", "squared") | NONE,
     "error_decay": SHARE | NONE,
+    "feature_weights": Rule(
+        "numbers from 0 to 1e12, one for each feature and not all 0", _are_weights
+    )
+    | NONE,
     "input_weight": WEIGHT | NONE,
     "insertion_period": integer(1) | NONE,
     "kernel": one_of("gaussian", "bubble"),

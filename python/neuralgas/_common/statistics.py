@@ -34,8 +34,8 @@ class _Cells:
         pick.at(extremes, self.cells, self.values)
         return extremes
 
-    def median(self) -> Floats:
-        """Where half of the weight is reached exactly, the mean of the values on either side."""
+    def quantile(self, share: float = 0.5) -> Floats:
+        """Where the share of the weight is reached exactly, the mean of the values around."""
         order = np.argsort(self.values)
         # NumPy sorts small integers in linear time.
         small = self.cells.astype(np.min_scalar_type(len(self.occupied)))
@@ -49,18 +49,18 @@ class _Cells:
         firsts = steps[starts]
         steps[starts[1:]] -= totals[:-1]
         reached = np.cumsum(steps)
-        halves = (reached[starts] - firsts + totals / 2)[cells]
+        targets = (reached[starts] - firsts + totals * share)[cells]
         lower, upper = (
-            starts + np.add.reduceat(reached < halves + margin, starts)
+            starts + np.minimum(np.add.reduceat(reached < targets + margin, starts), counts - 1)
             for margin in (-4e-13, 4e-13)
         )
-        medians: Floats = (values[lower] + values[upper]) / 2
-        return medians
+        quantiles: Floats = (values[lower] + values[upper]) / 2
+        return quantiles
 
 
 STATISTICS: dict[str, Callable[[_Cells], Floats]] = {
     "mean": _Cells.mean,
-    "median": _Cells.median,
+    "median": _Cells.quantile,
     "sum": _Cells.sum,
     "std": lambda cells: np.sqrt(cells.var()),
     "var": _Cells.var,
@@ -70,7 +70,7 @@ STATISTICS: dict[str, Callable[[_Cells], Floats]] = {
 
 
 def summarize(
-    cells: Indices, n_cells: int, values: Floats, weights: Doubles | None, statistic: str
+    cells: Indices, n_cells: int, values: Floats, weights: Doubles | None, statistic: str | float
 ) -> Doubles:
     """The statistic of each column of values in each cell, or NaN where a cell has none."""
     if values.ndim == 2:
@@ -83,5 +83,9 @@ def summarize(
         cells, values, weights = cells[counts], values[counts], weights[counts]
     if len(cells):
         grouped = _Cells(cells, values, weights)
-        summary[grouped.occupied] = STATISTICS[statistic](grouped)
+        summary[grouped.occupied] = (
+            STATISTICS[statistic](grouped)
+            if isinstance(statistic, str)
+            else grouped.quantile(statistic)
+        )
     return summary

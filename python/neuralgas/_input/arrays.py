@@ -159,3 +159,11 @@ def as_values(values: ArrayLike, n_rows: int) -> Doubles:
     if len(columns) != n_rows:
         raise ValueError(f"values has {len(columns)} entries, but there are {n_rows} rows.")
     return np.asarray(columns)
+
+
+def as_targets(y: Any) -> Doubles:
+    """One finite number for each item, or a column of such for each target."""
+    if y is None:
+        raise ValueError("A regressor requires y to be passed, but the target y is None.")
+    columns = unmasked(y) if (frame := as_frame(y)) is None else _numbers_of(frame)
+    return np.asarray(check_array(columns, dtype=np.float64, ensure_2d=False, input_name="y"))

@@ -60,6 +60,8 @@ def _as_labels(y: Any) -> NDArray[Any]:
 def encode(y: Any) -> tuple[NDArray[Any], Indices]:
     """The classes, sorted if they can be, and each label's index among them."""
     labels = _as_labels(y)
+    if len(labels) == 0:
+        raise ValueError("y is empty, but there must be at least one item.")
     if labels.dtype != object:
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)

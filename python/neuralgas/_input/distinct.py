@@ -48,7 +48,12 @@ def distinct_sample(
     numbers, weights = lowest.numbers[order], lowest.weights[order]
     share = 1.0 if len(order) < size else float(lowest.keys[-1]) / 2**64
     if isinstance(rows, SparseRows):
-        return Distinct(SparseRows(Csr(rows.values.matrix[numbers]), rows.reader, weights), share)
+        return Distinct(
+            SparseRows(
+                Csr(rows.values.matrix[numbers], rows.reader.stretches), rows.reader, weights
+            ),
+            share,
+        )
     values = rows.take(numbers).values
     order = np.lexsort((_core.row_hashes(values, rows.reader.n_threads), values[:, 0]))
     return Distinct(Rows(values[order], rows.reader, weights[order]), share)

@@ -41,6 +41,10 @@ class Reader(NamedTuple):
     takes_trees: bool = False
     ignored: list[int] | None = None
     """The columns that count for nothing, whatever they hold."""
+    stretches: list[float] | None = None
+    """What multiplies each feature before it is measured, as the model's ``Space`` has them."""
+    typical_errors: list[float] | None = None
+    """A measured value with this error moves a prototype as far as a plain value does."""
 
     @classmethod
     def of(cls, estimator: Any, *, is_fitting: bool = False, takes_trees: bool = False) -> Self:
@@ -68,6 +72,11 @@ class Reader(NamedTuple):
     def expecting(self, found: Features) -> Self:
         """The reader of rows with these features, if it has seen no others."""
         RULES["n_threads"].check("n_threads", self.n_threads)
+        if self.features is None and self.stretches and len(self.stretches) != found.width:
+            count = len(self.stretches)
+            raise ValueError(
+                f"feature_weights has {count} entries, but X has {found.width} features."
+            )
         if self.features is None:
             return self._replace(features=found)
         names, width = self.features.names, self.features.width

@@ -16,6 +16,7 @@ from neuralgas._input.reader import Reader
 
 VALUES_PER_CHUNK = 2**22
 _PIECES_PER_BLOCK = 64
+_ROWS_PER_BLOCK = 2**14
 
 Job: TypeAlias = Callable[["Rows"], Any]
 """Works on one chunk that the core can read. For Dask it must survive pickling."""
@@ -36,6 +37,8 @@ class Rows:
     layout: Layout | None = None
     first_row: int = 0
     """Where a chunk starts among all rows."""
+    errors: Floats | None = None
+    """The standard error of each value. Only dense rows in memory have them."""
 
     is_dense: ClassVar[bool] = True
     """Whether ``values`` is one array in memory."""
@@ -108,6 +111,24 @@ class Rows:
         parts = replace(self, weights=None, classes=None).total(partial(_picked_from, picked))
         return self._part(np.concatenate(parts), picked)
 
+    def picked(self, which: Indices) -> "Rows":
+        """The same for dense rows in memory, in any order."""
+        return self._part(self.values[which], which)
+
+    def by_blocks(self, job: Job) -> Any:
+        """The job's answers for a chunk. A table goes in blocks, which keeps the scratch small."""
+        if not (self.is_table and self.is_dense) or len(self) <= _ROWS_PER_BLOCK:
+            return job(self)
+        answers = None
+        for start in range(0, len(self), _ROWS_PER_BLOCK):
+            block = slice(start, start + _ROWS_PER_BLOCK)
+            part = run(job, self._part(self.values[block], block, start))
+            answers = (
+                np.empty((len(self), *part.shape[1:]), part.dtype) if answers is None else answers
+            )
+            answers[block] = part
+        return answers
+
     def sample(self, size: int, random: np.random.Generator) -> "Rows":
         """A dense copy of so many of the rows that have any weight, or of all, in their order."""
         return self.take(self.sampled_rows(size, random))
@@ -134,7 +155,8 @@ class Rows:
     def _part(self, values: Floats, which: slice | Indices, first_row: int = 0) -> "Rows":
         weights = None if self.weights is None else self.weights[which]
         classes = None if self.classes is None else self.classes[which]
-        return Rows(values, self.reader, weights, classes, None, first_row)
+        errors = None if self.errors is None else self.errors[which]
+        return Rows(values, self.reader, weights, classes, None, first_row, errors)
 
 
 def fits_one_chunk(shape: tuple[int, int]) -> bool:

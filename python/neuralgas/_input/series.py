@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn.utils import Tags
 
 from neuralgas._input.arrays import unmasked
 from neuralgas._input.frames import series_as_frame
@@ -51,3 +52,8 @@ def _with_channels(series: Any) -> Any:
             return values[:, None]
         return [*map(_with_channels, values)]
     return series
+
+
+def with_series_tags(tags: Tags) -> Tags:
+    tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+    return tags

@@ -13,7 +13,7 @@ from neuralgas._input.rows import Rows
 class Csr:
     """A matrix in compressed sparse row form, without repeated entries."""
 
-    def __init__(self, matrix: Any) -> None:
+    def __init__(self, matrix: Any, stretches: list[float] | None = None) -> None:
         if matrix.ndim != 2 or 0 in matrix.shape or matrix.shape[1] >= 2**31:
             raise ValueError(f"X must be a matrix with rows and features, not {matrix.shape}.")
         self.dtype, self.shape = precision(matrix.dtype), matrix.shape
@@ -23,6 +23,8 @@ class Csr:
             self.matrix = self.matrix.copy()
             self.matrix.sum_duplicates()
         self.values = self.matrix.data[None]
+        if stretches:  # the core stretches dense rows itself
+            self.values = (self.values * np.take(stretches, self.matrix.indices)).astype(self.dtype)
         self.columns = np.ascontiguousarray(self.matrix.indices, np.int32)
         self.bounds = np.ascontiguousarray(self.matrix.indptr, np.int64)
 

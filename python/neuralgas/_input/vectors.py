@@ -1,5 +1,6 @@
 """Tells the kinds of rows apart, and has the core check their values."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ from scipy import sparse
 from neuralgas import _core
 from neuralgas._input.arrays import as_matrix, as_weights, is_clean, precision, refuse_all_zero
 from neuralgas._input.lazy import is_lazy
+from neuralgas._input.measured import Measured
 from neuralgas._input.reader import Features, Reader
 from neuralgas._input.rows import Rows, fits_one_chunk
 from neuralgas._input.sparse import Csr, SparseRows
@@ -24,9 +26,13 @@ def read_rows(reader: Reader, X: Any, sample_weight: ArrayLike | None = None) ->
         rows = Rows(X, reader)
     elif isinstance(X, Rows):
         rows = X
+    elif isinstance(X, Measured):
+        typical = reader.typical_errors or X.typical_errors()
+        reader = reader.expecting(X.features)._replace(allows_missing=True, typical_errors=typical)
+        rows = Rows(X.values, reader, errors=X.errors)
     elif sparse.issparse(X):
-        values, reader = Csr(X), reader._replace(allows_missing=False)
-        rows = SparseRows(values, reader.expecting(Features(X.shape[1])))
+        reader = reader._replace(allows_missing=False).expecting(Features(X.shape[-1]))
+        rows = SparseRows(Csr(X, reader.stretches), reader)
     elif is_lazy(X):
         from neuralgas._input.dask import DaskRows, as_whole_rows
 
@@ -64,3 +70,14 @@ def check_first_rows(rows: Rows, space: Space) -> None:
     refuse_all_zero(rows.weights)
     is_single = rows.dtype == np.float32
     _core.check_scale(space, check_values(rows, space, is_single=is_single), is_single)
+
+
+def by_dense_blocks(work: Callable[[Rows], Any], chunk: Rows) -> Any:
+    """For work that the core does not check. Sparse rows are handed over as dense blocks."""
+    check_values(chunk, Space(chunk.width), is_single=chunk.dtype == np.float32)
+    return work(chunk) if chunk.is_dense else np.concatenate([*map(work, chunk.dense_blocks())])
+
+
+def refuse_errors(rows: Rows) -> None:
+    if rows.errors is not None:
+        raise ValueError("Here the errors of Measured would be lost. Pass Measured to fit too.")

@@ -19,6 +19,7 @@ from sklearn.utils import Tags, get_tags
 from neuralgas import _core
 from neuralgas._common import graph, statistics
 from neuralgas._common.parameters import (
+    SHARE,
     as_generator,
     check_parameters,
     integer,
@@ -131,7 +132,11 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         return prototypes.hit_counts(prototypes.read(X, sample_weight))
 
     def prototype_statistic(
-        self, X: Any, values: Any, statistic: str = "mean", sample_weight: ArrayLike | None = None
+        self,
+        X: Any,
+        values: Any,
+        statistic: str | float = "mean",
+        sample_weight: ArrayLike | None = None,
     ) -> Doubles:
         """A statistic of outside values over the rows that each prototype wins.
 
@@ -140,7 +145,9 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         X : array-like of shape (n_rows, n_features)
         values : array-like of shape (n_rows,) or (n_rows, n_columns)
             NaN is left out. A prototype with no values gets NaN.
-        statistic : {"mean", "median", "sum", "std", "var", "min", "max"}
+        statistic : {"mean", "median", "sum", "std", "var", "min", "max"} or float
+            A number from 0 to 1 asks for that quantile: the lowest value at which so much of the
+            weight is reached, or where it is reached exactly, the mean of that value and the next.
         sample_weight : array-like of shape (n_rows,), optional
             Whole weights give the result of repeated rows.
 
@@ -148,7 +155,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         -------
         ndarray of shape (n_prototypes,) or (n_prototypes, n_columns)
         """
-        one_of(*statistics.STATISTICS).check("statistic", statistic)
+        (one_of(*statistics.STATISTICS) | SHARE).check("statistic", statistic)
         prototypes = self._snapshot()
         rows = prototypes.read(X, sample_weight)
         winners = np.asarray(prototypes.winners(rows))

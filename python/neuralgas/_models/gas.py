@@ -7,7 +7,6 @@ from typing import ClassVar
 
 from numpy.typing import ArrayLike
 
-from neuralgas._common.metrics import resolved
 from neuralgas._common.parameters import Rule
 from neuralgas._common.registry import estimator
 from neuralgas._common.types import Annealed
@@ -53,7 +52,7 @@ class NeuralGas(VectorModel):
     init : {"k-means++", "sample"} or array-like of shape (n_prototypes, n_features), optional
         By default "k-means++". Unless it is an array, ``partial_fit`` takes the first distinct
         rows.
-    metric, missing, shuffle, random_state, n_threads, verbose, callback
+    metric, feature_weights, missing, shuffle, random_state, n_threads, verbose, callback
         As for ``GrowingNeuralGas``.
 
     Attributes
@@ -103,7 +102,7 @@ class NeuralGas(VectorModel):
             batch_epochs=100 if self.mode == "batch" else None,
             tol=self.tol,
         )
-        return Recipe(method, self.shuffle, resolved(self.metric))
+        return self._recipe_of(method)
 
 
 @estimator
@@ -135,7 +134,7 @@ class VectorQuantizer(VectorModel):
     init : {"k-means++", "sample"} or array-like of shape (n_prototypes, n_features), optional
         By default "k-means++". Unless it is an array, ``partial_fit`` takes the first distinct
         rows.
-    metric, missing, shuffle, random_state, n_threads, verbose, callback
+    metric, feature_weights, missing, shuffle, random_state, n_threads, verbose, callback
         As for ``GrowingNeuralGas``.
 
     Attributes
@@ -183,4 +182,4 @@ class VectorQuantizer(VectorModel):
             batch_epochs=300 if self.mode == "batch" else None,
             tol=self.tol,
         )
-        return Recipe(method, self.shuffle, resolved(self.metric))
+        return self._recipe_of(method)

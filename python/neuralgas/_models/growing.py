@@ -8,7 +8,6 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from neuralgas._common.graph import Graph, to_networkx
-from neuralgas._common.metrics import resolved
 from neuralgas._common.registry import estimator
 from neuralgas._models import members
 from neuralgas._models.vectors import VectorModel
@@ -64,7 +63,10 @@ class GrowingNeuralGas(VectorModel):
     init : array-like of shape (n_nodes, n_features) or Graph, optional
         Where to start. A node that has no edge is linked to its nearest. By default the first two
         distinct rows.
-    metric : {"euclidean", "cosine", "manhattan"}
+    metric : {"euclidean", "cosine", "correlation", "manhattan"}
+    feature_weights : array-like of shape (n_features,), optional
+        Each multiplies its feature's term of the distance. A feature of weight 0 decides no winner,
+        but the prototypes still learn it. Prototypes stay in the units of the data.
     missing : {"raise", "ignore"}
         With "ignore", NaN marks a missing value.
     shuffle : bool
@@ -152,4 +154,4 @@ class GrowingNeuralGas(VectorModel):
             error=self.error,
             utility_ratio=self.utility_ratio,
         )
-        return Recipe(method, self.shuffle, resolved(self.metric))
+        return self._recipe_of(method)

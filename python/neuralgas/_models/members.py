@@ -117,7 +117,7 @@ def cost(
     assert not isinstance(training, Growth)
     neighborhood, radius = cost_rule(training.neighborhood, radius, training.radius.end)
     rows = codebook.read(X, sample_weight)
-    vectors = codebook.vectors.astype(codebook.distance_dtype(rows))
+    vectors = codebook.stored.astype(codebook.distance_dtype(rows))
     return float(rows.total(partial(_cost, space, neighborhood, vectors, radius)))
 
 

@@ -7,7 +7,6 @@ from typing import ClassVar
 
 from numpy.typing import ArrayLike
 
-from neuralgas._common.metrics import resolved
 from neuralgas._common.parameters import Rule
 from neuralgas._common.registry import estimator
 from neuralgas._common.types import Annealed
@@ -59,7 +58,7 @@ class SelfOrganizingMap(VectorModel):
     init : {"pca", "sample"} or array-like, optional
         An array has the shape (n_units, n_features) or (rows, cols, n_features). By default
         "pca". Unless it is an array, ``partial_fit`` takes the first distinct rows.
-    metric, missing, shuffle, random_state, n_threads, verbose, callback
+    metric, feature_weights, missing, shuffle, random_state, n_threads, verbose, callback
         As for ``GrowingNeuralGas``.
 
     Attributes
@@ -112,4 +111,4 @@ class SelfOrganizingMap(VectorModel):
             batch_epochs=20 if self.mode == "batch" else None,
             tol=self.tol,
         )
-        return Recipe(method, self.shuffle, resolved(self.metric))
+        return self._recipe_of(method)

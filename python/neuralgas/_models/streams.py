@@ -26,7 +26,7 @@ def partial_fit(
 ) -> None:
     if "_state" not in model.__dict__:
         with model._starting_over():
-            rows = read(model._reader(), X, sample_weight)
+            rows = read(model._reader()._replace(stretches=recipe().stretches), X, sample_weight)
             model._adopt(begin_stream(rows, recipe(), as_generator(model.random_state)))
             model._state = replace(model._state, is_streaming=True)
             _learn(model, rows)
@@ -40,6 +40,8 @@ def partial_fit(
         rows = read(codebook.reader, X, sample_weight)
         if rows.layout is not None and len(rows) == 0:
             return
+        if rows.errors is not None:
+            codebook.settings.space.check_errors()
         if rows.is_dense:
             codebook.core.check(rows)
         else:

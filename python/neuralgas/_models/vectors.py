@@ -10,12 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
+from neuralgas._common.metrics import resolved
 from neuralgas._input.classes import Supervision
 from neuralgas._input.vectors import read_rows
 from neuralgas._models import members, streams
 from neuralgas._models.base import PrototypeModel
 from neuralgas._prototypes.codebook import Codebook
+from neuralgas._settings.space import stretches_for
 from neuralgas._training.codebooks import Recipe, fit_codebook
+from neuralgas._training.fixed_size import FixedSize
+from neuralgas._training.growing import Growing
 from neuralgas._training.monitor import Monitor
 from neuralgas._training.plan import Fit
 
@@ -23,6 +27,7 @@ from neuralgas._training.plan import Fit
 @dataclass(eq=False, repr=False, kw_only=True)
 class VectorModel(PrototypeModel[Codebook]):
     metric: str = "euclidean"
+    feature_weights: ArrayLike | None = None
     missing: str = "raise"
 
     prototypes_ = members.prototypes_
@@ -33,6 +38,12 @@ class VectorModel(PrototypeModel[Codebook]):
     @abstractmethod
     def _recipe(self) -> Recipe:
         """The values that the model is composed of."""
+
+    def _recipe_of(self, method: FixedSize | Growing) -> Recipe:
+        metric = resolved(self.metric)
+        return Recipe(
+            method, self.shuffle, metric, stretches=stretches_for(self.feature_weights, metric)
+        )
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Train from the start.
@@ -76,8 +87,9 @@ class VectorModel(PrototypeModel[Codebook]):
         monitor: Monitor,
         supervision: Supervision | None,
     ) -> Fit:
-        rows = read_rows(self._reader(), X, sample_weight)
-        return fit_codebook(rows, self._recipe(), random, monitor, supervision)
+        recipe = self._recipe()
+        rows = read_rows(self._reader()._replace(stretches=recipe.stretches), X, sample_weight)
+        return fit_codebook(rows, recipe, random, monitor, supervision)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

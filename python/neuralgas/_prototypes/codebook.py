@@ -43,8 +43,9 @@ class Codebook(Prototypes):
         """These prototypes, as a Euclidean vector quantizer has them."""
         unused = Schedule(1.0, 1.0)
         training = Annealing(Ranks(len(vectors)), Schedule(0.0, 0.0), unused, unused)
-        settings = Settings(Space(vectors.shape[1]), training, n_steps=1, is_stream=False)
-        return cls.new(settings, Start(vectors, edges), reader)
+        space = Space(vectors.shape[1], stretches=reader.stretches)
+        settings = Settings(space, training, n_steps=1, is_stream=False)
+        return cls.new(settings, Start(space.stretched(vectors), edges), reader)
 
     @classmethod
     def restore(cls, settings: Settings, arrays: Arrays, reader: Reader = Reader("")) -> Self:  # noqa: B008
@@ -56,6 +57,11 @@ class Codebook(Prototypes):
         self = replace(cls.restore(settings, arrays), coverage=coverage)
         if not {*(settings.ignored or ())} <= {*range(settings.space.n_features)}:
             raise ValueError("The model's ignored columns are damaged.")
+        for by_feature in (settings.space.stretches, settings.typical_errors):
+            if by_feature and not (
+                len(by_feature) == settings.space.n_features and min(by_feature) > 0
+            ):
+                raise ValueError("The model's weights of features are damaged.")
         if coverage and not (
             coverage.masses.dtype == np.float64
             and coverage.masses.shape == (len(self),)
@@ -85,7 +91,11 @@ class Codebook(Prototypes):
         return replace(self, core=self.core.snapshot())
 
     def with_reader(self, reader: Reader) -> Self:
-        reader = reader._replace(ignored=self.settings.ignored)
+        reader = reader._replace(
+            ignored=self.settings.ignored,
+            stretches=self.settings.space.stretches,
+            typical_errors=self.settings.typical_errors,
+        )
         return replace(self, reader=reader, is_streaming=False)
 
     def __len__(self) -> int:
@@ -101,6 +111,11 @@ class Codebook(Prototypes):
 
     @property
     def vectors(self) -> Floats:
+        return self.settings.space.unstretched(self.stored)
+
+    @property
+    def stored(self) -> Floats:
+        """The prototypes as the core has them, with each feature stretched by its weight."""
         return self.array("prototypes")
 
     def with_gaps(self, vectors: Floats) -> Floats:
@@ -112,7 +127,7 @@ class Codebook(Prototypes):
     def points(self) -> Floats:
         """The contexts of a Merge model count too."""
         if not self._merges:
-            return self.vectors
+            return self.stored
         share, contexts = float(self.array("weights")[0]), self.contexts()
         scaled = ((1 - share) / len(contexts)) ** 0.5 * np.hstack(contexts)
         return np.hstack([share**0.5 * self.vectors, scaled])
@@ -140,15 +155,19 @@ class Codebook(Prototypes):
 
     @property
     def has_voronoi_cells(self) -> bool:
-        return self.is_euclidean and self.settings.recurrence is None
+        return self.is_euclidean and not (self.settings.recurrence or self.settings.space.stretches)
 
     @property
     def distance_power(self) -> int:
         return 1 if self.settings.space.has_unit_length else 2
 
     def read(self, X: Any, sample_weight: ArrayLike | None = None) -> Rows:
-        read = read_rows if self.settings.recurrence is None else read_sequences
-        return read(self.reader, X, sample_weight)
+        if self.settings.recurrence is not None:
+            return read_sequences(self.reader, X, sample_weight)
+        rows = read_rows(self.reader, X, sample_weight)
+        if rows.errors is not None:
+            self.settings.space.check_errors()
+        return rows
 
     def search(self, chunk: Rows, count: int, indices: bool, distances: bool) -> _core.Nearest:
         if chunk.layout is not None and len(chunk) == 0:  # a piece of a stream, all blank
@@ -178,6 +197,13 @@ class Codebook(Prototypes):
         contexts = {"context": by_slot(self.contexts())} if self._merges else {}
         return {"prototype": self.with_gaps(self.vectors), **contexts}
 
+    def gaps(self, chunk: Rows) -> Floats:
+        gaps = (
+            self.settings.space.prepared(chunk.values, self.settings.ignored)
+            - self.stored[self.winners(chunk)]
+        )
+        return np.asarray(np.nan_to_num(gaps if chunk.errors is None else gaps / chunk.errors))
+
     def imputed(self, rows: Rows) -> Any:
         """A copy of the input in which each NaN has the value of the row's winner."""
         if not (rows.is_dense or rows.is_chunked):
@@ -201,7 +227,14 @@ def _imputed(codebook: Codebook, chunk: Rows) -> Floats:
     fillings = codebook.with_gaps(codebook.vectors)[winners[gap_rows], gap_columns]
     if codebook.settings.space.has_unit_length:
         incomplete, places = np.unique(gap_rows, return_inverse=True)
-        counted = np.delete(filled[incomplete], codebook.settings.ignored or [], axis=1)
-        fillings = fillings * lengths(counted)[places]
+        space, ignored, counted = (
+            codebook.settings.space,
+            codebook.settings.ignored or [],
+            filled[incomplete],
+        )
+        counted[:, ignored] = np.nan
+        levels = space.levels(counted)
+        sizes = lengths(np.delete(space.stretched(counted - levels), ignored, axis=1))
+        fillings = fillings * sizes[places] + levels[places, 0]
     filled[gap_rows, gap_columns] = fillings
     return filled

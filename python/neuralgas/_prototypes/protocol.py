@@ -107,6 +107,10 @@ class Prototypes(Protocol):
 
     def with_reader(self, reader: Reader) -> Self: ...
 
+    def gaps(self, chunk: Rows) -> Floats:
+        """From each row to its winner in each feature, as the distance counts them."""
+        raise ValueError("The model has only dissimilarities, and no features.")
+
     def read_training(self, X: Any, sample_weight: ArrayLike | None = None) -> Rows:
         """Like ``read``, for any form that ``fit`` takes."""
         return self.read(X, sample_weight)

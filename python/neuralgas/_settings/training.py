@@ -96,6 +96,8 @@ class Settings:
     """How many rows ``fit`` has learned from."""
     may_summarize: bool = True
     """False for a model from a file of version 0.1, which trains on as it did."""
+    typical_errors: list[float] | None = None
+    """Those of the measured rows with which training began."""
 
     @property
     def grows(self) -> bool:

@@ -17,8 +17,8 @@ _FIELDS = {
     "Codebook": "settings arrays coverage",
     "Coverage": "masses squared_error",
     "Settings": "space training n_steps is_stream recurrence frames ignored "
-    "n_fitted_rows may_summarize",
-    "Space": "n_features metric",
+    "n_fitted_rows may_summarize typical_errors",
+    "Space": "n_features metric stretches",
     "Schedule": "start end first last",
     "Annealing": "neighborhood radius learning_rate max_edge_age",
     "Growth": "max_nodes insertion_period winner_rate neighbor_rate max_edge_age edge_aging error "
@@ -51,6 +51,10 @@ _FIELDS = {
     "Geometry": "units offsets gains axes stretches codebooks typical",
     "Units": "centers sizes is_compressed",
     "NormalFrames": "scales channels normals prototypes is_causal",
+    "Discriminant": "centers units axes prototypes labels n_classes sharpness",
+    "Regression": "masses means misses n_ranks errors one_sigma is_single",
+    "Vocabulary": "channels lenses centers spreads",
+    "Lens": "span is_differenced is_shape columns sizes lengths values",
 }
 FIELDS = {name: fields.split() for name, fields in _FIELDS.items()}
 """For each class of values, the fields that are saved."""

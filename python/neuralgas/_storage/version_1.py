@@ -123,7 +123,7 @@ def _model_state(settings: Fields, arrays: Fields, is_stream: bool) -> Any:
     is_recurrent = "context" in settings
     upgraded = restored(
         "Settings",
-        space=_picked("Space", settings),
+        space=_picked("Space", settings, stretches=None),
         training=training,
         n_steps=settings.get("schedule_rows", 0),
         is_stream=is_stream,

@@ -1,9 +1,10 @@
-"""Classes from any model's prototypes."""
+"""Classes from prototypes that are trained for them, or from those of any model."""
 
 from __future__ import annotations
 
 import warnings
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,65 +13,96 @@ from sklearn.base import ClassifierMixin, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.frozen import FrozenEstimator
 
-from neuralgas._common.parameters import Rule, check_parameters
+from neuralgas._common.parameters import NONE, Rule, as_generator, check_parameters
 from neuralgas._common.registry import estimator
-from neuralgas._common.types import Floats
+from neuralgas._common.types import Doubles, Floats, Seed
 from neuralgas._input.arrays import as_weights, refuse_all_zero, weights_or_ones
 from neuralgas._input.classes import Supervision, accuracy, encode
 from neuralgas._input.lazy import looked_up
+from neuralgas._input.measured import Measured
+from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
-from neuralgas._models.access import MODEL, fit_supervised, prototypes_of, with_room_for
-from neuralgas._prototypes.paths import nearest_among
+from neuralgas._input.vectors import by_dense_blocks, refuse_errors
+from neuralgas._models.access import MODEL, holding, prototypes_of, with_room_for
+from neuralgas._models.gas import VectorQuantizer
+from neuralgas._prototypes.codebook import Codebook
 from neuralgas._prototypes.protocol import Prototypes
-from neuralgas._tasks import voting
-from neuralgas._tasks.wrapper import Wrapper
+from neuralgas._tasks import calibration, labeling, lvq, voting
+from neuralgas._tasks.codebook import for_measured, read_table, refuse_too_wide
+from neuralgas._tasks.wrapper import Wrapper, with_own_options
+from neuralgas._training.monitor import Monitor
 
 
 @estimator
 class PrototypeClassifier(ClassifierMixin, Wrapper):
-    """Gives each item the class of its nearest prototype.
+    """Gives each item the class of the prototypes that are near it.
 
-    A prototype's class probabilities are the shares of the training items that it wins. One that
-    wins none takes those of the nearest that does.
+    With no model, it trains prototypes of each class to tell the classes apart, which is called
+    learning vector quantization. With a model, an item gets the class of its nearest prototype,
+    and a prototype has the class of the training items that it wins. In both cases the
+    probabilities are calibrated on items that were held out. ``docs/classification.md`` has the
+    formulas.
 
     Parameters
     ----------
-    model : a neuralgas model
+    model : a neuralgas model, optional
         A clone of it is fitted, whose default size grows with the number of classes. In
-        scikit-learn's ``FrozenEstimator``, it is used as it is.
-    label_weight : float
-        From 0 to below 1. Training ranks by ``(1 - label_weight) * squared distance + label_weight
-        * squared distance between labels``, which draws prototypes into single classes. Squared
-        distances are scaled to a mean of 1 first, so 0.5 means the same on any data. Prediction
-        uses the distance alone.
-    readout : "vote", "root" or int
+        scikit-learn's ``FrozenEstimator``, it is used as it is. The default has a prototype for ten
+        rows, up to 600, and at least one for each class. It learns from a sample of 50,000 rows, on
+        at most 96 principal components.
+    label_weight : float, default 0
+        From 0 to below 1, for a given model. Training ranks by ``(1 - label_weight) * squared
+        distance + label_weight * squared distance between labels``, which draws prototypes into
+        single classes. Squared distances are scaled to a mean of 1 first, so 0.5 means the same on
+        any data. Prediction uses the distance alone.
+    readout : "vote", "root" or int, default "vote"
         For models of sequences, which give one class to a whole sequence or tree: all frames vote,
         or only the root of a tree (the last frame of a sequence), or only the frame at a position.
+    random_state : int or NumPy generator, optional
+        Also seeds a model that has no seed of its own.
+    n_threads : int, optional
+        By default all cores. The result does not depend on it.
+    verbose : bool, default False
+        Whether to show a progress bar.
 
     Attributes
     ----------
     model_ : the fitted model
+        By default a ``VectorQuantizer`` that holds the prototypes, in the units of the features.
     classes_ : ndarray of shape (n_classes,)
     prototype_probabilities_ : ndarray of shape (n_prototypes, n_classes)
+        Each prototype's share of each class, before calibration.
+    prototype_doubts_ : ndarray of shape (n_prototypes,)
+        With a model, the part of each prototype's shares that is spread evenly over the classes.
+    sharpness_ : float
+        In its place for a model of sequences, what multiplies the mean vote of the frames.
     class_prior_ : ndarray of shape (n_classes,)
         Each class's share of what the prototypes have counted.
+    feature_relevances_ : ndarray of shape (n_features,)
+        With no model, each feature's part in telling the classes apart. They sum to 1.
+
+    See Also
+    --------
+    SequenceClassifier : Classes of whole time series.
 
     Examples
     --------
     >>> import neuralgas as ng
     >>> from sklearn.datasets import load_iris
     >>> X, y = load_iris(return_X_y=True)
-    >>> classifier = ng.PrototypeClassifier(ng.NeuralGas(9, random_state=0), label_weight=0.5)
-    >>> classifier.fit(X, y).score(X, y) > 0.9
+    >>> ng.PrototypeClassifier(random_state=0).fit(X, y).score(X, y) > 0.95
     True
     """
 
-    model: Any
+    model: Any = None
     _: KW_ONLY
     label_weight: float = 0.0
     readout: str | int = "vote"
+    random_state: Seed = None
+    n_threads: int | None = None
+    verbose: bool = False
 
-    _own_rules: ClassVar[dict[str, Rule]] = {"model": MODEL}
+    _own_rules: ClassVar[dict[str, Rule]] = {"model": MODEL | NONE}
 
     @property
     def prototype_labels_(self) -> NDArray[Any]:
@@ -78,88 +110,130 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
         labels: NDArray[Any] = self.classes_[self.prototype_probabilities_.argmax(axis=1)]
         return labels
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit the model and label its prototypes. The labels may be of any hashable type."""
+    @property
+    def prototype_probabilities_(self) -> Doubles:
+        if found := self._discriminant:
+            return np.asarray(found.labels[:, None] == np.arange(found.n_classes), np.float64)
+        if "prototype_probabilities_" not in vars(self):
+            raise AttributeError("This PrototypeClassifier is not fitted yet. Call fit first.")
+        table: Doubles = vars(self)["prototype_probabilities_"]
+        return table
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn the classes. The labels may be of any hashable type."""
         check_parameters(self)
         names, classes = encode(y)
         weights = as_weights(sample_weight, len(classes))
         refuse_all_zero(weights)
-        is_frozen, model = isinstance(self.model, FrozenEstimator), clone(self.model)
-        if is_frozen and self.label_weight > 0:
-            raise ValueError("label_weight changes training, so it must be 0 for a frozen model.")
-        if not is_frozen:
-            model = with_room_for(
-                model,
-                _least_prototypes(len(names)),
-                int(np.count_nonzero(weights_or_ones(weights, len(classes)))),
-            )
-        supervision = Supervision(
-            classes, self.label_weight / (1 - self.label_weight), self.readout
+        odds = self.label_weight / (1 - self.label_weight)
+        supervision, random = (
+            Supervision(classes, odds, self.readout),
+            as_generator(self.random_state),
         )
-        labels = fit_supervised(model, X, weights, supervision) if supervision.odds else None
-        if labels is None and not is_frozen:
-            model.fit(X, sample_weight=weights)
-        prototypes = prototypes_of(model)
-        rows = prototypes.read_training(X, weights)
-        counts: NDArray[Any]
-        if rows.layout is not None:
-            counts = voting.class_counts(prototypes, rows, supervision)
-        elif labels is not None:
-            # A patch may have held none of the last classes.
-            counts = np.pad(labels, [(0, 0), (0, len(names) - labels.shape[1])])
-            counts /= counts.sum(axis=1, keepdims=True).clip(1e-300)
-        else:
-            winners = np.asarray(prototypes.winners(rows) if is_frozen else model.labels_)
-            cells = winners * len(names) + supervision.by_row(rows)
-            counts = np.bincount(
-                cells, weights_or_ones(weights, len(cells)), len(prototypes) * len(names)
-            ).reshape(-1, len(names))
-        totals = counts.sum(axis=1)
-        donors = nearest_among(prototypes, totals > 0)
-        prior, idle = counts.sum(axis=0) / totals.sum(), np.flatnonzero(totals == 0)
-        table = counts.astype(np.float64, copy=False)
-        table[idle] = table[donors[idle]]
-        table /= totals[donors, None]
-        if rows.layout is None:
-            _warn_of_silent_classes(
-                names[np.unique(classes if weights is None else classes[weights > 0])],
-                names[table.argmax(axis=1)],
+        if self.model is None and not isinstance(X, Measured):
+            return self._set_fitted(
+                classes_=names, **self._trained(X, weights, supervision, random)
             )
-        return self._set_fitted(
-            model_=model, classes_=names, prototype_probabilities_=table, class_prior_=prior
-        )
+        model = self._model_for(X, len(names), weights_or_ones(weights, len(classes)), random)
+        untrained, found = clone(model), labeling.Labeling.of(model, X, weights, supervision)
+        fitted = {"prototype_probabilities_": found.table, "class_prior_": found.prior}
+        if found.rows.layout is not None:
+            sharpness = labeling.sharpness(found, untrained, X, supervision)
+            return self._set_fitted(model_=model, classes_=names, sharpness_=sharpness, **fitted)
+        present = np.unique(classes if weights is None else classes[weights > 0])
+        _warn_of_silent_classes(names[present], names[found.table.argmax(axis=1)])
+        doubts = labeling.doubts(found, untrained, X, supervision)
+        return self._set_fitted(model_=model, classes_=names, prototype_doubts_=doubts, **fitted)
 
     def predict(self, X: Any) -> Any:
         """The class of each row, item, sequence or tree."""
-        self._check_fitted()
-        prototypes = prototypes_of(self.model_)
-        if (rows := prototypes.read(X)).layout is None:
+        prototypes, rows = self._read(X)
+        if found := self._discriminant:
+            classes = rows.by_row(partial(by_dense_blocks, found.classes), 1, np.int64)
+            return looked_up(self.classes_, classes[:, 0])
+        if rows.layout is None:
             return looked_up(self.prototype_labels_, prototypes.winners(rows))
-        return self.classes_[self._votes(prototypes, rows).argmax(axis=1)]
+        return self.classes_[self._evidence(prototypes, rows).argmax(axis=1)]
 
     def predict_proba(self, X: Any) -> Any:
-        """In the order of ``classes_``: those of each item's nearest prototype, or a vote's."""
-        self._check_fitted()
-        prototypes = prototypes_of(self.model_)
-        if (rows := prototypes.read(X)).layout is None:
-            return looked_up(self.prototype_probabilities_, prototypes.winners(rows))
-        return self._votes(prototypes, rows)
+        """The probability of each class, in the order of ``classes_``. None is 0."""
+        prototypes, rows = self._read(X)
+        if found := self._discriminant:
+            job = partial(by_dense_blocks, found.probabilities)
+            return rows.by_row(job, found.n_classes, np.float64)
+        # A classifier that 0.1 saved has no calibration, and answers as it did.
+        if rows.layout is None:
+            table, doubts = self.prototype_probabilities_, getattr(self, "prototype_doubts_", np.zeros(1))[:, None]
+            return looked_up((1 - doubts) * table + doubts / table.shape[1], prototypes.winners(rows))
+        n_votes = rows.layout.lengths[:, None] if self.readout == "vote" else 1
+        return calibration.probabilities(self._evidence(prototypes, rows), vars(self).get("sharpness_", n_votes))
 
-    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of items whose class is predicted."""
         return accuracy(np.asarray(self.predict(X)), y, sample_weight)
 
-    def _votes(self, prototypes: Prototypes, rows: Rows) -> Floats:
+    @property
+    def _discriminant(self) -> lvq.Discriminant | None:
+        """The prototypes of the default model."""
+        return vars(self).get("_state")
+
+    def _trained(
+        self, X: Any, weights: Doubles | None, supervision: Supervision, random: np.random.Generator
+    ) -> dict[str, Any]:
+        rows = read_table(Reader.of(self, is_fitting=True), X, weights)
+        refuse_too_wide(rows)
+        rows = replace(rows, classes=supervision.by_row(rows))
+        with Monitor("Classes" if self.verbose else None).step(len(rows)):
+            found, relevances = lvq.learned(rows, supervision.n_classes, random)
+        model = VectorQuantizer(len(found.labels), n_threads=self.n_threads)
+        totals = np.bincount(supervision.classes, weights)
+        return {
+            "model_": holding(model, Codebook.of(found.vectors().astype(rows.dtype), rows.reader)),
+            "class_prior_": totals / totals.sum(),
+            "feature_relevances_": relevances,
+            "_state": found,
+        }
+
+    def _model_for(
+        self, X: Any, n_classes: int, weights: Doubles, random: np.random.Generator
+    ) -> Any:
+        if isinstance(self.model, FrozenEstimator):
+            if self.label_weight > 0:
+                raise ValueError(
+                    "label_weight changes training, so it must be 0 for a frozen model."
+                )
+            return self.model
+        given = (
+            for_measured(X, max(lvq.MOST_PROTOTYPES, 3 * n_classes))
+            if self.model is None
+            else self.model
+        )
+        model = with_own_options(self, given, int(random.integers(2**31)))
+        return with_room_for(model, _least_prototypes(n_classes), int(np.count_nonzero(weights)))
+
+    def _read(self, X: Any) -> tuple[Prototypes, Rows]:
+        self._check_fitted()
+        prototypes = prototypes_of(self.model_)
+        rows = prototypes.read(X)
+        if self._discriminant:
+            refuse_errors(rows)
+        return prototypes, rows
+
+    def _evidence(self, prototypes: Prototypes, rows: Rows) -> Floats:
         table, prior = self.prototype_probabilities_, self.class_prior_
-        return voting.probabilities(prototypes, rows, table, prior, self.readout)
+        return voting.evidence(prototypes, rows, table, prior, self.readout)
 
     def _complete_loading(self) -> None:
-        table, shape = (
-            self.prototype_probabilities_,
-            (len(prototypes_of(self.model_)), *self.classes_.shape),
-        )
-        shapes = (table.shape, self.class_prior_.shape)
-        if shapes != (shape, shape[1:]) or not np.allclose(table.sum(axis=1), 1):
+        shape = (len(prototypes_of(self.model_)), *self.classes_.shape)
+        if found := self._discriminant:
+            is_whole = bool(found.core) and (len(found.labels), found.n_classes) == shape
+            is_whole &= 0 < found.sharpness < 1e30
+        else:
+            table, doubts = self.prototype_probabilities_, vars(self).get("prototype_doubts_", np.zeros(shape[0]))
+            is_whole = table.shape == shape and np.allclose(table.sum(axis=1), 1)
+            is_whole &= doubts.shape == shape[:1] and 0 <= doubts.min() <= doubts.max() <= 1
+            is_whole &= 0 < vars(self).get("sharpness_", 1) < 1e30
+        if not (is_whole and self.class_prior_.shape == shape[1:]):
             raise ValueError("The classifier's probabilities do not match its model.")
 
 

@@ -18,6 +18,7 @@ from neuralgas._common.types import Doubles, Floats, Indices
 from neuralgas._core import Nearest
 from neuralgas._input.arrays import as_dense, evenly_spaced, weights_or_ones
 from neuralgas._input.distinct import distinct_sample
+from neuralgas._input.measured import Measured
 from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
 from neuralgas._input.sparse import SparseRows
@@ -39,6 +40,8 @@ ROWS_PER_PROTOTYPE = 25
 
 NEAREST = 16
 """Each row is shared among so many prototypes: enough to surround it, and to tell the dimension."""
+
+MOST_FEATURES = 2**15
 
 _N_PILOTS = 64
 _FAR = 3
@@ -99,6 +102,22 @@ def read_table(reader: Reader, X: Any, sample_weight: Any) -> Rows:
     if isinstance(rows, SparseRows) and len(rows) * rows.width <= _MOST_VALUES // 4:
         return Rows(rows.dense(slice(None)), rows.reader, rows.weights)
     return rows
+
+
+def refuse_too_wide(rows: Rows) -> None:
+    """For the default models that make the rows dense."""
+    if rows.width > MOST_FEATURES:
+        raise ValueError(
+            f"X has {rows.width:,} features, and the default model takes {MOST_FEATURES:,}. "
+            "Pass a model, such as VectorQuantizer()."
+        )
+
+
+def for_measured(X: Any, size: int) -> VectorQuantizer | None:
+    """The default model if the rows have errors: k-means, since a sketch would mix those up."""
+    if not isinstance(X, Measured):
+        return None
+    return VectorQuantizer(max(min(size, len(X) // 5), 1), n_epochs=10)
 
 
 def draft(

@@ -39,6 +39,15 @@ def sketched(values: Any, reader: Reader) -> Floats:
         return np.ascontiguousarray(points @ _whitening(points, reader))
 
 
+def principal_axes(centered: Floats, most: int) -> tuple[Floats, Floats]:
+    """At most so many axes as rows, and the sum of the rows' squares on each."""
+    if centered.shape[1] <= 512:
+        squares, columns = np.linalg.eigh((centered.T @ centered).astype(np.float64))
+        return columns.T[-most:].astype(centered.dtype), squares[-most:].clip(0)
+    _, roots, axes = randomized_svd(centered, min(most, len(centered)), n_iter=2, random_state=0)
+    return axes, np.square(roots)
+
+
 def _shortened(rows: Any) -> Any:
     """Scaled so that the longest tenth have length 1. A few outliers then decide no direction."""
     norms = row_norms(rows)

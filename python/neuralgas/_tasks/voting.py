@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
 
 from neuralgas._common.types import Floats, Indices
 from neuralgas._input.classes import Supervision
@@ -42,19 +41,20 @@ def class_counts(prototypes: Prototypes, rows: Rows, supervision: Supervision) -
     return counts
 
 
-def probabilities(
+def evidence(
     prototypes: Prototypes, rows: Rows, by_unit: Floats, prior: Floats, readout: int | str
 ) -> Floats:
-    """Each sequence's, as if its frames were independent witnesses."""
+    """For each sequence and class, the logarithm of the posterior, over the number of votes.
+
+    Frames in a row are no independent witnesses, so a longer sequence must not be surer.
+    """
     ratios = np.divide(by_unit, prior, out=np.zeros_like(by_unit), where=prior > 0)
     ratios /= ratios.sum(axis=1, keepdims=True)
-    evidence = [
-        np.add.reduceat(np.log(shares @ ratios + DOUBT), np.cumsum(voters) - voters)
-        for _, shares, voters in _shares(prototypes, rows, readout)
-    ]
-    with np.errstate(divide="ignore"):
-        posterior: Floats = softmax(np.concatenate(evidence) + np.log(prior), axis=1)
-    return posterior
+    parts, log_prior = [], np.log(prior.clip(1e-300))
+    for _, shares, voters in _shares(prototypes, rows, readout):
+        sums = np.add.reduceat(np.log(shares @ ratios + DOUBT), np.cumsum(voters) - voters)
+        parts.append((sums + log_prior) / voters[:, None])
+    return np.concatenate(parts)
 
 
 def _shares(

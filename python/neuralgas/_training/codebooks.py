@@ -39,6 +39,7 @@ class Recipe(NamedTuple):
     """For sequences: makes the context rule, whose defaults follow the other settings."""
     can_summarize: bool = True
     """Whether a summary of past rows stays valid. It does not if they depend on the model."""
+    stretches: list[float] | None = None
 
     @property
     def summarizes(self) -> bool:
@@ -52,7 +53,7 @@ def fit_codebook(
     monitor: Monitor,
     supervision: Supervision | None,
 ) -> Fit:
-    space = Space(rows.width, recipe.metric)
+    space = _space(rows, recipe)
     check_first_rows(rows, space)
     if rows.reader.allows_missing:
         rows = replace(rows, reader=rows.reader._replace(ignored=empty_columns(rows)))
@@ -95,7 +96,7 @@ def fit_codebook(
 
 def begin_stream(rows: Rows, recipe: Recipe, random: np.random.Generator) -> Codebook:
     """A codebook whose settings do not depend on how many rows the first call has."""
-    space = Space(rows.width, recipe.metric)
+    space = _space(rows, recipe)
     if rows.layout is not None and len(rows) == 0:
         raise ValueError("X holds nothing but NaN. A stream must begin with a value.")
     check_first_rows(rows, space)
@@ -109,7 +110,7 @@ def continue_stream(codebook: Codebook, recipe: Recipe) -> Codebook:
     n_steps = (old.is_stream and recipe.method.schedule_rows) or old.n_steps
     summarizes = recipe.summarizes and old.may_summarize
     training = recipe.method.continuing(codebook, n_steps, summarizes=summarizes)
-    space = Space(old.space.n_features, recipe.metric)
+    space = Space(old.space.n_features, recipe.metric, recipe.stretches)
     new = _completed(replace(old, space=space, training=training, n_steps=n_steps), recipe)
     for (name, wanted), had in zip(_fixed(new).items(), _fixed(old).values(), strict=True):
         if wanted != had:
@@ -139,10 +140,18 @@ def _fixed(settings: Settings) -> dict[str, object]:
     neighborhood = None if settings.grows else settings.training.neighborhood
     return {
         "metric": settings.space.metric,
+        "feature_weights": settings.space.stretches,
         "lattice": neighborhood and neighborhood.lattice,
         "n_prototypes": neighborhood and neighborhood.n_prototypes,
         "max_children": settings.recurrence and settings.recurrence.max_children,
     }
+
+
+def _space(rows: Rows, recipe: Recipe) -> Space:
+    space = Space(rows.width, recipe.metric, recipe.stretches)
+    if rows.errors is not None:
+        space.check_errors()
+    return space
 
 
 def _settings(plan: Plan, rows: Rows, recipe: Recipe, *, is_stream: bool) -> Settings:
@@ -153,11 +162,11 @@ def _settings(plan: Plan, rows: Rows, recipe: Recipe, *, is_stream: bool) -> Set
     elif rows.layout is not None:
         center, variances = moments(rows)
         frames = FrameSurvey(center.tolist(), float(variances.sum()) or 1.0, rows.layout.n_slots)
-    space = Space(rows.width, recipe.metric)
+    space = _space(rows, recipe)
     settings = Settings(
         space, plan.training, plan.n_steps, is_stream, None, frames, rows.reader.ignored
     )
-    return _completed(settings, recipe)
+    return _completed(replace(settings, typical_errors=rows.reader.typical_errors), recipe)
 
 
 def _completed(settings: Settings, recipe: Recipe) -> Settings:

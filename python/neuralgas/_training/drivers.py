@@ -90,7 +90,7 @@ class VectorBatches:
         assert isinstance(training, Annealing)
         self.codebook, self.rows, self.n_rows, self.tol = codebook, rows, len(rows), tol
         self.build = partial(_core.BatchTrainer, codebook.settings.space, training.neighborhood)
-        self.start, self.core = start, self.build(start._replace(prototypes=codebook.vectors))
+        self.start, self.core = start, self.build(start._replace(prototypes=codebook.stored))
 
     def epoch(self, radius: float) -> Epoch:
         rows = self.rows

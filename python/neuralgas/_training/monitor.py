@@ -33,6 +33,14 @@ class Monitor:
         with tqdm(desc=self.title, total=n_rows, unit=" rows", unit_scale=True) as bar:
             yield bar.update
 
+    @contextmanager
+    def step(self, n_rows: int) -> Iterator[None]:
+        """For work that reports nothing until it has done all of these rows."""
+        with self.run(n_rows) as progress:
+            yield
+            if progress:
+                progress(n_rows)
+
     def should_stop(self, tally: Tally, current: Callable[[], Any], **figures: float) -> bool:
         """Record an epoch. ``current`` makes the prototypes, if anyone looks at them."""
         # An epoch that only found the first prototypes has met no error.

@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from neuralgas import _core
 from neuralgas._common.types import Floats, Indices
 from neuralgas._input.arrays import as_dense
+from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
 from neuralgas._prototypes.codebook import Codebook
 
@@ -43,6 +45,25 @@ def split_into_cells(rows: Rows, count: int, random: np.random.Generator) -> Ind
     # One step of Lloyd's algorithm is enough: more do not improve the tasks' answers.
     means = Codebook.of(cell_means(rows.values, compact(cells)), rows.reader)
     return compact(means.winners(rows))
+
+
+def quick_cells(points: Floats, count: int, n_threads: int | None) -> Indices:
+    """Three steps of k-means on shuffled points. It starts from the first, so it shuns outliers."""
+    cells, means = np.zeros(len(points), np.int64), points[:count]
+    for _ in range(3 if count > 1 else 0):
+        cells = compact(searched(means, points, 1, n_threads).indices[:, 0])
+        means = cell_means(points, cells)
+    return cells
+
+
+def searched(
+    prototypes: Floats, points: Floats, count: int, n_threads: int | None
+) -> _core.Nearest:
+    """The nearest prototypes of points in standard units."""
+    reader = Reader("", n_threads=n_threads)
+    # The core refuses values so small that their squares vanish, but those are as good as 0 here.
+    codebook = Codebook.of(np.where(abs(prototypes) < 1e-9, 0, prototypes), reader)
+    return codebook.nearest(Rows(points, reader), min(count, len(prototypes)))
 
 
 def cell_means(values: Any, cells: Indices) -> Floats:

@@ -83,12 +83,13 @@ class Starter:
         names = rows.reader.features and rows.reader.features.names
         if names and features.names and names != features.names:
             raise ValueError("The columns of init differ from those of X. Pass init[X.columns].")
+        stretched = self.space.stretched(prototypes)
         if not self.n_classes:
-            return Start(prototypes)
+            return Start(stretched)
         sample = rows.take(np.arange(0, len(rows), 1 + len(rows) * self.width // _MOST_SEARCHED))
         sides = map(self.space.prepared, (prototypes, sample.values))
         nearest = pairwise_distances_argmin(*sides, metric="nan_euclidean")
-        return self._labeled(prototypes, self._one_hot(sample.classes)[nearest].toarray())
+        return self._labeled(stretched, self._one_hot(sample.classes)[nearest].toarray())
 
     def draw(self, size: int) -> Sample:
         rows, picked = self.rows, self.rows.sampled_rows(size, self.random)
@@ -97,7 +98,9 @@ class Starter:
         if is_large and isinstance(rows, SparseRows):
             values = self.space.prepared(rows.values.matrix[picked])
         else:
-            values = self._filled(self.space.prepared(rows.take(picked).values), weights)
+            values = self._filled(
+                self.space.prepared(rows.take(picked).values, rows.reader.ignored), weights
+            )
         if self.n_classes:
             assert rows.classes is not None
             labels = self.label_height * self._one_hot(rows.classes[picked])
@@ -112,8 +115,7 @@ class Starter:
     def _filled(self, values: Floats, weights: Doubles) -> Floats:
         if not self.rows.reader.allows_missing:
             return values
-        values[:, self.rows.reader.ignored or []] = 0
-        means = cache(lambda: moments(self.rows)[0])
+        means = cache(lambda: self.space.stretched(moments(self.rows)[0]))
         for feature in np.flatnonzero(np.isnan(values).any(axis=0)):
             column = values[:, feature]
             gaps = np.isnan(column)

@@ -75,7 +75,7 @@ def without_waste(tally: Tallied, rows: Rows, plan: Plan, random: np.random.Gene
         if n_idle[-1] == 0 or is_stuck or (codebook := _refilled(tally, rows)) is None:
             break
         if plan.batch_tol is not None and number < ROUNDS_WITH_EPOCHS:
-            trainer = VectorBatches(codebook, Start(codebook.vectors), rows, plan.batch_tol)
+            trainer = VectorBatches(codebook, Start(codebook.stored), rows, plan.batch_tol)
             train_in_batches(trainer, Schedule(0, 0), plan.n_epochs, Monitor())
             codebook = trainer.prototypes()
         tally = Tallied.relinked(codebook, rows)
@@ -91,7 +91,7 @@ def _relocated(codebook: Codebook, rows: Rows, random: np.random.Generator) -> F
     most = max(_MOST_SAMPLED_VALUES // rows.width, TRIAL_ROWS_PER_NODE * count)
     for size in (max(TRIAL_ROWS_PER_NODE * count, 2000), max(ROWS_PER_NODE * count, 50_000)):
         sample = rows.sample(min(size, most), random)
-        moved = _core.relocated(codebook.settings.space, Start(codebook.vectors), sample)
+        moved = _core.relocated(codebook.settings.space, Start(codebook.stored), sample)
         if moved is None or len(sample) == rows.n_weighted:
             break
     return moved
@@ -123,14 +123,17 @@ def _refilled(tally: Tallied, rows: Rows) -> Codebook | None:
 
 def _furthest(count: int, codebook: Codebook, chunk: Rows) -> tuple[Floats, Floats]:
     """The distances of the worst served rows, and those rows as prototypes."""
-    nearest, vectors = codebook.nearest(chunk, 1), codebook.vectors
+    nearest, vectors = codebook.nearest(chunk, 1), codebook.stored
     winners, distances = nearest.indices[:, 0], nearest.distances[:, 0]
     is_candidate = (distances > 0) & (True if chunk.weights is None else chunk.weights > 0)
     candidates = np.flatnonzero(is_candidate)
     # Equal rows are equally far, so this drops repeats. Others that it drops get a later round.
     chosen = candidates[np.unique(-distances[candidates], return_index=True)[1][:count]]
-    values = codebook.settings.space.prepared(chunk.dense(chosen)) if len(chosen) else vectors[:0]
-    values[:, chunk.reader.ignored or []] = 0
+    values = (
+        codebook.settings.space.prepared(chunk.dense(chosen), chunk.reader.ignored)
+        if len(chosen)
+        else vectors[:0]
+    )
     values = np.where(np.isnan(values), vectors[winners[chosen]], values)
     return distances[chosen], np.hstack([values, *_pasts(codebook, chunk, winners, chosen)])
 

@@ -9,6 +9,7 @@ or a pipeline that ends in any of them. A function that colors takes ``cmap``, `
 from neuralgas.plot._alarms import alarms
 from neuralgas.plot._clusters import dendrogram, heatmap
 from neuralgas.plot._embedding import embedding
+from neuralgas.plot._evidence import evidence
 from neuralgas.plot._gallery import prototypes
 from neuralgas.plot._graphs import graph, voronoi
 from neuralgas.plot._maps import (
@@ -32,6 +33,7 @@ __all__ = [
     "component_planes",
     "dendrogram",
     "embedding",
+    "evidence",
     "graph",
     "heatmap",
     "history",

@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 use super::{Codebook, Layout, Usage, either_layout};
 use crate::Float;
 use crate::data::Row;
-use crate::metric::{Squared, squared_norm};
+use crate::metric::{Probe, Squared, squared_norm};
 use crate::search::wide::{self};
 use crate::search::{Match, narrow};
 use crate::simd::dispatch;
@@ -42,11 +42,16 @@ impl<T: Float> Codebook<T> {
         let step = self.squared_step(winner, lowest_rate);
         unrolled_layout!(self, |simd, layout, values| {
             if !row.is_complete() || is_blurred(simd, values, step) {
-                layout.pull::<_, true>(simd, values, winner_rate, once(winner.index));
-                layout.pull::<_, true>(simd, values, neighbor_rate, neighbors);
+                layout.pull::<_, true>(simd, row.mover(values), winner_rate, once(winner.index));
+                layout.pull::<_, true>(simd, row.mover(values), neighbor_rate, neighbors);
             } else {
-                layout.pull::<_, false>(simd, values, winner_rate, once(winner.index));
-                layout.pull::<_, false>(simd, values, neighbor_rate, neighbors);
+                layout.pull::<_, false>(
+                    simd,
+                    Probe::plain(values),
+                    winner_rate,
+                    once(winner.index),
+                );
+                layout.pull::<_, false>(simd, Probe::plain(values), neighbor_rate, neighbors);
             }
         });
         if self.space.metric.has_unit_length() {
@@ -67,9 +72,9 @@ impl<T: Float> Codebook<T> {
         let step = self.squared_step(winner, rates[winner.index] * T::of(1.0 / 16.0));
         unrolled_layout!(self, |simd, layout, values| {
             if !row.is_complete() || is_blurred(simd, values, step) {
-                layout.pull_all::<_, true>(simd, values, rates, rescales);
+                layout.pull_all::<_, true>(simd, row.mover(values), rates, rescales);
             } else {
-                layout.pull_all::<_, false>(simd, values, rates, rescales);
+                layout.pull_all::<_, false>(simd, Probe::plain(values), rates, rescales);
             }
         });
     }

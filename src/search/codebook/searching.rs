@@ -6,7 +6,7 @@ use fearless_simd::Simd;
 use super::{Codebook, Layout, Usage, either_layout};
 use crate::Float;
 use crate::data::{Batch, Row};
-use crate::metric::{Squared, Term, with_term};
+use crate::metric::{Probe, Squared, Term, with_term};
 use crate::search::narrow::{self, Narrow};
 use crate::search::screen::{BLOCK, Estimates};
 use crate::search::tree::Frontier;
@@ -76,7 +76,7 @@ impl<T: Float> Codebook<T> {
             Layout::Narrow(Narrow { tree: Some(tree), .. }) => {
                 dispatch!(self.space.level, simd => {
                     for (home, row) in ahead.homes.iter_mut().zip(rows) {
-                        *home = with_term!(self.space.metric, row, M => tree.home::<_, M>(simd, row.values));
+                        *home = with_term!(self.space.metric, row, M => tree.home::<_, M>(simd, row.probe(row.values)));
                     }
                 })
             }
@@ -112,7 +112,7 @@ impl<T: Float> Codebook<T> {
             Layout::Narrow(layout) => dispatch!(self.space.level, simd => {
                 with_term!(metric, batch, M => narrow::unrolled!(sample => {
                     let homes = &ahead.homes[slots.start..];
-                    search_narrow::<T, _, M, N>(simd, layout, (rows, sample.len()), homes, &mut ahead.frontier, found)
+                    search_narrow::<T, _, M, N>(simd, layout, (rows, batch.precisions_from(first), sample.len()), homes, &mut ahead.frontier, found)
                 }))
             }),
             Layout::Wide(layout) => dispatch!(self.space.level, simd => {
@@ -123,12 +123,12 @@ impl<T: Float> Codebook<T> {
                             screen.search(
                                 simd,
                                 #[inline(always)]
-                                |index| layout.measure::<_, Squared>(simd, index, values),
+                                |index| layout.measure::<_, Squared>(simd, index, Probe::plain(values)),
                                 &mut ahead.estimates,
                                 slot,
                             )
                         }
-                        _ => with_term!(metric, row, M => wide::unrolled!(values => layout.scan::<_, M, N>(simd, values))),
+                        _ => with_term!(metric, row, M => wide::unrolled!(values => layout.scan::<_, M, N>(simd, row.probe(values)))),
                     };
                 }
             }),
@@ -184,7 +184,7 @@ impl<T: Float> Codebook<T> {
             Layout::Narrow(layout) => dispatch!(self.space.level, simd => {
                 for (row, target) in rows.clone().zip(scratch.chunks_exact_mut(padded)) {
                     let values = row.values;
-                    with_term!(metric, row, M => narrow::unrolled!(values => layout.all_rdists::<_, M>(simd, values, target)));
+                    with_term!(metric, row, M => narrow::unrolled!(values => layout.all_rdists::<_, M>(simd, row.probe(values), target)));
                 }
             }),
             Layout::Wide(layout) => dispatch!(self.space.level, simd => {
@@ -193,7 +193,7 @@ impl<T: Float> Codebook<T> {
                 for first in (0..padded).step_by(slab) {
                     for (row, target) in rows.clone().zip(scratch.chunks_exact_mut(padded)) {
                         let (values, target) = (row.values, &mut target[first..padded.min(first + slab)]);
-                        with_term!(metric, row, M => wide::unrolled!(values => layout.rdists_from::<_, M>(simd, first, backwards, values, target)));
+                        with_term!(metric, row, M => wide::unrolled!(values => layout.rdists_from::<_, M>(simd, first, backwards, row.probe(values), target)));
                     }
                 }
             }),
@@ -250,7 +250,7 @@ impl<T: Float> Codebook<T> {
     #[inline]
     pub fn measure(&self, row: Row<T>, index: usize) -> T {
         let found = either_layout!(&self.layout, layout => dispatch!(self.space.level, simd => {
-            with_term!(self.space.metric, row, M => layout.measure::<_, M>(simd, index, row.values))
+            with_term!(self.space.metric, row, M => layout.measure::<_, M>(simd, index, row.probe(row.values)))
         }));
         found.rdist * row.scale
     }
@@ -264,24 +264,22 @@ impl<T: Float> Codebook<T> {
 fn search_narrow<T: Float, S: Simd, M: Term, const N: usize>(
     simd: S,
     layout: &Narrow<T>,
-    (rows, width): (&[T], usize),
+    (rows, precisions, width): (&[T], &[T], usize),
     homes: &[usize],
     frontier: &mut Frontier<T>,
     found: &mut [[Match<T>; N]],
 ) {
+    let probe = |position: usize| Probe {
+        values: &rows[position * width..][..width],
+        factors: precisions.get(2 * position * width..(2 * position + 1) * width).unwrap_or(&[]),
+    };
     if let Some(tree) = &layout.tree {
         for (position, (found, &home)) in found.iter_mut().zip(homes).enumerate() {
-            *found = layout.search::<S, M, N>(
-                simd,
-                tree,
-                &rows[position * width..][..width],
-                home,
-                frontier,
-            );
+            *found = layout.search::<S, M, N>(simd, tree, probe(position), home, frontier);
         }
     } else {
         for (position, found) in found.iter_mut().enumerate() {
-            *found = layout.scan::<S, M, N>(simd, &rows[position * width..][..width]);
+            *found = layout.scan::<S, M, N>(simd, probe(position));
         }
     }
 }

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use super::{Codebook, Layout, either_layout};
 use crate::Float;
 use crate::data::Row;
-use crate::metric::SquaredNorm;
+use crate::metric::{Probe, SquaredNorm};
 use crate::search::step::shift;
 use crate::search::wide::tile_rdists;
 use crate::simd::{Vector, dispatch, load, set_bits, splat};
@@ -49,7 +49,7 @@ impl<T: Float> Codebook<T> {
                         trace.store_slice(&mut after[cell..][..T::LANES]);
                     }
                 }
-                squares = tile_rdists::<T, _, SquaredNorm>(simd, after, row);
+                squares = tile_rdists::<T, _, SquaredNorm>(simd, after, Probe::plain(row));
             }
             squares.store_slice(rdists);
         });

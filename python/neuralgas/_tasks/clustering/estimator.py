@@ -36,7 +36,14 @@ from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._tasks.clustering import foreign, tables
 from neuralgas._tasks.clustering.hierarchy import FAR, Cells, Cut, Hierarchy
 from neuralgas._tasks.clustering.sample import sample_of
-from neuralgas._tasks.codebook import N_PROTOTYPES, Draft, digest_of, draft, read_table
+from neuralgas._tasks.codebook import (
+    N_PROTOTYPES,
+    Draft,
+    digest_of,
+    draft,
+    for_measured,
+    read_table,
+)
 from neuralgas._tasks.wrapper import Wrapper, with_own_options
 
 _PROTOTYPES_PER_CLUSTER = 4
@@ -217,13 +224,14 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         self, X: Any, sample_weight: ArrayLike | None, seed: int, random: np.random.Generator
     ) -> tuple[Any, Rows, Hierarchy | None]:
         """The fitted model, the rows as it reads them, and their hierarchy if that is needed."""
-        if self.model is None and self.clusterer != "components":
+        given = self.model or for_measured(X, N_PROTOTYPES)
+        if given is None and self.clusterer != "components":
             rows = read_table(Reader.of(self, is_fitting=True), X, sample_weight)
             found, hierarchy = _grown(rows, self.n_clusters, random, verbose=self.verbose)
             model: Any = found.model(rows.reader)
             model.labels_ = prototypes_of(model).winners(rows)
             return model, rows, hierarchy
-        model = self.model
+        model = given
         if not isinstance(model, FrozenEstimator):
             model = with_own_options(self, GrowingNeuralGas() if model is None else model, seed)
             model.fit(X, sample_weight=sample_weight)
@@ -316,6 +324,8 @@ def _winners(prototypes: Prototypes, rows: Rows, noise: Hierarchy | None) -> Any
         return prototypes.winners(rows)
     nearest = prototypes.nearest(rows, 1)
     winners = nearest.indices[:, 0]
+    if rows.errors is not None:  # the spacings are in the units of the values
+        nearest = prototypes.nearest(replace(rows, errors=None), 1)
     return np.where(nearest.distances[:, 0] > looked_up(FAR * noise.spacings, winners), -1, winners)
 
 

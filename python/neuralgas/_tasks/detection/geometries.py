@@ -10,23 +10,21 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd, row_norms
+from sklearn.utils.extmath import row_norms
 
 from neuralgas import _core
 from neuralgas._common import blas
 from neuralgas._common.registry import record
 from neuralgas._common.types import Doubles, Floats
-from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
-from neuralgas._prototypes.codebook import Codebook
-from neuralgas._training.splitting import cell_means, compact
+from neuralgas._tasks.sketch import principal_axes
+from neuralgas._training.splitting import cell_means, quick_cells, searched
 
 COARSE, FINE = 4, 256
 """The sizes of the codebooks."""
 _ROWS_PER_PROTOTYPE = 4
 MOST_ROWS = 4096
 _FEW_ROWS = 512
-_LLOYD_STEPS = 3
 
 _TRIMMED = 0.05
 """This share of the rows, the farthest out, is left out of the axes and the coarse codebooks."""
@@ -84,7 +82,7 @@ class Geometry:
         outside = (features - inside @ self.axes) * self.stretches[-1]
         points, squares = inside * self.stretches[:-1], []
         for prototypes in self.codebooks:
-            two = _searched(prototypes, points, 2, None).indices.T
+            two = searched(prototypes, points, 2, None).indices.T
             # Rotating back keeps each whitened gap as close to its own feature as any rotation can.
             gaps = [(points - prototypes[nearest]) @ self.axes + outside for nearest in two]
             squares.append(np.square(gaps).mean(axis=0))
@@ -149,7 +147,7 @@ def _geometry(
     points, codebooks, typical = (inside * stretches[:-1]).astype(np.float32), [], []
     for size, which in [(COARSE, is_usual), (FINE, slice(None))]:
         codebooks.append(prototypes := _k_means(points[which], size, n_threads))
-        distances = _searched(prototypes, points[:_FEW_ROWS], 2, n_threads).distances
+        distances = searched(prototypes, points[:_FEW_ROWS], 2, n_threads).distances
         squares = np.square(distances).mean(axis=1) + stretches[-1] ** 2 * outside
         # Where most rows are repeats, the median is 0.
         typical.append(max(np.median(squares), 1e-6))
@@ -158,35 +156,16 @@ def _geometry(
     return Geometry(units, *parts)
 
 
-def _principal_axes(features: Doubles) -> tuple[Doubles, Doubles]:
+def _principal_axes(features: Doubles) -> tuple[Floats, Floats]:
     """With the variance on each, and then the mean variance of the directions that are left."""
-    count, width = features.shape
-    if width <= 8 * _MOST_AXES:
-        squares, columns = np.linalg.eigh(features.T @ features)
-        axes, squares = columns.T[-_MOST_AXES:], squares[-_MOST_AXES:].clip(0)
-    else:
-        _, roots, axes = randomized_svd(features, min(_MOST_AXES, count), n_iter=2, random_state=0)
-        squares = np.square(roots)
-    left = max(row_norms(features, True).sum() - squares.sum(), 0) / max(width - len(axes), 1)
-    return axes, np.append(squares, left) / count
+    axes, squares = principal_axes(features, _MOST_AXES)
+    left = max(row_norms(features, True).sum() - squares.sum(), 0)
+    return axes, np.append(squares, left / max(features.shape[1] - len(axes), 1)) / len(features)
 
 
 def _k_means(points: Floats, size: int, n_threads: int | None) -> Floats:
-    """The first of the shuffled rows are its start, which unlike k-means++ shuns outliers."""
-    prototypes = points[: max(min(size, len(points) // _ROWS_PER_PROTOTYPE), 1)]
-    for _ in range(_LLOYD_STEPS):
-        winners = _searched(prototypes, points, 1, n_threads).indices[:, 0]
-        cells = compact(winners)
-        prototypes = cell_means(points, cells)
+    cells = quick_cells(points, max(min(size, len(points) // _ROWS_PER_PROTOTYPE), 1), n_threads)
+    prototypes = cell_means(points, cells)
     # A prototype of a single row would vouch for that very row, however odd it is.
     sizes = np.bincount(cells)
     return np.asarray(prototypes[sizes >= min(2, sizes.max())])
-
-
-def _searched(
-    prototypes: Floats, points: Floats, count: int, n_threads: int | None
-) -> _core.Nearest:
-    reader = Reader("", n_threads=n_threads)
-    # The core refuses values so small that their squares vanish, but those are as good as 0 here.
-    codebook = Codebook.of(np.where(abs(prototypes) < 1e-9, 0, prototypes), reader)
-    return codebook.nearest(Rows(points, reader), min(count, len(prototypes)))

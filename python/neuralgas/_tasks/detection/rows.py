@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
 
@@ -20,13 +21,20 @@ from neuralgas._input.frames import series_as_frame
 from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
 from neuralgas._input.sequences import count_sequences
-from neuralgas._input.vectors import check_first_rows, check_values, read_rows
+from neuralgas._input.vectors import (
+    by_dense_blocks,
+    check_first_rows,
+    check_values,
+    read_rows,
+    refuse_errors,
+)
 from neuralgas._models.access import MODEL, prototypes_of
 from neuralgas._prototypes.protocol import Prototypes
-from neuralgas._settings.space import Space, lengths
+from neuralgas._settings.space import Space
+from neuralgas._tasks.codebook import MOST_FEATURES, for_measured, refuse_too_wide
 from neuralgas._tasks.detection.alarms import Threshold
 from neuralgas._tasks.detection.base import RATE, Detector, Watch
-from neuralgas._tasks.detection.geometries import MOST_ROWS, NormalRows
+from neuralgas._tasks.detection.geometries import FINE, MOST_ROWS, NormalRows
 from neuralgas._tasks.detection.memory import Memory, capacity_for
 from neuralgas._tasks.wrapper import with_input_tags, with_own_options
 from neuralgas._training.monitor import Monitor
@@ -35,7 +43,6 @@ MEMORY = 8192
 """The rows that a detector keeps for ``partial_fit``."""
 _MOST_SAMPLED = 65_536
 """The default model learns, and sets its threshold, from a sample of so many rows."""
-_MOST_FEATURES = 2**14
 
 _N_FOLDS = 5
 _ENOUGH_HELD_OUT = 4000
@@ -103,6 +110,11 @@ class PrototypeDetector(Detector):
     def fit(self, X: Any, y: None = None) -> Self:
         """Learn what is normal, and set the threshold. A call that fails changes nothing."""
         check_parameters(self)
+        if self.model is None and (model := for_measured(X, FINE)):
+            twin = clone(self).set_params(model=model).fit(X)
+            return self._set_fitted(
+                **{n: v for n, v in vars(twin).items() if n not in self.get_params()}
+            )
         X, random = series_as_frame(X), as_generator(self.random_state)
         if self.model is None:
             rows = self._first_rows(X)
@@ -132,10 +144,10 @@ class PrototypeDetector(Detector):
             return self._start_stream(series_as_frame(X))
         if (memory := self._state.memory) is None:
             raise ValueError(
-                "partial_fit remembers rows, so it needs a model of vectors and at most "
-                f"{_MOST_FEATURES:,} features. Call fit with the latest items instead."
+                "partial_fit remembers rows, so it needs plain vectors of at most "
+                f"{MOST_FEATURES:,} features. Call fit with the latest items instead."
             )
-        rows = self._read(X)
+        refuse_errors(rows := self._read(X))
         check_values(rows, Space(rows.width), is_single=memory.values.dtype == np.float32)
         if self._state.normal is None:
             np.asarray(self._oddness(rows))  # what the model's metric refuses must not be kept
@@ -161,17 +173,14 @@ class PrototypeDetector(Detector):
 
     def _first_rows(self, X: Any) -> Rows:
         rows = read_rows(Reader.of(self, is_fitting=True), X)
-        if rows.width > _MOST_FEATURES:
-            raise ValueError(
-                f"X has {rows.width:,} features, and the default model takes {_MOST_FEATURES:,}. "
-                "Pass a model, such as VectorQuantizer()."
-            )
+        refuse_errors(rows)
+        refuse_too_wide(rows)
         check_first_rows(rows, Space(rows.width))
         return rows
 
     def _can_remember(self, rows: Rows, fitted: dict[str, Any]) -> bool:
         has_vectors = self.model is None or prototypes_of(fitted["model_"]).vectors is not None
-        return has_vectors and rows.is_table and rows.width <= _MOST_FEATURES
+        return has_vectors and rows.errors is None and rows.is_table and rows.width <= MOST_FEATURES
 
     def _learned(
         self, X: Any, random: np.random.Generator, verbose: bool = False
@@ -223,21 +232,24 @@ class PrototypeDetector(Detector):
     def _read(self, X: Any) -> Rows:
         if self._state.normal is None:
             return prototypes_of(self.model_).read(series_as_frame(X))
-        return read_rows(self._reader(), series_as_frame(X))
+        refuse_errors(rows := read_rows(self._reader(), series_as_frame(X)))
+        return rows
 
     def _oddness(self, rows: Rows) -> Any:
         if (normal := self._state.normal) is None:
             return _distances(prototypes_of(self.model_), rows)
-        return rows.by_row(partial(_by_blocks, normal.oddness), 1, rows.dtype)
+        return rows.by_row(partial(by_dense_blocks, normal.oddness), 1, rows.dtype)
 
     def _parts(self, rows: Rows) -> Any:
         if (normal := self._state.normal) is not None:
             work = partial(_shared_out, normal.oddness, normal.squared_gaps)
-            return rows.by_row(partial(_by_blocks, work), rows.width, rows.dtype)
+            return rows.by_row(partial(by_dense_blocks, work), rows.width, rows.dtype)
         if (prototypes := prototypes_of(self.model_)).vectors is None:
             raise ValueError("explain needs features, and the model has only dissimilarities.")
-        work = partial(_shared_out, partial(_distances, prototypes), partial(_gaps, prototypes))
-        return rows.by_row(partial(_by_blocks, work), rows.width, rows.dtype)
+        work = partial(
+            _shared_out, partial(_distances, prototypes), partial(_squared_gaps, prototypes)
+        )
+        return rows.by_row(partial(by_dense_blocks, work), rows.width, rows.dtype)
 
     def _culprits(self, rows: Rows, peaks: Indices) -> Indices:
         if self._state.normal is None and prototypes_of(self.model_).vectors is None:
@@ -288,15 +300,6 @@ def _distances(prototypes: Prototypes, rows: Rows) -> Any:
     return prototypes.nearest(rows, 1, indices=False).distances
 
 
-def _gaps(prototypes: Prototypes, chunk: Rows) -> Floats:
-    vectors: Any = prototypes.vectors
-    values = np.array(chunk.values, np.float64)
-    values[:, chunk.reader.ignored or []] = np.nan
-    if prototypes.distance_power == 1:  # the metric compares directions
-        values /= lengths(values)[:, None]
-    return np.asarray(np.nan_to_num(np.square(values - vectors[prototypes.winners(chunk)])))
-
-
 def _shared_out(
     oddness: Callable[[Rows], Any], weights: Callable[[Rows], Any], chunk: Rows
 ) -> Floats:
@@ -304,7 +307,5 @@ def _shared_out(
     return np.asarray(oddness(chunk) * (table / table.sum(axis=1, keepdims=True)), chunk.dtype)
 
 
-def _by_blocks(work: Callable[[Rows], Floats], chunk: Rows) -> Floats:
-    """Checks the values, and hands sparse ones over as dense blocks."""
-    check_values(chunk, Space(chunk.width), is_single=chunk.dtype == np.float32)
-    return work(chunk) if chunk.is_dense else np.concatenate([*map(work, chunk.dense_blocks())])
+def _squared_gaps(prototypes: Prototypes, chunk: Rows) -> Floats:
+    return np.square(prototypes.gaps(chunk), dtype=np.float64)

@@ -15,7 +15,7 @@ from neuralgas._common.registry import estimator
 from neuralgas._common.types import Floats, Indices, Seed
 from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
-from neuralgas._input.series import read_series
+from neuralgas._input.series import read_series, with_series_tags
 from neuralgas._tasks.detection.alarms import Threshold, runs
 from neuralgas._tasks.detection.base import RATE, Detector, Watch
 from neuralgas._tasks.detection.memory import Memory, capacity_for
@@ -133,12 +133,10 @@ class SequenceDetector(Detector):
         if np.isnan(frames).all(where=frames != _SEAM):
             raise ValueError("X holds nothing but NaN.")
         capacity = max(self._capacity(rows.width), len(frames))
-        with Monitor("Windows" if self.verbose else None).run(1) as progress:
+        with Monitor("Windows" if self.verbose else None).step(len(rows)):
             state = self._learned(
                 frames, frames[:, 0] != _SEAM, Memory.of(frames, capacity, random), random
             )
-            if progress:
-                progress(1)
         return self._set_fitted(**rows.reader.attributes(), **state, **_no_context(frames))
 
     def partial_fit(self, X: Any, y: None = None) -> Self:
@@ -257,9 +255,7 @@ class SequenceDetector(Detector):
             raise ValueError("The detector's parts have different channels.")
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
-        return tags
+        return with_series_tags(super().__sklearn_tags__())
 
 
 def _no_context(frames: Floats) -> dict[str, Any]:

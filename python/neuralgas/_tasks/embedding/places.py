@@ -1,6 +1,5 @@
 """Where the prototypes go, and where each row goes among them."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +10,7 @@ from neuralgas import _core
 from neuralgas._common.statistics import summarize
 from neuralgas._common.types import Doubles, Floats
 from neuralgas._input.arrays import weights_or_ones
-from neuralgas._input.rows import Rows, run
+from neuralgas._input.rows import Rows
 from neuralgas._prototypes.paths import nearest_among
 from neuralgas._prototypes.protocol import Prototypes, Shares
 from neuralgas._prototypes.unfolding import scaled
@@ -25,7 +24,6 @@ _REACH = 3
 """A prototype pulls a row little if it lies more than so many typical edges from the winner."""
 _MOST_LEAD = 1.5
 """The winner counts as at most so many times closer than the second nearest."""
-_ROWS_PER_BLOCK = 2**15
 
 
 def laid_out(digest: Digest, n_components: int, n_threads: int | None) -> tuple[Doubles, float]:
@@ -72,15 +70,8 @@ def placed(prototypes: Prototypes, rows: Rows, points: Doubles, edge_length: flo
 
 
 def _in_blocks(points: Floats, reach: float, prototypes: Prototypes, chunk: Rows) -> Floats:
-    places = np.empty((len(chunk), points.shape[1]), points.dtype)
     place = partial(_among_nearest, points.T.copy(), reach, prototypes)
-    if not (chunk.is_table and chunk.is_dense):
-        places[:] = place(chunk)
-        return places
-    for start in range(0, len(chunk), _ROWS_PER_BLOCK):
-        block = slice(start, start + _ROWS_PER_BLOCK)
-        places[block] = run(place, replace(chunk, values=chunk.values[block], first_row=start))
-    return places
+    return np.asarray(chunk.by_blocks(lambda block: place(block).astype(points.dtype)))
 
 
 def _among_nearest(axes: Floats, reach: float, prototypes: Prototypes, rows: Rows) -> Floats:

@@ -1,0 +1,1 @@
+"""Features and classes of whole time series."""
