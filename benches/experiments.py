@@ -13,6 +13,7 @@ import datasets
 import detection_experiments
 import embedding_experiments
 import numpy as np
+import prediction_experiments
 import sequence_experiments
 from scipy.spatial.distance import pdist
 from sklearn.cluster import KMeans
@@ -113,6 +114,7 @@ EXPERIMENTS = {
     **cluster_experiments.EXPERIMENTS,
     **detection_experiments.EXPERIMENTS,
     **embedding_experiments.EXPERIMENTS,
+    **prediction_experiments.EXPERIMENTS,
     **sequence_experiments.EXPERIMENTS,
 }
 

@@ -20,7 +20,10 @@ def test_probabilities_are_the_shares_of_the_items_won(make):
     classifier = ng.PrototypeClassifier(make()).fit(X, Y, weights)
     winners = classifier.model_.predict(X)
     counts = (winners[:, None] == winners) @ (np.eye(3)[Y] * weights[:, None])
-    shares, doubts = counts / counts.sum(axis=1, keepdims=True), classifier.prototype_doubts_[winners, None]
+    shares, doubts = (
+        counts / counts.sum(axis=1, keepdims=True),
+        classifier.prototype_doubts_[winners, None],
+    )
     assert_allclose(classifier.prototype_probabilities_[winners], shares)
     assert_allclose(classifier.predict_proba(X), (1 - doubts) * shares + doubts / 3)
     assert_array_equal(classifier.predict(X), counts.argmax(axis=1))
@@ -62,7 +65,13 @@ def test_supervision_purifies_every_model_and_ignores_scale(make, options):
     rows, y = load_digits(return_X_y=True)
     rows = with_gaps(rows, 0.1) if "missing" in options else rows
     plain, supervised = (ng.PrototypeClassifier(make(**options), label_weight=w) for w in (0, 0.5))
-    purities = [c.fit(rows, y).prototype_probabilities_[c.model_.labels_].max(axis=1).mean() for c in (plain, supervised)]
+    if hasattr(plain.model, "lattice") and plain.model.mode == "batch":
+        # A wider end would blend the label vectors of neighbors, whatever the supervision.
+        plain, supervised = (c.set_params(model__radius=(0.8, 0.3)) for c in (plain, supervised))
+    tables = [
+        c.fit(rows, y).prototype_probabilities_[c.model_.labels_] for c in (plain, supervised)
+    ]
+    purities = [table.max(axis=1).mean() for table in tables]
     assert purities[1] > purities[0]
     assert supervised.score(rows, y) > 0.75
     assert_array_equal(supervised.model_.labels_, supervised.model_.predict(rows))

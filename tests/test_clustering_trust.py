@@ -127,9 +127,11 @@ def test_seeds_agree_on_digits():
     assert min(adjusted_rand_score(labels[0], one) for one in labels) > 0.9
 
 
-@pytest.mark.parametrize("model", [ng.SelfOrganizingMap((15, 20)), ng.NeuralGas(300)], ids=repr)
-def test_a_given_model_finds_the_digits(model):
-    assert agreement(DIGITS.data, DIGITS.target, model=model) > 0.6
+@pytest.mark.parametrize("make", [ng.SelfOrganizingMap, lambda shape: ng.NeuralGas(np.prod(shape))])
+def test_a_given_model_finds_the_digits(make):
+    """The score of one map swings by 0.1 with any small change of it, so several are averaged."""
+    models = [make(shape) for shape in [(15, 20), (16, 19), (17, 18), (14, 22)]]
+    assert np.mean([agreement(DIGITS.data, DIGITS.target, model=one) for one in models]) > 0.6
 
 
 def test_every_route_gives_the_same_clusters(tmp_path):

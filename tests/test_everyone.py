@@ -164,7 +164,9 @@ def test_extreme_scales_give_the_same_winners_or_a_refusal(make, scale):
     X = blobs(120)
     expected = answers(fit(make(), X), X)[:, 0]
     assert_array_equal(answers(fit(make(), X * scale), X * scale)[:, 0], expected)
-    if takes_sequences(make()) and get_tags(make()).input_tags.allow_nan:  # windows are standardized in float64
+    if (
+        takes_sequences(make()) and get_tags(make()).input_tags.allow_nan
+    ):  # windows are standardized in float64
         single = (X * scale).astype(np.float32)
         assert_array_equal(answers(fit(make(), single), single)[:, 0], expected)
         return
@@ -270,7 +272,10 @@ def test_a_signal_stops_a_long_fit_and_leaves_the_old_model(make):
         estimator.set_params(**endless, **{name: 0 for name in given if name.endswith("tol")})
         timer.start()
         with pytest.raises(Alarm):
-            fit(estimator, blobs(400_000 if "n_clusters" in given or isinstance(estimator, SERIES) else 2000))
+            fit(
+                estimator,
+                blobs(400_000 if "n_clusters" in given or isinstance(estimator, SERIES) else 2000),
+            )
     finally:
         timer.cancel()
         signal.signal(signal.SIGUSR1, previous)
@@ -292,7 +297,7 @@ def test_64_megabytes_of_rows_are_not_copied(make):
         shape, labels = "(40, 4000, 100)", "np.arange(len(X)) % 2"
     elif getattr(estimator, "model", 0) is None:
         shape, labels = "(250_000, 64)", "X[:, 0] > 0.5"
-        estimator.set_params(model=None if is_classifier(estimator) else ng.NeuralGas(20, n_epochs=1))
+        estimator.set_params(model=ng.NeuralGas(20, n_epochs=1))
     elif is_classifier(estimator):
         is_reservoir = isinstance(estimator, ng.ReservoirClassifier)
         shape, labels = "(160, 100, 1000)" if is_reservoir else shape, "np.arange(len(X)) % 2"

@@ -107,9 +107,9 @@ def use(estimator, X, *, is_good):
         found = answers(estimator, X).astype(float)
         # A frame of padding has the winner -1 and no score.
         assert not np.isnan(found[found[:, 0] != -1]).any()
-    calls = [(name, X) for name in QUERIES.split() if not get_tags(estimator).target_tags.required] + [
-        (name,) for name in VIEWS.split()
-    ]
+    calls = [
+        (name, X) for name in QUERIES.split() if not get_tags(estimator).target_tags.required
+    ] + [(name,) for name in VIEWS.split()]
     for name, *arguments in [*calls, ("backtrack", 0), ("recut", 2), ("partial_fit", X)]:
         try:
             with nullcontext() if is_good else refusal_allowed():

@@ -80,7 +80,8 @@ def test_the_vote_is_as_documented():
     balanced = counts / counts.sum(axis=0)
     balanced /= balanced.sum(axis=1, keepdims=True)
     odds = counts.sum(axis=0) * [(table @ balanced + 0.003).prod(axis=0) for table in shares]
-    assert_allclose(classifier.predict_proba(X), odds / odds.sum(axis=1, keepdims=True))
+    odds **= classifier.sharpness_ / np.array([[len(sequence)] for sequence in X])
+    assert_allclose(classifier.predict_proba(X), odds / odds.sum(axis=1, keepdims=True), atol=1e-9)
 
 
 @pytest.mark.parametrize(

@@ -194,7 +194,7 @@ impl<T: Float> BatchBuffer<T> {
                 self.scales.push(T::of(counted as f64 / observed as f64));
             }
         }
-        if !rows.stretches.is_empty() || space.metric.is_centered() {
+        if rows.is_raw && (!rows.stretches.is_empty() || space.metric.is_centered()) {
             self.values
                 .chunks_exact_mut(stride)
                 .for_each(|row| rows.stretch(row, space.metric.is_centered()));

@@ -39,6 +39,8 @@ pub struct Rows<'a> {
     pub(super) classes: Option<&'a [i64]>,
     pub(super) allows_missing: bool,
     pub(super) ignored: &'a [usize],
+    /// Whether these are a user's rows, and not prototypes or means that were centered already.
+    pub(super) is_raw: bool,
     /// Empty when every entry would be 1.
     pub(super) stretches: &'a [f64],
     /// The standard error of each value, and a typical one of each feature.
@@ -53,6 +55,7 @@ impl<'a> From<Values<'a>> for Rows<'a> {
             classes: None,
             allows_missing: false,
             ignored: &[],
+            is_raw: false,
             stretches: &[],
             errors: None,
         }
@@ -83,10 +86,11 @@ impl<'a> Rows<'a> {
         Ok(Self { ignored, ..self })
     }
 
-    /// Each feature is read as its value times its stretch, so that it weighs more or less.
-    pub fn stretched(self, stretches: &'a [f64]) -> Result<Self> {
+    /// Marks a user's rows, which a metric may have to center. Each feature is also multiplied by
+    /// its stretch, if there are any, so that it weighs more or less.
+    pub fn raw(self, stretches: &'a [f64]) -> Result<Self> {
         require!([0, self.width()].contains(&stretches.len()), "Each feature needs a weight.");
-        Ok(Self { stretches, ..self })
+        Ok(Self { is_raw: true, stretches, ..self })
     }
 
     /// Gives each value a standard error, which must be positive. A missing value's is ignored.

@@ -57,7 +57,9 @@ def features(series, lenses):
     for lens in lenses:
         vectors = windows(series, lens)
         for codebook in lens.codebooks:
-            table = np.linalg.norm(vectors[:, None] - codebook.reshape(-1, vectors.shape[1]), axis=2)
+            table = np.linalg.norm(
+                vectors[:, None] - codebook.reshape(-1, vectors.shape[1]), axis=2
+            )
             shares += [*np.bincount(table.argmin(axis=1), minlength=table.shape[1]) / len(table)]
             distances += [*table.min(axis=0)]
     return np.array(shares), np.array(distances)

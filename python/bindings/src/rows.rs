@@ -97,7 +97,7 @@ impl PyRows<'_> {
                     let rows = Rows::from(matrix.values()).allowing_missing(*allows_missing);
                     let rows = rows.weighted(weights)?.labeled(classes)?;
                     let rows = rows.ignoring(ignored.as_deref().unwrap_or_default())?;
-                    let rows = rows.stretched(stretches.as_deref().unwrap_or_default())?;
+                    let rows = rows.raw(stretches.as_deref().unwrap_or_default())?;
                     let typical = typical_errors.as_deref().unwrap_or_default();
                     self.errors
                         .as_ref()

@@ -163,10 +163,17 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
             return rows.by_row(job, found.n_classes, np.float64)
         # A classifier that 0.1 saved has no calibration, and answers as it did.
         if rows.layout is None:
-            table, doubts = self.prototype_probabilities_, getattr(self, "prototype_doubts_", np.zeros(1))[:, None]
-            return looked_up((1 - doubts) * table + doubts / table.shape[1], prototypes.winners(rows))
+            table, doubts = (
+                self.prototype_probabilities_,
+                getattr(self, "prototype_doubts_", np.zeros(1))[:, None],
+            )
+            return looked_up(
+                (1 - doubts) * table + doubts / table.shape[1], prototypes.winners(rows)
+            )
         n_votes = rows.layout.lengths[:, None] if self.readout == "vote" else 1
-        return calibration.probabilities(self._evidence(prototypes, rows), vars(self).get("sharpness_", n_votes))
+        return calibration.probabilities(
+            self._evidence(prototypes, rows), vars(self).get("sharpness_", n_votes)
+        )
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of items whose class is predicted."""
@@ -229,7 +236,10 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
             is_whole = bool(found.core) and (len(found.labels), found.n_classes) == shape
             is_whole &= 0 < found.sharpness < 1e30
         else:
-            table, doubts = self.prototype_probabilities_, vars(self).get("prototype_doubts_", np.zeros(shape[0]))
+            table, doubts = (
+                self.prototype_probabilities_,
+                vars(self).get("prototype_doubts_", np.zeros(shape[0])),
+            )
             is_whole = table.shape == shape and np.allclose(table.sum(axis=1), 1)
             is_whole &= doubts.shape == shape[:1] and 0 <= doubts.min() <= doubts.max() <= 1
             is_whole &= 0 < vars(self).get("sharpness_", 1) < 1e30

@@ -5,6 +5,7 @@ not move it. Far rows get prototypes of their own, so they neither starve the ot
 unseen. Wide rows are grouped by a sketch.
 """
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -24,7 +25,7 @@ from neuralgas._input.rows import Rows
 from neuralgas._input.sparse import SparseRows
 from neuralgas._input.vectors import check_first_rows, read_rows
 from neuralgas._models.access import holding
-from neuralgas._models.gas import VectorQuantizer
+from neuralgas._models.gas import NeuralGas, VectorQuantizer
 from neuralgas._prototypes.codebook import Codebook
 from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._settings.space import Space
@@ -87,12 +88,41 @@ class Draft(NamedTuple):
 
 def digest_of(prototypes: Prototypes, rows: Rows, random: np.random.Generator) -> Digest:
     """A user's prototypes with a sample of the rows. Sequences and dissimilarities stay whole."""
+    if rows.errors is not None:
+        rows = _denoised(rows, random)
     if rows.is_table:
         size = ROWS_PER_PROTOTYPE * max(len(prototypes), N_PROTOTYPES)
         found = distinct_sample(rows, size, random)
         assert found is not None
         rows = found.rows
     return Digest.of(prototypes, rows)
+
+
+def _denoised(rows: Rows, random: np.random.Generator) -> Rows:
+    """A sample of measured rows as plain ones, each value drawn from what it may truly be.
+
+    The prior is a Gaussian around the row's winner in a coarse gas. A fine one would not do: its
+    prototypes drift off in features in which all of their rows are uncertain.
+    """
+    rows = rows.sample(ROWS_PER_PROTOTYPE * N_PROTOTYPES, random)
+    measured, size = (
+        Measured(rows.values, np.asarray(rows.errors)),
+        max(min(_N_PILOTS, len(rows) // 25), 1),
+    )
+    gas = NeuralGas(
+        size,
+        n_epochs=10,
+        radius=(size / 4, 1),
+        random_state=random,
+        n_threads=rows.reader.n_threads,
+    )
+    centers = gas.fit(measured, sample_weight=rows.weights).prototypes_[gas.labels_]
+    gaps, centers = np.nan_to_num(rows.values - centers), np.nan_to_num(centers)
+    precisions = np.where(np.isnan(rows.values), 0, measured.errors.astype(np.float64) ** -2)
+    variances = (precisions * gaps**2).sum(axis=0) / precisions.sum(axis=0).clip(1e-300)
+    doubts = 1 / (1 + variances * precisions)
+    values = centers + (1 - doubts) * gaps + random.normal(0, np.sqrt(doubts * variances))
+    return replace(rows, values=values.astype(rows.dtype), errors=None)
 
 
 def read_table(reader: Reader, X: Any, sample_weight: Any) -> Rows:
@@ -114,7 +144,7 @@ def refuse_too_wide(rows: Rows) -> None:
 
 
 def for_measured(X: Any, size: int) -> VectorQuantizer | None:
-    """The default model if the rows have errors: k-means, since a sketch would mix those up."""
+    """The default model of a classifier or a detector if the rows have errors."""
     if not isinstance(X, Measured):
         return None
     return VectorQuantizer(max(min(size, len(X) // 5), 1), n_epochs=10)
@@ -124,6 +154,7 @@ def draft(
     rows: Rows, random: np.random.Generator, size: int = N_PROTOTYPES, *, verbose: bool = False
 ) -> Draft:
     """At most so many prototypes for the rows of ``read_table``."""
+    rows = rows if rows.errors is None else _denoised(rows, random)
     size = min(size, max(_MOST_VALUES // rows.width, _N_PILOTS))
     strata = _strata(rows, size, random)
     values = _stacked([stratum.values for stratum in strata])

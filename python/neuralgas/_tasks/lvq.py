@@ -142,7 +142,9 @@ def _sample_of(rows: Rows, n_classes: int, random: np.random.Generator) -> _Samp
     assert sample.classes is not None
     weights = weights_or_ones(sample.weights, len(sample))
     totals = np.bincount(rows.classes, rows.weights, n_classes)[sample.classes]
-    weights = weights / np.bincount(sample.classes, weights)[sample.classes] * (totals / totals.max())
+    weights = (
+        weights / np.bincount(sample.classes, weights)[sample.classes] * (totals / totals.max())
+    )
     count = min(len(picked) // ROWS_PER_PROTOTYPE, max(MOST_PROTOTYPES, 3 * n_classes))
     return _Sample(replace(sample, weights=weights), n_classes, count)
 

@@ -85,7 +85,7 @@ class Regression:
         sizes = np.array([np.average(abs(one), axis=0, weights=own.weights) for one in errors])
         best = int((sizes / sizes.min(axis=0).clip(1e-300)).sum(axis=1).argmin())
         # A little of the usual miss everywhere keeps a few lucky items from promising too much.
-        misses = own._replace(values=0.9 * abs(errors[best]) + 0.1 * sizes[best])
+        misses = own._replace(values=0.95 * abs(errors[best]) + 0.05 * sizes[best])
         spreads = _Cells.of(prototypes, *misses)
         expected = spreads.left_out(shares(max(counts[best], _SPREAD_RANKS)), misses)
         ratios = np.divide(errors[best], expected, out=np.zeros_like(expected), where=expected > 0)

@@ -143,4 +143,5 @@ class PrototypeRegressor(RegressorMixin, Wrapper):
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         tags.input_tags.allow_nan |= self.model is None
+        tags.regressor_tags.poor_score = self.model is not None  # a few prototypes are coarse
         return tags

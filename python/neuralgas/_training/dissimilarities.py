@@ -28,7 +28,7 @@ from neuralgas._training.problems import (
     least_euclidean_spread,
     whole_problem,
 )
-from neuralgas._training.shapes import ITEM_END_RADIUS, WINNER_ALONE, Gas, Map, size_for
+from neuralgas._training.shapes import WINNER_ALONE, Gas, Map, size_for
 from neuralgas._training.waste import MOST_ROUNDS, ROUNDS_WITH_EPOCHS, warn_of_idle
 
 
@@ -163,7 +163,7 @@ class _Run:
             is_given = not isinstance(init, str) and np.size(init)
             size = len(np.atleast_1d(init)) if is_given else min(size_for(n_items), n_items)
             shape = shape.holding((size,))
-        shape = shape._replace(end_radius=ITEM_END_RADIUS) if isinstance(shape, Map) else shape
+        shape = shape._replace(small_side=0) if isinstance(shape, Map) else shape
         default = shape.radius(n_items, "sample", is_online=False)
         radius = Schedule.over(0, default if recipe.radius is None else recipe.radius)
         training = DissimilarityTraining(shape.neighborhood(n_items), recipe.method.is_median, 0, 0)

@@ -13,12 +13,13 @@ BATCH_START_RADIUS = 1 / 6.5
 ONLINE_START_RADIUS = 1 / 10
 """A map that starts in order begins at ``radius = this * diameter``."""
 
-END_RADIUS = 0.6
-"""Where a batch map of vectors ends. Its order depends on this radius and hardly on its size: on
-galaxies and on weather fields, the topographic error is then below 0.1."""
+END_RADII = (0.3, 0.5)
+"""A batch map ends between these. On galaxies and weather fields the lower fits closely, and the
+higher keeps the topographic error below 0.15. A wider one would undo the gain of more units."""
 
-ITEM_END_RADIUS = 0.3
-"""The same for dissimilarities, where a wider radius would draw medoids onto the same items."""
+SMALL_SIDE, LARGE_SIDE = 3.5, 15.5
+"""Maps up to the first side and from the second end at the higher radius. A small map is read as a
+table of types, so it must be in order, and a large one has units to spare for being smooth."""
 
 
 WINNER_ALONE = 1 / math.log(1e4)
@@ -59,7 +60,8 @@ class Map(NamedTuple):
     winner: str = "kohonen"
     normalize_kernel: bool | None = None
     starts: tuple[str, ...] = ("pca", "sample")
-    end_radius: float = END_RADIUS
+    small_side: float = SMALL_SIDE
+    """0 for dissimilarities, where a wider radius would draw a few medoids onto the same items."""
 
     def holding(self, given: tuple[int, ...]) -> Self:
         if self.lattice is None and len(given) != 2:
@@ -84,7 +86,9 @@ class Map(NamedTuple):
     def radius(self, n_rows: int | None, start: str, *, is_online: bool) -> tuple[float, float]:
         lattice = self.neighborhood(n_rows).lattice
         diameter = lattice.diameter
-        last = (0.5 if n_rows is None else 0.25) if is_online else self.end_radius
+        side, (lowest, highest) = min(math.sqrt(lattice.n_units), diameter) or 1, END_RADII
+        last = max(highest * min(max(self.small_side / side, side / LARGE_SIDE), 1), lowest)
+        last = (0.5 if n_rows is None else 0.25) if is_online else last
         # A bubble spreads as widely as a Gaussian of half its radius.
         scale, first = 1 if self.kernel == "gaussian" else 2, diameter / 2
         # A flat map on the principal plane is in order already. Any other has yet to unfold.

@@ -84,6 +84,12 @@ class Starter:
         if names and features.names and names != features.names:
             raise ValueError("The columns of init differ from those of X. Pass init[X.columns].")
         stretched = self.space.stretched(prototypes)
+        if self.space.is_centered:
+            if len(flat := np.flatnonzero(np.ptp(prototypes, axis=1) == 0)):
+                raise ValueError(
+                    f"All of row {flat[0]} of init is equal, so it has no correlation."
+                )
+            stretched = self.space.prepared(prototypes, rows.reader.ignored)
         if not self.n_classes:
             return Start(stretched)
         sample = rows.take(np.arange(0, len(rows), 1 + len(rows) * self.width // _MOST_SEARCHED))

@@ -41,7 +41,6 @@ from neuralgas._tasks.codebook import (
     Draft,
     digest_of,
     draft,
-    for_measured,
     read_table,
 )
 from neuralgas._tasks.wrapper import Wrapper, with_own_options
@@ -224,14 +223,13 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         self, X: Any, sample_weight: ArrayLike | None, seed: int, random: np.random.Generator
     ) -> tuple[Any, Rows, Hierarchy | None]:
         """The fitted model, the rows as it reads them, and their hierarchy if that is needed."""
-        given = self.model or for_measured(X, N_PROTOTYPES)
-        if given is None and self.clusterer != "components":
+        if self.model is None and self.clusterer != "components":
             rows = read_table(Reader.of(self, is_fitting=True), X, sample_weight)
             found, hierarchy = _grown(rows, self.n_clusters, random, verbose=self.verbose)
             model: Any = found.model(rows.reader)
             model.labels_ = prototypes_of(model).winners(rows)
             return model, rows, hierarchy
-        model = given
+        model = self.model
         if not isinstance(model, FrozenEstimator):
             model = with_own_options(self, GrowingNeuralGas() if model is None else model, seed)
             model.fit(X, sample_weight=sample_weight)

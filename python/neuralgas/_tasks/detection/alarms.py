@@ -27,23 +27,26 @@ class Threshold:
     median: float
 
     @classmethod
-    def of(cls, held_out: Floats, rate: float, likeness: float = 1) -> "Threshold":
+    def of(cls, held_out: Floats, rate: float, likeness: float | None = None) -> "Threshold":
         """The level that this share of new rows pass, from the oddness of rows not learned from.
 
-        So many rows in a row are alike, and count as one.
+        In a series, ``likeness`` frames in a row are alike, and count as one.
         """
         ordered = np.sort(held_out.astype(np.float64))[::-1]
         if len(ordered) < 2:
             return cls(float(np.finfo(np.float32).max), 1.0)
         # A new row passes the k-th largest of n with the probability k / (n + 1).
-        rank, count = rate * (len(ordered) + 1), min(round(_TAIL * likeness), len(ordered) // 2)
+        rank, count = (
+            rate * (len(ordered) + 1),
+            min(round(_TAIL * (likeness or 1)), len(ordered) // 2),
+        )
         level = float(np.interp(rank - 1, np.arange(len(ordered)), ordered))
         if rank < count and ordered[count] > 0:
             # The tail is taken to be a power law, with Hill's estimate of its exponent.
             slope = np.log(ordered[:count] / ordered[count]).mean()
             fitted = ordered[count] * math.exp(min(slope * math.log((count + 1) / rank), 30))
             # Among alike rows the tail reaches far into the bulk, which may hide a heavy end.
-            level = float(max(fitted, level) if likeness > 1 else fitted)
+            level = float(max(fitted, level) if likeness else fitted)
         # Rounding must not lift a row that equals the normal ones above the level.
         return cls(float(np.float32(level * (1 + 1e-5))), float(np.median(ordered)))
 

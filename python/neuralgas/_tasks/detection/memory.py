@@ -6,6 +6,7 @@ import numpy as np
 
 from neuralgas._common.registry import record
 from neuralgas._common.types import Floats, Indices
+from neuralgas._input.arrays import PRECISIONS
 
 _REFITS = 8
 """A detector learns again so many times while a full memory is replaced."""
@@ -37,7 +38,13 @@ class Memory:
 
     @classmethod
     def _restore(cls, values: Floats, count: Indices, capacity: int, seed: int) -> Self:
-        if not (values.ndim == 2 and count.shape == (1,) and 0 <= count[0] < len(values)):
+        is_count = count.shape == (1,) and count.dtype == np.int64 and 0 <= count[0] < len(values)
+        if not (
+            is_count
+            and values.ndim == 2
+            and values.dtype in PRECISIONS
+            and min(capacity - 1, seed) >= 0
+        ):
             raise ValueError("The detector's memory is damaged.")
         return cls(np.array(values), np.array(count), capacity, seed)
 

@@ -71,7 +71,7 @@ class NormalFrames:
     @property
     def likeness(self) -> float:
         """About so many frames in a row have a like oddness."""
-        return float(self.sizes.mean() / (5 if self.is_causal else 2.5))
+        return max(float(self.sizes.mean()) / (5 if self.is_causal else 2.5), 1)
 
     @cached_property
     def core(self) -> _core.FrameScorer:

@@ -20,7 +20,7 @@ from neuralgas._input.rows import Rows
 from neuralgas._models.access import MODEL, prototypes_of, unfrozen
 from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._tasks.clustering.estimator import PrototypeClustering
-from neuralgas._tasks.codebook import digest_of, draft, for_measured, read_table
+from neuralgas._tasks.codebook import digest_of, draft, read_table
 from neuralgas._tasks.embedding.places import laid_out, placed
 from neuralgas._tasks.wrapper import Wrapper, with_own_options
 
@@ -90,12 +90,12 @@ class PrototypeEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Wrap
         """
         check_parameters(self)
         random = as_generator(self.random_state)
-        if (given := self.model or for_measured(X, _N_PROTOTYPES)) is None:
+        if self.model is None:
             rows = read_table(Reader.of(self, is_fitting=True), X, sample_weight)
             found = draft(rows, random, _N_PROTOTYPES, verbose=self.verbose)
             fitted, digest = {"model_": found.model(rows.reader)}, found.digest
         else:
-            fitted = self._fit_given(given, X, sample_weight, int(random.integers(2**31)))
+            fitted = self._fit_given(self.model, X, sample_weight, int(random.integers(2**31)))
             prototypes = prototypes_of(fitted["model_"])
             rows = prototypes.read_training(X, sample_weight)
             refuse_all_zero(rows.weights)
