@@ -28,7 +28,7 @@ from neuralgas._models.gas import VectorQuantizer
 from neuralgas._prototypes.codebook import Codebook
 from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._tasks import calibration, labeling, lvq, voting
-from neuralgas._tasks.codebook import for_measured, read_table, refuse_too_wide
+from neuralgas._tasks.codebook import read_table, refuse_too_wide
 from neuralgas._tasks.wrapper import Wrapper, with_own_options
 from neuralgas._training.monitor import Monitor
 
@@ -210,11 +210,10 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
                     "label_weight changes training, so it must be 0 for a frozen model."
                 )
             return self.model
-        given = (
-            for_measured(X, max(lvq.MOST_PROTOTYPES, 3 * n_classes))
-            if self.model is None
-            else self.model
-        )
+        given = self.model
+        if given is None:  # the rows have errors, which the default's coordinates would mix up
+            size = min(max(lvq.MOST_PROTOTYPES, 3 * n_classes), len(X) // 5)
+            given = VectorQuantizer(max(size, 1), n_epochs=10)
         model = with_own_options(self, given, int(random.integers(2**31)))
         return with_room_for(model, _least_prototypes(n_classes), int(np.count_nonzero(weights)))
 

@@ -143,13 +143,6 @@ def refuse_too_wide(rows: Rows) -> None:
         )
 
 
-def for_measured(X: Any, size: int) -> VectorQuantizer | None:
-    """The default model of a classifier or a detector if the rows have errors."""
-    if not isinstance(X, Measured):
-        return None
-    return VectorQuantizer(max(min(size, len(X) // 5), 1), n_epochs=10)
-
-
 def draft(
     rows: Rows, random: np.random.Generator, size: int = N_PROTOTYPES, *, verbose: bool = False
 ) -> Draft:

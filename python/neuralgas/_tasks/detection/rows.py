@@ -18,6 +18,7 @@ from neuralgas._common.registry import estimator
 from neuralgas._common.types import Floats, Indices, Seed
 from neuralgas._input.arrays import evenly_spaced
 from neuralgas._input.frames import series_as_frame
+from neuralgas._input.measured import Measured
 from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
 from neuralgas._input.sequences import count_sequences
@@ -31,7 +32,8 @@ from neuralgas._input.vectors import (
 from neuralgas._models.access import MODEL, prototypes_of
 from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._settings.space import Space
-from neuralgas._tasks.codebook import MOST_FEATURES, for_measured, refuse_too_wide
+from neuralgas._tasks import codebook
+from neuralgas._tasks.codebook import MOST_FEATURES, read_table, refuse_too_wide
 from neuralgas._tasks.detection.alarms import Threshold
 from neuralgas._tasks.detection.base import RATE, Detector, Watch
 from neuralgas._tasks.detection.geometries import FINE, MOST_ROWS, NormalRows
@@ -110,11 +112,8 @@ class PrototypeDetector(Detector):
     def fit(self, X: Any, y: None = None) -> Self:
         """Learn what is normal, and set the threshold. A call that fails changes nothing."""
         check_parameters(self)
-        if self.model is None and (model := for_measured(X, FINE)):
-            twin = clone(self).set_params(model=model).fit(X)
-            return self._set_fitted(
-                **{n: v for n, v in vars(twin).items() if n not in self.get_params()}
-            )
+        if self.model is None and isinstance(X, Measured):
+            return self._fit_measured(X)
         X, random = series_as_frame(X), as_generator(self.random_state)
         if self.model is None:
             rows = self._first_rows(X)
@@ -154,6 +153,22 @@ class PrototypeDetector(Detector):
         for block in rows.dense_blocks():
             self._learn_stream(block.values)
         return self
+
+    def _fit_measured(self, X: Measured) -> Self:
+        """The default codebook learns from half of the rows, and the others set the threshold."""
+        is_out, reader = _folds(len(X), 2) == 1, Reader.of(self, is_fitting=True)
+        if len(X) < 4:
+            raise ValueError(f"X has {len(X)} rows, and a detector of Measured rows needs 4.")
+        rows = read_table(reader, X, None)
+        found = codebook.draft(
+            rows.picked(np.flatnonzero(~is_out)), as_generator(self.random_state), FINE
+        )
+        twin = (
+            clone(self).set_params(model=FrozenEstimator(found.model(rows.reader))).fit(X[is_out])
+        )
+        return self._set_fitted(
+            **{n: v for n, v in vars(twin).items() if n not in self.get_params()}
+        )
 
     def _start_stream(self, X: Any) -> Self:
         """The memory starts empty, and nothing raises an alarm before the first refit."""

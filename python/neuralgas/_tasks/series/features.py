@@ -23,7 +23,7 @@ from neuralgas._training.monitor import Monitor
 class SequenceFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Turns each time series into one vector, so that whole series can be grouped and drawn.
 
-    It learns about 3,000 prototypes of short and long windows. A series gets two features for each:
+    It learns a few thousand prototypes of short and long windows. A series gets two features for each:
     how often the prototype wins one of its windows, and how close any window comes to it. The
     features are standardized by those of the training series. ``docs/series.md`` has the formulas.
 

@@ -15,8 +15,8 @@ from neuralgas._tasks.windows import channels_of
 
 _POINTS = 9
 _CODEBOOK_SIZE = 16
-N_PROTOTYPES = 3000
-"""In all codebooks together. More gain little accuracy on the real sets for their time."""
+_N_PROTOTYPES = (2400, 3600)
+"""In all codebooks, for up to two channels and for more. Further ones gain little accuracy."""
 _MOST_CHANNELS = 8
 """A window spans from one to so many channels."""
 
@@ -122,7 +122,7 @@ def _lenses(length: int, n_channels: int, random: np.random.Generator) -> list[L
     """Equally many codebooks for each span and view. They hold the draws to learn with."""
     spans = [1, *(2**power for power in range(1, 23) if (_POINTS - 1) * 2**power < length)]
     kinds = list(product(spans, (False, True), (False, True)))
-    count = max(round(N_PROTOTYPES / _CODEBOOK_SIZE / len(kinds)), 1)
+    count = max(round(_N_PROTOTYPES[n_channels > 2] / _CODEBOOK_SIZE / len(kinds)), 1)
     # The channels take turns as the first of a lens, so that none is left out.
     count = max(count, -(-n_channels // len(kinds)))
     firsts, lenses = np.resize(random.permutation(n_channels), count * len(kinds)).tolist(), []
