@@ -54,11 +54,15 @@ def describe_map(X, lattice, prototypes):
     return f"{distances[:, 0].mean():.4g}, {apart.mean():.3f}"
 
 
+def smooth_radius(lattice):
+    """This end gives maps as smooth as those of fastersom."""
+    return np.hypot(*np.subtract(lattice, 1)) / 6.5, max(np.sqrt(np.prod(lattice)) / 31, 0.3)
+
+
 def batch_som(X, lattice):
     from fastersom import SOM  # brings PyTorch, which is slow to load
 
-    # This end radius gives maps as smooth as those of fastersom.
-    radius = (np.hypot(*np.subtract(lattice, 1)) / 6.5, max(np.sqrt(np.prod(lattice)) / 31, 0.3))
+    radius = smooth_radius(lattice)
     return Contest(
         lambda: (
             ng.SelfOrganizingMap(lattice, radius=radius, n_epochs=10, tol=0, random_state=0)
@@ -239,7 +243,9 @@ def sparse_som(X, lattice):
         som.train(X, epochs=10)
         return np.array(som.codebook).reshape(-1, X.shape[1])
 
-    model = ng.SelfOrganizingMap(lattice, n_epochs=10, tol=0, random_state=0)
+    model = ng.SelfOrganizingMap(
+        lattice, radius=smooth_radius(lattice), n_epochs=10, tol=0, random_state=0
+    )
     return Contest(
         lambda: model.fit(X).prototypes_,
         {"sparse-som": peer},

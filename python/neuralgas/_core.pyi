@@ -111,7 +111,6 @@ class Landscape:
     masses: Doubles
     spacings: Doubles
     densities: Doubles
-    dimension: float
     n_cramped: int
     def __new__(
         cls, nearest: Indices, squares: Doubles, weights: Doubles, support: Doubles, fineness: float

@@ -74,6 +74,9 @@ impl<T> Deref for Probe<'_, T> {
 /// A term never falls as `row` and `prototype` move apart, even after rounding. The tree's
 /// bounds rely on that.
 pub(crate) trait Term {
+    /// Whether it heeds the factors of a [`Probe`].
+    const TAKES_FACTORS: bool = false;
+
     #[inline(always)]
     fn add<T: Float, S: Simd>(
         sum: Vector<T, S>,
@@ -130,6 +133,8 @@ impl Term for Absolute {
 pub(crate) struct Observed<Inner>(PhantomData<Inner>);
 
 impl<Inner: Term> Term for Observed<Inner> {
+    const TAKES_FACTORS: bool = true;
+
     #[inline(always)]
     fn add<T: Float, S: Simd>(
         sum: Vector<T, S>,

@@ -306,8 +306,21 @@ pub(super) fn tile_rdists<T: Float, S: Simd, M: Term>(
     if T::LANES == 8 { halves[0] } else { fold::<T, S>(halves[0], halves[1]) }
 }
 
+/// Rows without factors get a loop of their own, since asking in each turn costs half as much again.
 #[inline(always)]
 fn partial_sums<T: Float, S: Simd, M: Term, const COUNT: usize>(
+    simd: S,
+    prototypes: [&[T]; COUNT],
+    row: Probe<T>,
+) -> [Vector<T, S>; COUNT] {
+    match M::TAKES_FACTORS && !row.factors.is_empty() {
+        true => sum_lines::<T, S, M, COUNT>(simd, prototypes, row),
+        false => sum_lines::<T, S, M, COUNT>(simd, prototypes, Probe::plain(row.values)),
+    }
+}
+
+#[inline(always)]
+fn sum_lines<T: Float, S: Simd, M: Term, const COUNT: usize>(
     simd: S,
     prototypes: [&[T]; COUNT],
     row: Probe<T>,

@@ -56,11 +56,6 @@ impl Landscape {
     }
 
     #[getter]
-    fn dimension(&self) -> f64 {
-        self.0.dimension
-    }
-
-    #[getter]
     fn n_cramped(&self) -> usize {
         self.0.n_cramped
     }

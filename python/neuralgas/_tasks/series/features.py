@@ -23,9 +23,10 @@ from neuralgas._training.monitor import Monitor
 class SequenceFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Turns each time series into one vector, so that whole series can be grouped and drawn.
 
-    It learns a few thousand prototypes of short and long windows. A series gets two features for each:
-    how often the prototype wins one of its windows, and how close any window comes to it. The
-    features are standardized by those of the training series. ``docs/series.md`` has the formulas.
+    It learns a few thousand prototypes of short and long windows. A series gets two features for
+    each: how often the prototype wins one of its windows, and how close any window comes to it.
+    The features are standardized by those of the training series.
+    ``docs/series.md`` has the formulas.
 
     ``X`` is a list of series of shape (n_frames,) or (n_frames, n_channels), or one array of shape
     (n_series, n_frames, n_channels). The series may differ in length. NaN is a missing value, and
