@@ -180,3 +180,10 @@ def test_a_larger_default_map_fits_better_and_a_small_one_is_ordered():
     )
     assert large.quantization_error(X) < 0.7 * middle.quantization_error(X)
     assert small.topographic_error(X) < 0.03
+
+
+def test_named_weights_must_be_in_the_order_of_the_columns():
+    frame, weights = pd.DataFrame(blobs(50), columns=[*"abcd"]), pd.Series([1, 2, 3, 4], [*"dcba"])
+    with pytest.raises(ValueError, match="names of feature_weights"):
+        ng.NeuralGas(3, feature_weights=weights).fit(frame)
+    assert ng.NeuralGas(3, feature_weights=weights[frame.columns]).fit(frame).n_prototypes_ == 3

@@ -267,3 +267,9 @@ def test_the_evidence_lies_where_the_classes_differ_and_is_drawn():
     axes = ng.plot.evidence(classifier, new[0])
     assert_array_equal(axes.images[0].get_array()[0], classifier.explain(new[0]))
     plt.close(axes.figure)
+
+
+def test_plain_lists_of_unequal_lengths_are_series():
+    X = [one[:, 1] for one in bumps(6)[0]]
+    model = ng.SequenceFeatures(random_state=0)
+    assert_array_equal(model.fit_transform([one.tolist() for one in X]), model.fit_transform(X))

@@ -17,11 +17,9 @@ _LARGEST = {"float32": 1e30, "float64": 1e150}
 def read_series(reader: Reader, X: Any, dtype: Any = None) -> Rows:
     """The frames of one series or of several. They must suit ``dtype``, by default their own."""
     if isinstance(X, list | tuple) and len(X) > 0 and hasattr(X[0], "__len__"):
-        X = (
-            X
-            if isinstance(X[0], list | tuple) and np.ndim(X[0]) == 1
-            else [*map(_with_channels, X)]
-        )
+        # Nested lists of numbers are one 2-D array if they are equally long, as in scikit-learn.
+        is_nested = isinstance(X[0], list | tuple) and np.ndim(X[0][:1]) == 1
+        X = X if is_nested and len({*map(np.size, X)}) == 1 else [*map(_with_channels, X)]
     else:
         X = _with_channels(X)
     rows = read_sequences(reader, X)

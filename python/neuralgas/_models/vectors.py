@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 
 from neuralgas._common.metrics import resolved
 from neuralgas._input.classes import Supervision
+from neuralgas._input.reader import Features
 from neuralgas._input.vectors import read_rows
 from neuralgas._models import members, streams
 from neuralgas._models.base import PrototypeModel
@@ -41,9 +42,10 @@ class VectorModel(PrototypeModel[Codebook]):
 
     def _recipe_of(self, method: FixedSize | Growing) -> Recipe:
         metric = resolved(self.metric)
-        return Recipe(
-            method, self.shuffle, metric, stretches=stretches_for(self.feature_weights, metric)
-        )
+        weights: Any = self.feature_weights
+        names = Features.of(0, weights.keys()).names if hasattr(weights, "keys") else None
+        recipe = Recipe(method, self.shuffle, metric)
+        return recipe._replace(stretches=stretches_for(weights, metric), stretched_names=names)
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Train from the start.

@@ -40,6 +40,8 @@ class Recipe(NamedTuple):
     can_summarize: bool = True
     """Whether a summary of past rows stays valid. It does not if they depend on the model."""
     stretches: list[float] | None = None
+    stretched_names: tuple[str, ...] | None = None
+    """The names that came with ``feature_weights``, if any did."""
 
     @property
     def summarizes(self) -> bool:
@@ -148,6 +150,9 @@ def _fixed(settings: Settings) -> dict[str, object]:
 
 
 def _space(rows: Rows, recipe: Recipe) -> Space:
+    names = rows.reader.features and rows.reader.features.names
+    if names and recipe.stretched_names not in (None, names):
+        raise ValueError("The names of feature_weights differ from X's. Pass weights[X.columns].")
     space = Space(rows.width, recipe.metric, recipe.stretches)
     if rows.errors is not None:
         space.check_errors()
