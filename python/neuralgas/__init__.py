@@ -25,12 +25,12 @@ from neuralgas._preprocessing.symbols import SymbolEncoder
 from neuralgas._settings.lattices import HexagonalLattice, HyperbolicLattice, RectangularLattice
 from neuralgas._storage import version_1 as _version_1
 from neuralgas._storage.files import load
-from neuralgas._tasks.classifier import PrototypeClassifier
+from neuralgas._tasks.classification.estimator import PrototypeClassifier
 from neuralgas._tasks.clustering.estimator import PrototypeClustering
 from neuralgas._tasks.detection.rows import PrototypeDetector
 from neuralgas._tasks.detection.series import SequenceDetector
 from neuralgas._tasks.embedding.estimator import PrototypeEmbedding
-from neuralgas._tasks.regressor import PrototypeRegressor
+from neuralgas._tasks.regression.estimator import PrototypeRegressor
 from neuralgas._tasks.reservoir import ReservoirClassifier
 from neuralgas._tasks.series.classifier import SequenceClassifier
 from neuralgas._tasks.series.features import SequenceFeatures

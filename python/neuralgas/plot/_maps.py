@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 
 from neuralgas._settings.lattices import HyperbolicLattice
-from neuralgas._tasks.classifier import PrototypeClassifier
+from neuralgas._tasks.classification.estimator import PrototypeClassifier
 from neuralgas.plot._cells import Cells, cells
 from neuralgas.plot._models import (
     drawn,

@@ -17,7 +17,8 @@ from neuralgas._common.types import Doubles, Seed
 from neuralgas._input.arrays import as_targets, as_weights, refuse_all_zero
 from neuralgas._input.reader import Reader
 from neuralgas._models.access import MODEL, prototypes_of
-from neuralgas._tasks.regression import Regression, default_model
+from neuralgas._tasks.regression.blending import Regression
+from neuralgas._tasks.regression.default import default_model
 from neuralgas._tasks.wrapper import Wrapper, with_own_options
 
 

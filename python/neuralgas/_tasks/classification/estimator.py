@@ -27,7 +27,8 @@ from neuralgas._models.access import MODEL, holding, prototypes_of, with_room_fo
 from neuralgas._models.gas import VectorQuantizer
 from neuralgas._prototypes.codebook import Codebook
 from neuralgas._prototypes.protocol import Prototypes
-from neuralgas._tasks import calibration, labeling, lvq, voting
+from neuralgas._tasks import calibration
+from neuralgas._tasks.classification import labeling, lvq, voting
 from neuralgas._tasks.codebook import read_table, refuse_too_wide
 from neuralgas._tasks.wrapper import Wrapper, with_own_options
 from neuralgas._training.monitor import Monitor

@@ -14,7 +14,8 @@ from neuralgas._input.rows import Rows
 from neuralgas._models.access import fit_supervised, prototypes_of
 from neuralgas._prototypes.paths import nearest_among
 from neuralgas._prototypes.protocol import Prototypes
-from neuralgas._tasks import calibration, voting
+from neuralgas._tasks import calibration
+from neuralgas._tasks.classification import voting
 
 _N_FOLDS = 4
 

@@ -1,0 +1,1 @@
+"""Classes of rows and of the items of any model."""
