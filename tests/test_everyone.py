@@ -30,6 +30,7 @@ from sklearn.utils import get_tags
 from support import blobs, extra_megabytes, with_gaps
 
 import neuralgas as ng
+from neuralgas._common import blas
 from neuralgas._common.parameters import RULES
 from neuralgas._models.access import prototypes_of
 
@@ -202,7 +203,9 @@ def test_every_copy_gives_the_same_bits(make, tmp_path):
 
 def threaded_work(estimator):
     """The answers after a fit, both large enough to share out, and the threads that they start."""
-    before = set(os.listdir("/proc/self/task"))
+    # OpenBLAS ends its threads at any fork. Setting its limit starts them again, before the count.
+    with blas.single_threaded():
+        before = set(os.listdir("/proc/self/task"))
     X = blobs(120_000, 12)
     training = X[
         : 30_000 if hasattr(estimator, "tol") and not hasattr(estimator, "patch_size") else 1500
