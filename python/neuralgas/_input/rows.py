@@ -112,7 +112,7 @@ class Rows:
         return self._part(np.concatenate(parts), picked)
 
     def picked(self, which: Indices) -> "Rows":
-        """The same for dense rows in memory, in any order."""
+        """A copy of the dense rows in memory that have these numbers, in the order given."""
         return self._part(self.values[which], which)
 
     def by_blocks(self, job: Job) -> Any:

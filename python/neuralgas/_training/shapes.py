@@ -18,8 +18,8 @@ END_RADII = (0.3, 0.5)
 higher keeps the topographic error below 0.15. A wider one would undo the gain of more units."""
 
 SMALL_SIDE, LARGE_SIDE = 3.5, 15.5
-"""Maps up to the first side and from the second end at the higher radius. A small map is read as a
-table of types, so it must be in order, and a large one has units to spare for being smooth."""
+"""A map ends at the higher radius if its side is at most ``SMALL_SIDE`` or at least ``LARGE_SIDE``.
+A small map is read as a table of types, so it must be in order. A large map has units to spare."""
 
 
 WINNER_ALONE = 1 / math.log(1e4)

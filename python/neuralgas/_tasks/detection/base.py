@@ -97,7 +97,7 @@ class Detector(OutlierMixin, Estimator):
         return like_rows_of(X, rows.nested(answers), kind)
 
     def _absorbs(self, X: Any) -> bool:
-        """The short way of ``partial_fit``, for a plain array that needs no further checks."""
+        """Adds a small plain array straight to the memory, and returns whether it could."""
         watch: Any = self.__dict__.get("_state")
         return bool(
             is_clean(X)
@@ -127,7 +127,7 @@ class Detector(OutlierMixin, Estimator):
         raise NotImplementedError
 
     def _oddness(self, rows: Rows) -> Any:
-        """As one column."""
+        """The oddness of each row, as an array of one column."""
         raise NotImplementedError
 
     def _parts(self, rows: Rows) -> Any:

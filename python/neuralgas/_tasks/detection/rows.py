@@ -134,8 +134,8 @@ class PrototypeDetector(Detector):
         """Follow a stream of rows, however it is cut.
 
         The detector remembers the latest 8,192 rows, and learns again from them after every 1,024.
-        It leaves out strong anomalies until they have lasted that long. If it has a model to train
-        and is not fitted yet, the first call is a ``fit``.
+        A strong anomaly is not learned until it has lasted 1,024 rows. If the detector has a model
+        to train and is not fitted yet, the first call is a ``fit``, so its size matters.
         """
         if self._absorbs(X):
             return self
@@ -291,7 +291,7 @@ def _held_out(
     count: int, oddness_of: Callable[[NDArray[np.bool_]], Floats], verbose: bool
 ) -> Floats:
     """The oddness of items by models that did not learn from them, one fold at a time."""
-    most = _N_FOLDS if count > 1000 else 2 * _N_FOLDS  # few rows can spare few
+    most = _N_FOLDS if count > 1000 else 2 * _N_FOLDS  # small folds for few rows
     folds = _folds(count, most)
     n_folds = min(count, most, -(-_ENOUGH_HELD_OUT * most // count)) if count > 1 else 0
     parts: list[Floats] = [np.zeros(0)]

@@ -143,7 +143,7 @@ class SequenceDetector(Detector):
         """Follow a stream of frames, however it is cut. Each series of a list starts afresh.
 
         The detector remembers the latest 16,384 frames, and learns again from them after every
-        2,048. It leaves out strong anomalies until they have lasted that long.
+        2,048. A strong anomaly is not learned until it has lasted 2,048 frames.
         """
         if self._absorbs(X):
             return self
