@@ -282,3 +282,39 @@ def test_ten_million_frames_need_memory_only_for_their_scores():
         extra_megabytes(ng.SequenceDetector(), "random.random((10_000_000, 1), 'f4')", work)
         < 40 + 25
     )
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "model",
+    [
+        ng.VectorQuantizer(20),
+        ng.GrowingNeuralGas(20),
+        ng.SelfOrganizingMap((4, 4), missing="ignore"),
+    ],
+)
+def test_a_stream_that_trains_a_given_model_does_not_depend_on_its_cuts(model):
+    X = pd.DataFrame(waves(700, 2), columns=["a", "b"])
+    whole, cut = (ng.PrototypeDetector(model, random_state=0) for _ in range(2))
+    for start, stop in [(0, 1), (1, 40), (40, 700)]:
+        cut.partial_fit(X[start:stop])
+    assert cut.offset_ == whole.partial_fit(X).offset_
+    assert_array_equal(cut.score_samples(X), whole.score_samples(X))
+    assert rate(cut, X) < 0.05
+
+
+def test_a_model_without_plain_vectors_refuses_a_stream_at_once():
+    with pytest.raises(ValueError, match="needs plain vectors"):
+        ng.PrototypeDetector(ng.MergeNeuralGas(5)).partial_fit([waves(50), waves(50)])
+
+
+@both
+def test_a_second_trainer_is_refused(kind):
+    detector = kind(random_state=0).partial_fit(waves(100))
+
+    class Meddling:
+        def __array__(self, *_, **__):
+            return detector.partial_fit(waves(1))
+
+    with pytest.raises(RuntimeError, match="already training"):
+        detector.partial_fit(Meddling())

@@ -187,3 +187,23 @@ def test_named_weights_must_be_in_the_order_of_the_columns():
     with pytest.raises(ValueError, match="names of feature_weights"):
         ng.NeuralGas(3, feature_weights=weights).fit(frame)
     assert ng.NeuralGas(3, feature_weights=weights[frame.columns]).fit(frame).n_prototypes_ == 3
+
+
+@pytest.mark.parametrize("is_fitted", [False, True])
+@pytest.mark.parametrize("make", [ng.GrowingNeuralGas, lambda: ng.SelfOrganizingMap((3, 3))])
+def test_a_measured_stream_is_the_same_however_it_is_cut_or_saved(make, is_fitted, tmp_path):
+    X, _ = noisy_blobs(600)
+    whole, cut = (make().set_params(random_state=0) for _ in range(2))
+    if is_fitted:
+        whole.fit(X.values), cut.fit(X.values)
+    for piece in np.split(np.arange(600), [1, 3, 100, 255, 256, 400]):
+        cut.partial_fit(X[piece]).save(tmp_path / "model")
+        cut = ng.load(tmp_path / "model")
+    assert_array_equal(cut.prototypes_, whole.partial_fit(X).prototypes_)
+
+
+@pytest.mark.parametrize("model", [ng.VectorQuantizer(150), ng.SelfOrganizingMap((12, 12))])
+def test_a_fine_model_of_measured_rows_is_clustered(model):
+    X, y = noisy_blobs()
+    labels = ng.PrototypeClustering(model, random_state=0).fit_predict(X)
+    assert adjusted_rand_score(y, labels) > 0.8

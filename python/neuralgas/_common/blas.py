@@ -5,11 +5,15 @@ Threads make the bits depend on their number, and go on spinning while the next 
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+Result = TypeVar("Result")
 
 _controller = cache(ThreadpoolController)
 _lock, _limit = threading.Lock(), ExitStack()
@@ -43,3 +47,12 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(
         before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_forget_other_threads
     )
+
+
+def interruptible(work: Callable[[], Result]) -> Result:
+    """Runs long linear algebra on another thread, since this one could not hear Ctrl-C in it."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        return pool.submit(work).result()
+    finally:
+        pool.shutdown(wait=False)

@@ -111,8 +111,8 @@ class Rows:
         parts = replace(self, weights=None, classes=None).total(partial(_picked_from, picked))
         return self._part(np.concatenate(parts), picked)
 
-    def picked(self, which: Indices) -> "Rows":
-        """A copy of the dense rows in memory that have these numbers, in the order given."""
+    def picked(self, which: slice | Indices) -> "Rows":
+        """Those of the dense rows in memory that have these numbers, in the order given."""
         return self._part(self.values[which], which)
 
     def by_blocks(self, job: Job) -> Any:

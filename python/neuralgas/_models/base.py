@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -40,12 +39,6 @@ from neuralgas._training.monitor import Monitor
 from neuralgas._training.plan import Fit
 
 P = TypeVar("P", bound=Prototypes)
-
-_in_training: dict[int, object] = {}
-"""The ids of the estimators that are training. A lock on each would get in the way of pickle."""
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_core.wait_for_turns, after_in_child=_in_training.clear)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -270,15 +263,6 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 
     def _reader(self) -> Reader:
         return Reader.of(self, takes_trees=self._takes_trees)
-
-    def _claim(self) -> None:
-        if _in_training.setdefault(id(self), claim := object()) is not claim:
-            raise RuntimeError(
-                "This model is already training. Let one fit or partial_fit end before the next."
-            )
-
-    def _release(self) -> None:
-        del _in_training[id(self)]
 
     @contextmanager
     def _starting_over(self) -> Iterator[None]:

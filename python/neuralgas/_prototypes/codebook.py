@@ -62,6 +62,10 @@ class Codebook(Prototypes):
                 len(by_feature) == settings.space.n_features and min(by_feature) > 0
             ):
                 raise ValueError("The model's weights of features are damaged.")
+        if (seen := settings.n_errors_seen) and (
+            len(seen) != settings.space.n_features or min(seen) < 0
+        ):
+            raise ValueError("The model's counts of errors are damaged.")
         if coverage and not (
             coverage.masses.dtype == np.float64
             and coverage.masses.shape == (len(self),)

@@ -96,6 +96,8 @@ class Settings:
     """How many rows ``fit`` has learned from."""
     may_summarize: bool = True
     """False for a model from a file of version 0.1, which trains on as it did."""
+    n_errors_seen: list[int] | None = None
+    """While a stream is still learning its typical errors, how many of each feature it has seen."""
     typical_errors: list[float] | None = None
     """Those of the measured rows with which training began."""
 

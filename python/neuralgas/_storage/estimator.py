@@ -1,15 +1,23 @@
 """The base of every estimator: it can be saved and pickled."""
 
+import os
 from typing import Any, ClassVar, Self
 
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from neuralgas import _core
 from neuralgas._common.parameters import GENERATOR, Rule, check_parameters, given_parameters
 from neuralgas._input.lazy import is_lazy
 from neuralgas._storage import version_1
 from neuralgas._storage.encoding import Decoder, Encoder, header, version_of
 from neuralgas._storage.files import File, write
+
+_in_training: dict[int, object] = {}
+"""The ids of the estimators that are training. A lock on each would get in the way of pickle."""
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_core.wait_for_turns, after_in_child=_in_training.clear)
 
 
 class Estimator(BaseEstimator):
@@ -32,6 +40,15 @@ class Estimator(BaseEstimator):
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def _claim(self) -> None:
+        if _in_training.setdefault(id(self), claim := object()) is not claim:
+            raise RuntimeError(
+                "This model is already training. Let one fit or partial_fit end before the next."
+            )
+
+    def _release(self) -> None:
+        del _in_training[id(self)]
 
     def _set_fitted(self, **attributes: Any) -> Self:
         """Replace all that was fitted in one step."""

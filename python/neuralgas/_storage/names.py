@@ -17,7 +17,7 @@ _FIELDS = {
     "Codebook": "settings arrays coverage",
     "Coverage": "masses squared_error",
     "Settings": "space training n_steps is_stream recurrence frames ignored "
-    "n_fitted_rows may_summarize typical_errors",
+    "n_fitted_rows may_summarize n_errors_seen typical_errors",
     "Space": "n_features metric stretches",
     "Schedule": "start end first last",
     "Annealing": "neighborhood radius learning_rate max_edge_age",

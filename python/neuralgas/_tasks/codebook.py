@@ -31,7 +31,7 @@ from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._settings.space import Space
 from neuralgas._tasks.sketch import sketched
 from neuralgas._training.monitor import Monitor, Progress
-from neuralgas._training.splitting import cell_means, split_into_cells
+from neuralgas._training.splitting import cell_means, compact, split_into_cells
 
 N_PROTOTYPES = 2000
 """A table with no more distinct rows than this has a prototype for each."""
@@ -89,7 +89,12 @@ class Draft(NamedTuple):
 def digest_of(prototypes: Prototypes, rows: Rows, random: np.random.Generator) -> Digest:
     """A user's prototypes with a sample of the rows. Sequences and dissimilarities stay whole."""
     if rows.errors is not None:
-        rows = _denoised(rows, random)
+        rows = rows.sample(ROWS_PER_PROTOTYPE * N_PROTOTYPES, random)
+        cells, vectors, rows = prototypes.winners(rows), prototypes.vectors, _denoised(rows, random)
+        assert vectors is not None
+        # A prototype is anywhere in a feature in which all of its rows are uncertain.
+        vectors[np.unique(cells)] = cell_means(rows.values, compact(cells))
+        prototypes = Codebook.of(vectors, rows.reader)
     if rows.is_table:
         size = ROWS_PER_PROTOTYPE * max(len(prototypes), N_PROTOTYPES)
         found = distinct_sample(rows, size, random)

@@ -171,7 +171,8 @@ def _settings(plan: Plan, rows: Rows, recipe: Recipe, *, is_stream: bool) -> Set
     settings = Settings(
         space, plan.training, plan.n_steps, is_stream, None, frames, rows.reader.ignored
     )
-    return _completed(replace(settings, typical_errors=rows.reader.typical_errors), recipe)
+    typical_errors = None if is_stream else rows.reader.typical_errors
+    return _completed(replace(settings, typical_errors=typical_errors), recipe)
 
 
 def _completed(settings: Settings, recipe: Recipe) -> Settings:

@@ -1,6 +1,9 @@
 """The last step of ``fit`` for a gas or a net: no prototype is left where it serves no row."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -30,6 +33,7 @@ ROWS_PER_NODE = 200
 
 _MOST_SAMPLED_VALUES = 2**24
 _NODE_ARRAYS = ("prototypes", "residuals", "node_ids", "errors", "utilities", "last_wins")
+_expects_idle = ContextVar("expects_idle", default=False)
 
 
 class Tallied(NamedTuple):
@@ -52,8 +56,18 @@ class Tallied(NamedTuple):
         return cls.of(codebook, rows, winners)
 
 
+@contextmanager
+def idle_prototypes_expected() -> Iterator[None]:
+    """For fits on the first few rows of a stream. A filter of warnings would affect all threads."""
+    token = _expects_idle.set(True)
+    try:
+        yield
+    finally:
+        _expects_idle.reset(token)
+
+
 def warn_of_idle(hits: NDArray[Any]) -> None:
-    if n_idle := np.count_nonzero(hits == 0):
+    if (n_idle := np.count_nonzero(hits == 0)) and not _expects_idle.get():
         warnings.warn(
             f"{n_idle} of the {len(hits)} prototypes win no row. X may have fewer distinct rows "
             "than that; take fewer prototypes.",

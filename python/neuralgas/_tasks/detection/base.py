@@ -96,6 +96,14 @@ class Detector(OutlierMixin, Estimator):
             answers = np.where(answers < 0, -1, 1)
         return like_rows_of(X, rows.nested(answers), kind)
 
+    def _follow(self, X: Any) -> Self:
+        """``partial_fit``. A context manager would take longer than keeping one row."""
+        self._claim()
+        try:
+            return self if self._absorbs(X) else self._take_in(X)
+        finally:
+            self._release()
+
     def _absorbs(self, X: Any) -> bool:
         """Adds a small plain array straight to the memory, and returns whether it could."""
         watch: Any = self.__dict__.get("_state")
@@ -122,6 +130,10 @@ class Detector(OutlierMixin, Estimator):
 
     def _reader(self) -> Reader:
         return Reader.of(self)
+
+    def _take_in(self, X: Any) -> Self:
+        """Checks any piece of a stream, and hands it to ``_learn_stream``."""
+        raise NotImplementedError
 
     def _read(self, X: Any) -> Rows:
         raise NotImplementedError

@@ -30,6 +30,7 @@ from neuralgas._input.vectors import (
     refuse_errors,
 )
 from neuralgas._models.access import MODEL, prototypes_of
+from neuralgas._models.vectors import VectorModel
 from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._settings.space import Space
 from neuralgas._tasks import codebook
@@ -40,11 +41,16 @@ from neuralgas._tasks.detection.geometries import FINE, MOST_ROWS, NormalRows
 from neuralgas._tasks.detection.memory import Memory, capacity_for
 from neuralgas._tasks.wrapper import with_input_tags, with_own_options
 from neuralgas._training.monitor import Monitor
+from neuralgas._training.waste import idle_prototypes_expected
 
 MEMORY = 8192
 """The rows that a detector keeps for ``partial_fit``."""
 _MOST_SAMPLED = 65_536
 """The default model learns, and sets its threshold, from a sample of so many rows."""
+_NO_MEMORY = (
+    f"partial_fit remembers rows, so it needs plain vectors of at most {MOST_FEATURES:,} features. "
+    "Call fit with the latest items instead."
+)
 
 _N_FOLDS = 5
 _ENOUGH_HELD_OUT = 4000
@@ -134,18 +140,15 @@ class PrototypeDetector(Detector):
         """Follow a stream of rows, however it is cut.
 
         The detector remembers the latest 8,192 rows, and learns again from them after every 1,024.
-        A strong anomaly is not learned until it has lasted 1,024 rows. If the detector has a model
-        to train and is not fitted yet, the first call is a ``fit``, so its size matters.
+        A strong anomaly is not learned until it has lasted 1,024 rows.
         """
-        if self._absorbs(X):
-            return self
+        return self._follow(X)
+
+    def _take_in(self, X: Any) -> Self:
         if "_state" not in self.__dict__:
             return self._start_stream(series_as_frame(X))
         if (memory := self._state.memory) is None:
-            raise ValueError(
-                "partial_fit remembers rows, so it needs plain vectors of at most "
-                f"{MOST_FEATURES:,} features. Call fit with the latest items instead."
-            )
+            raise ValueError(_NO_MEMORY)
         refuse_errors(rows := self._read(X))
         check_values(rows, Space(rows.width), is_single=memory.values.dtype == np.float32)
         if self._state.normal is None:
@@ -173,21 +176,27 @@ class PrototypeDetector(Detector):
     def _start_stream(self, X: Any) -> Self:
         """The memory starts empty, and nothing raises an alarm before the first refit."""
         check_parameters(self)
-        if self.model is not None and not isinstance(self.model, FrozenEstimator):
-            return self.fit(X)
-        random, is_default = as_generator(self.random_state), self.model is None
-        rows = self._first_rows(X) if is_default else prototypes_of(self.model).read(X)
+        random = as_generator(self.random_state)
+        if isinstance(self.model, FrozenEstimator):
+            rows = prototypes_of(self.model).read(X)
+        elif isinstance(self.model, VectorModel | None):
+            rows = self._first_rows(X)
+        else:
+            raise ValueError(_NO_MEMORY)
         first = next(rows.dense_blocks()).values[:1]
         draft = type(self)(**self.get_params(deep=False))
-        fitted = self._learned(first, random) | rows.reader.attributes()
-        if self._can_remember(rows, fitted):
-            empty = Memory.of(first[:0], capacity_for(rows.width, MEMORY), random)
-            fitted["_state"] = replace(fitted["_state"], memory=empty)
+        with idle_prototypes_expected():
+            fitted = self._learned(Rows(first, rows.reader) if self.model else first, random)
+        if not self._can_remember(rows, fitted):
+            raise ValueError(_NO_MEMORY)
+        empty = Memory.of(first[:0], capacity_for(rows.width, MEMORY), random)
+        fitted |= rows.reader.attributes() | {"_state": replace(fitted["_state"], memory=empty)}
         draft._set_fitted(**fitted).partial_fit(rows)
         return self._set_fitted(**{name: vars(draft)[name] for name in fitted})
 
     def _first_rows(self, X: Any) -> Rows:
-        rows = read_rows(Reader.of(self, is_fitting=True), X)
+        reader = Reader.of(self, is_fitting=True)
+        rows = read_rows(reader._replace(allows_missing=get_tags(self).input_tags.allow_nan), X)
         refuse_errors(rows)
         refuse_too_wide(rows)
         check_first_rows(rows, Space(rows.width))
@@ -237,7 +246,8 @@ class PrototypeDetector(Detector):
     ) -> dict[str, Any]:
         oddness = self._oddness(Rows(full, self._reader()))[:, 0]
         kept = full[~self._state.threshold.short_anomalies(oddness)]
-        fitted = self._learned(Rows(kept, self._reader()) if self.model else kept, random)
+        with idle_prototypes_expected():
+            fitted = self._learned(Rows(kept, self._reader()) if self.model else kept, random)
         return fitted | {"_state": replace(fitted["_state"], memory=memory)}
 
     def _reader(self) -> Reader:

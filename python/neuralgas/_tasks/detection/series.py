@@ -145,8 +145,9 @@ class SequenceDetector(Detector):
         The detector remembers the latest 16,384 frames, and learns again from them after every
         2,048. A strong anomaly is not learned until it has lasted 2,048 frames.
         """
-        if self._absorbs(X):
-            return self
+        return self._follow(X)
+
+    def _take_in(self, X: Any) -> Self:
         if "_state" in self.__dict__:
             memory: Any = self._state.memory
             rows = read_series(self._reader(), X, memory.values.dtype)

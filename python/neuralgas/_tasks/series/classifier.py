@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import solve
+from scipy.linalg import cho_solve
 from sklearn.base import ClassifierMixin
 from sklearn.linear_model import RidgeCV
 from sklearn.utils import Tags
@@ -163,7 +164,7 @@ def _ridge(
         return np.zeros((n_classes, width), np.float32), targets[0], 1.0, 1.0
     # The scorer's only effect is that the results are the left-out predictions, not their errors.
     ridge = RidgeCV(_PENALTIES * width, scoring=_minus_squared_error, store_cv_results=True)
-    ridge.fit(features, targets, None if np.ptp(weights) == 0 else weights)
+    blas.interruptible(partial(ridge.fit, features, targets, weights if np.ptp(weights) else None))
     left_out = ridge.cv_results_[..., abs(_PENALTIES * width - ridge.alpha_).argmin()]
     sharpness = calibration.sharpness(left_out, classes, weights)
     return (
@@ -194,9 +195,11 @@ def _large_ridge(
         design = (
             np.pad(vocabulary.features(rows, block), [(0, 0), (0, 1)], constant_values=1) * roots
         )
-        products += design.T @ design
+        products += blas.interruptible(partial(np.matmul, design.T, design))
         sums += design.T @ (one_hot[classes[block]] * roots)
     # The second term outweighs the rounding of the float32 products.
     products[np.diag_indices(width - 1)] += max(penalty, 1e-3 * len(order))
-    solution = solve(products.T, sums, assume_a="pos", overwrite_a=True, check_finite=False)
+    solution = blas.interruptible(
+        lambda: cho_solve((np.linalg.cholesky(products).T, False), sums, check_finite=False)
+    )
     return np.ascontiguousarray(solution[:-1].T, np.float32), solution[-1]
