@@ -57,4 +57,4 @@ api: build
 
 bench: .venv-peers/ready
 	.venv-peers/bin/python -m pip install --quiet .
-	.venv-peers/bin/python benches/compare.py $(ARGS)
+	.venv-peers/bin/python benches/compare.py $(if $(SIMD),--simd $(SIMD)) $(ARGS)

@@ -5,23 +5,17 @@ turns, after one run each to warm up, and each side's median time counts.
 """
 
 import argparse
-import os
 import statistics
 import time
 
-# These pin OpenBLAS to slow kernels, and are read when NumPy loads.
-for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-    os.environ.pop(variable, None)
+import instruction_sets
 
-import datasets  # noqa: E402
-import jobs  # noqa: E402
-import sequence_jobs  # noqa: E402
-
-JOBS = jobs.JOBS | sequence_jobs.JOBS
 PAUSE = 0.15  # seconds for the spinning threads of OpenMP and OpenBLAS to go to sleep
 
 
 def workloads(job, options):
+    import datasets
+
     if options.real and not job.generate:
         for name, X in datasets.real(options.real):
             yield f"{name} / {job.real_size}", X, job.real_size
@@ -50,7 +44,11 @@ def report(job, options):
     print("|---|---|--:|--:|--:|--:|--:|")
     ratios = []
     for label, X, size in workloads(job, options):
-        contest = job.contest(X.astype(options.dtype), size)
+        try:
+            contest = job.contest(X.astype(options.dtype), size)
+        except ModuleNotFoundError as error:
+            print(f"| {label} | Skipped, since {error.name} is not installed | | | | | |")
+            continue
         times, results = race(contest, options.repeats)
         best = min(contest.yardsticks, key=times.get)
         ratios.append(times[best] / times["ours"])
@@ -62,20 +60,32 @@ def report(job, options):
             *(contest.quality(results[side]) for side in (best, "ours")),
         ]
         print("|", " | ".join(cells), "|", flush=True)
-    mean = statistics.geometric_mean(ratios)
-    print(f"\nGeometric mean {mean:.1f}x, worst {min(ratios):.1f}x.")
+    if ratios:
+        mean = statistics.geometric_mean(ratios)
+        print(f"\nGeometric mean {mean:.1f}x, worst {min(ratios):.1f}x.")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(JOBS)}; all by default")
+    parser.add_argument("jobs", nargs="*", help="the jobs to run; all by default")
+    parser.add_argument("--simd", choices=["avx2", "avx512"], help="by default the CPU's best")
     parser.add_argument("--dtype", choices=["float32", "float64"], default="float32")
     parser.add_argument("--noise", action="store_true", help="uniform noise in place of clusters")
     parser.add_argument("--real", metavar="FOLDER", help="the real sets in this folder")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    for name in options.jobs or JOBS:
-        report(JOBS[name], options)
+    print(f"Instruction set: {instruction_sets.hold_to(options.simd)}")
+    # The peers choose their kernels when they are imported, so the jobs come only now.
+    import jobs
+    import sequence_jobs
+    import task_jobs
+
+    known = jobs.JOBS | sequence_jobs.JOBS | task_jobs.JOBS
+    if unknown := {*options.jobs} - {*known}:
+        parser.error(f"there is no job {min(unknown)}. Choose from {', '.join(known)}")
+    for name in options.jobs or known:
+        report(known[name], options)
+    print(f"\nThe peers used: {instruction_sets.in_effect()}")
 
 
 if __name__ == "__main__":

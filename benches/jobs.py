@@ -2,26 +2,22 @@
 
 from contextlib import redirect_stdout
 from functools import partial
+from importlib.util import find_spec
 
 import datasets
-import faiss
-import genieclust
-import kmedoids
 import numpy as np
-import yardsticks
 from contests import Contest, Job, describe_codebook, quantization_error
-from minisom import MiniSom
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
-from sklearn.datasets import make_moons
-from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin_min
+from sklearn.metrics import pairwise_distances_argmin_min
 from sklearn.neighbors import NearestNeighbors
-from sparse_som import BSom
 
 import neuralgas as ng
 
 
 def growing(X, max_nodes):
+    import yardsticks
+
     period = 50 if 50 * max_nodes < len(X) / 2 else 10
 
     def ours():
@@ -96,6 +92,8 @@ def online_som(X, lattice):
 
 
 def batch_gas(X, size, n_epochs=20):
+    import yardsticks
+
     radius = (size / 2, 0.01)
     model = ng.NeuralGas(size, n_epochs=n_epochs, tol=0, radius=radius, init=X[:size])
     loop = partial(yardsticks.batch_neural_gas, X, size, np.geomspace(*radius, n_epochs))
@@ -108,6 +106,8 @@ def batch_gas(X, size, n_epochs=20):
 
 
 def online_gas(X, size, n_epochs=10):
+    import yardsticks
+
     rate, radius = (0.5, 0.005), (size / 2, 0.01)
     model = ng.NeuralGas(
         size,
@@ -127,11 +127,17 @@ def online_gas(X, size, n_epochs=10):
     )
 
 
+def _has_faiss(X):
+    return X.dtype == np.float32 and find_spec("faiss")
+
+
 def k_means(X, size, n_epochs=20):
     model = ng.VectorQuantizer(size, n_epochs=n_epochs, tol=0, init=X[:size])
     kmeans = KMeans(size, init=X[:size], n_init=1, max_iter=n_epochs, tol=0)
 
     def with_faiss():
+        import faiss
+
         peer = faiss.Kmeans(
             X.shape[1],
             size,
@@ -145,7 +151,7 @@ def k_means(X, size, n_epochs=20):
     peers = {"scikit-learn": lambda: kmeans.fit(X).cluster_centers_}
     return Contest(
         lambda: model.fit(X).prototypes_,
-        peers | ({"faiss": with_faiss} if X.dtype == np.float32 else {}),
+        peers | ({"faiss": with_faiss} if _has_faiss(X) else {}),
         n_epochs / 1e3,
         partial(describe_codebook, X),
     )
@@ -155,7 +161,15 @@ def predict(X, n_prototypes):
     kmeans = KMeans(n_prototypes, init=X[:n_prototypes], n_init=1, max_iter=5).fit(X)
     centers = kmeans.cluster_centers_
     peers = {"scikit-learn": partial(kmeans.predict, X)}
-    if X.dtype == np.float32:
+    if find_spec("sklearnex"):
+        from sklearnex.cluster import KMeans as IntelKMeans
+
+        # One more iteration from these centers would move them, so each is its own only row.
+        intel = IntelKMeans(n_prototypes, init=centers, n_init=1, max_iter=1).fit(centers)
+        peers["scikit-learn-intelex"] = partial(intel.predict, X)
+    if _has_faiss(X):
+        import faiss
+
         index = faiss.IndexFlatL2(X.shape[1])
         index.add(centers)
         peers["faiss"] = lambda: index.search(X, 1)[1].ravel()
@@ -169,6 +183,8 @@ def predict(X, n_prototypes):
 
 def one_row(X, size):
     """``size`` names the estimator and the method. There are 100 prototypes."""
+    from minisom import MiniSom
+
     estimator, method = size.split(".")
     X, side = X[:5000], 10
     rows, start = list(X[:, None]), X[: side * side]
@@ -197,6 +213,8 @@ def squared_distances(X):
 
 
 def relational_gas(X, size, n_epochs=30):
+    import yardsticks
+
     squares, radius = squared_distances(X), (size / 2, 0.01)
     model = ng.RelationalNeuralGas(
         size, n_epochs=n_epochs, tol=0, radius=radius, init=np.arange(size), already_squared=True
@@ -213,6 +231,8 @@ def relational_gas(X, size, n_epochs=30):
 
 
 def median_gas(X, size):
+    import kmedoids
+
     squares = squared_distances(X)
     model = ng.MedianNeuralGas(size, already_squared=True, random_state=0)
     return Contest(
@@ -223,21 +243,9 @@ def median_gas(X, size):
     )
 
 
-def moons(n_rows, _):
-    return make_moons(n_rows, noise=0.05, random_state=0)[0]
-
-
-def clustering(X, n_clusters):
-    y = make_moons(len(X), noise=0.05, random_state=0)[1]
-    return Contest(
-        partial(ng.PrototypeClustering(random_state=0).fit_predict, X),
-        {"genieclust": partial(genieclust.Genie(n_clusters).fit_predict, X)},
-        1,
-        lambda labels: f"{adjusted_rand_score(y, labels):.3f}",
-    )
-
-
 def sparse_som(X, lattice):
+    from sparse_som import BSom
+
     def peer():
         som = BSom(*lattice, X.shape[1])
         som.train(X, epochs=10)
@@ -330,9 +338,6 @@ JOBS = {
     ),
     "median": Job(
         "Median Neural Gas, a whole fit", "s", median_gas, [(5000, 32, 50), (10_000, 32, 100)], 50
-    ),
-    "clustering": Job(
-        "Clustering two moons, a whole fit", "s", clustering, [(1_000_000, 2, 2)], None, moons
     ),
     "sparse": Job(
         "Batch SOM on sparse text, 10 epochs",

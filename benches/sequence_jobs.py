@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-import sequence_yardsticks as loops
 from contests import Contest, Job, describe_codebook
 
 import neuralgas as ng
@@ -12,6 +11,8 @@ RATE = (0.5, 0.005)
 
 
 def merge_gas(X, size, n_epochs=10):
+    import sequence_yardsticks as loops
+
     radius, share = (size / 2, 0.01), (0.99, 0.63)
     model = ng.MergeNeuralGas(
         size,
@@ -33,6 +34,8 @@ def merge_gas(X, size, n_epochs=10):
 
 
 def recursive_map(X, name, side, n_epochs=10):
+    import sequence_yardsticks as loops
+
     size, scale = side * side, 1 / X.var(axis=0).sum()
     rule, weights = {
         "MergeSOM": (loops.MERGE, (0.8, 0.2)),
@@ -52,6 +55,8 @@ def recursive_map(X, name, side, n_epochs=10):
 
 
 def merge_net(X, size):
+    import sequence_yardsticks as loops
+
     model = partial(
         ng.MergeGrowingNeuralGas, size, input_weight=0.8, max_edge_age=100, error_decay=0.9995
     )
@@ -60,6 +65,8 @@ def merge_net(X, size):
 
 
 def reservoir(X, size, length=100):
+    import sequence_yardsticks as loops
+
     X = (X - X.mean(axis=0)) / X.std(axis=0).clip(1e-9)
     items = X[: len(X) // length * length].reshape(-1, length, X.shape[1])
     model = ng.ReservoirClassifier(size, random_state=0).fit(items, np.arange(len(items)) % 2)

@@ -1,9 +1,10 @@
 //! The two precisions that a model can have.
 
-use fearless_simd::{f32x16, f64x8, i32x16, prelude::*};
+use fearless_simd::{f32x16, f64x8, i32x16, prelude::*, u8x64};
 use ndarray::ArrayView2;
 
 use crate::archive::Element;
+use crate::simd::Mask;
 
 /// A matrix of either precision, in any memory order.
 #[derive(Clone, Copy)]
@@ -56,7 +57,7 @@ pub trait Float: SimdFloatElement + num_traits::Float + Element + Send + Sync + 
     const MANTISSA_BITS: u32;
     const EXPONENT_BIAS: i32;
 
-    type Vector<S: Simd>: SimdFloat<S, Element = Self>;
+    type Vector<S: Simd>: SimdFloat<S, Element = Self, ByteVector = u8x64<S>>;
 
     fn of(value: f64) -> Self;
     fn double(self) -> f64;
@@ -68,6 +69,8 @@ pub trait Float: SimdFloatElement + num_traits::Float + Element + Send + Sync + 
     fn leading_bits<S: Simd>(simd: S, values: &[Self]) -> i32x16<S>;
     /// Adds the lanes to the first of the totals.
     fn add_widened<S: Simd>(lanes: Self::Vector<S>, totals: &mut [f64]);
+    /// The bits that the mask and the values share.
+    fn masked<S: Simd>(mask: Mask<Self, S>, values: Self::Vector<S>) -> Self::Vector<S>;
     /// The values as one row-major slice, if they are one, and of this type.
     fn borrow<'a>(values: &Values<'a>) -> Option<&'a [Self]>;
     fn values(view: ArrayView2<Self>) -> Values;
@@ -97,6 +100,11 @@ macro_rules! conversions {
         fn index(self) -> usize {
             // Adding 1 / EPSILON leaves the integer in the low bits; a cast would saturate, slowly.
             ((self + 1.0 / Self::EPSILON).to_bits() & 0x7f_ffff) as usize
+        }
+
+        #[inline(always)]
+        fn masked<S: Simd>(mask: Mask<Self, S>, values: Self::Vector<S>) -> Self::Vector<S> {
+            (mask.to_vector().bitcast::<u8x64<S>>() & values.bitcast::<u8x64<S>>()).bitcast()
         }
 
         fn values(view: ArrayView2<Self>) -> Values {

@@ -9,7 +9,7 @@ use crate::data::{Batch, BatchBuffer, Picks, Row, Rows, SparseRows};
 use crate::error::require;
 use crate::metric::Metric;
 use crate::parallel::{Runner, VALUES_PER_JOB};
-use crate::search::{Codebook, Lookahead, Match, Ranker, Transposed, Usage};
+use crate::search::{Codebook, Lookahead, Match, Ranker, Searcher, Transposed, Usage};
 use crate::simd::{Aligned, vectorized};
 use crate::{Float, Result, memory};
 
@@ -82,9 +82,10 @@ pub(crate) fn matches<T: Float, const N: usize>(
         .spans(0..rows.count(), batches)
         .zip(found.chunks_mut(batches * space.rows_per_batch()));
     type Scratch<T, const N: usize> = (BatchBuffer<T>, Lookahead<T>, Vec<[Match<T>; N]>);
+    let searcher = Searcher::new(&codebook, rows.count());
     runner.for_each(jobs, |(buffer, ahead, best): &mut Scratch<T, N>, (job, found)| {
         for (span, found) in space.spans(job, 1).zip(found.chunks_mut(space.rows_per_batch())) {
-            codebook.nearest(&buffer.load(space, rows, Picks::Range(span))?, ahead, best);
+            searcher.nearest(&buffer.load(space, rows, Picks::Range(span))?, ahead, best);
             found.copy_from_slice(best);
         }
         Ok(())
@@ -99,13 +100,14 @@ fn leading<T: Float, const N: usize>(
     runner: Runner,
 ) -> Result<()> {
     type Scratch<T, const N: usize> = (Lookahead<T>, Vec<[Match<T>; N]>);
+    let searcher = Searcher::new(codebook, rows.count());
     for_each_batch(
         codebook,
         rows,
         answers,
         runner,
         |(ahead, found): &mut Scratch<T, N>, batch, answers| {
-            codebook.nearest(batch, ahead, found);
+            searcher.nearest(batch, ahead, found);
             answers.write(codebook, found.as_flattened());
         },
     )

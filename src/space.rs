@@ -8,6 +8,9 @@ use crate::simd::{Level, dispatch};
 
 /// Rows with up to this many features use the narrow layout.
 pub(crate) const NARROW: usize = 8;
+/// The same where every row meets every prototype. Nothing is pruned then, and the narrow layout
+/// needs neither padding nor sums across lanes.
+pub(crate) const NARROW_IF_DENSE: usize = 32;
 /// Wide rows are padded to a multiple of this many values.
 pub(crate) const PADDING: usize = 16;
 
@@ -26,6 +29,8 @@ pub struct Space {
     pub metric: Metric,
     pub level: Level,
     pub strategy: Strategy,
+    /// Whether the prototypes are never searched with pruning, as those of sequences are not.
+    pub is_always_dense: bool,
 }
 
 impl Space {
@@ -36,13 +41,19 @@ impl Space {
             metric: Metric::Euclidean,
             level: Level::new(),
             strategy: Strategy::Automatic,
+            is_always_dense: false,
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_narrow(&self) -> bool {
+        self.width <= if self.is_always_dense { NARROW_IF_DENSE } else { NARROW }
     }
 
     /// The length of a row with its padding.
     #[inline(always)]
     pub fn stride(&self) -> usize {
-        if self.width <= NARROW { self.width } else { self.width.next_multiple_of(PADDING) }
+        if self.is_narrow() { self.width } else { self.width.next_multiple_of(PADDING) }
     }
 
     /// Few enough rows to stay in cache beside the prototypes.

@@ -9,12 +9,15 @@ use crate::error::require;
 use crate::metric::Metric;
 use crate::neighborhood::{Neighborhood, Smoother, Winner, rank_weights, weighted_ranks};
 use crate::parallel::Runner;
-use crate::search::{BLOCK, Codebook, Lookahead, Match, Ranker, Shortlists, first_lowest};
+use crate::search::{
+    BLOCK, Codebook, Lookahead, Match, Ranker, Searcher, Shortlists, first_lowest,
+};
 use crate::simd::{Aligned, copy_transposed, vectorized};
 use crate::{Float, Result, memory};
 
 pub(super) struct Assignment<'a, T: Float> {
     codebook: &'a Codebook<T>,
+    searcher: Searcher<'a, T>,
     rule: Rule<'a, T>,
 }
 
@@ -54,11 +57,12 @@ impl<'a, T: Float> Assignment<'a, T> {
         }
     }
 
+    /// So many rows will need the full search, and so many come with a guess at their winner.
     pub fn new(
         codebook: &'a Codebook<T>,
         neighborhood: &'a Neighborhood,
         radius: f64,
-        has_guesses: bool,
+        [searched_rows, guessed_rows]: [usize; 2],
         runner: Runner,
     ) -> Result<Self> {
         require!(radius.is_finite() && radius >= 0.0, "radius must be at least 0, not {radius}.");
@@ -70,14 +74,17 @@ impl<'a, T: Float> Assignment<'a, T> {
             Neighborhood::Map(map) if Self::needs_all_distances(neighborhood, radius, count) => {
                 Rule::Heskes(map.smoother(codebook.space().level, radius, runner)?)
             }
-            _ if has_guesses => Rule::Nearest(Shortlists::new(codebook, runner)?),
-            _ => Rule::Nearest(None),
+            _ => Rule::Nearest(Shortlists::new(codebook, guessed_rows, runner)?),
         };
-        Ok(Self { codebook, rule })
+        Ok(Self { codebook, searcher: Searcher::new(codebook, searched_rows), rule })
     }
 
     pub fn leaves_guesses(&self) -> bool {
         matches!(self.rule, Rule::Nearest(_))
+    }
+
+    pub fn has_shortlists(&self) -> bool {
+        matches!(self.rule, Rule::Nearest(Some(_)))
     }
 
     pub fn shares_per_row(&self) -> usize {
@@ -140,7 +147,7 @@ impl<'a, T: Float> Assignment<'a, T> {
                         statistics.declined += search.declined.len();
                         self.search_declined(rows, span.start, search)?;
                     }
-                    None => self.codebook.nearest(&batch, &mut search.ahead, &mut search.winners),
+                    None => self.searcher.nearest(&batch, &mut search.ahead, &mut search.winners),
                 }
                 guesses
                     .iter_mut()
@@ -149,7 +156,7 @@ impl<'a, T: Float> Assignment<'a, T> {
                 statistics.add_nearest(space, &batch, &search.winners, [1.0]);
             }
             Rule::Ranks(weights) if weights.len() == 2 => {
-                self.codebook.nearest(&batch, &mut search.ahead, &mut search.pairs);
+                self.searcher.nearest(&batch, &mut search.ahead, &mut search.pairs);
                 statistics.add_nearest(space, &batch, &search.pairs, [weights[0], weights[1]]);
             }
             Rule::Ranks(weights) => self.add_by_rank(&batch, weights, search, statistics),
@@ -168,7 +175,7 @@ impl<'a, T: Float> Assignment<'a, T> {
             rows,
             Picks::Listed(&search.declined),
         )?;
-        self.codebook.nearest(&batch, &mut search.ahead, &mut search.declined_winners);
+        self.searcher.nearest(&batch, &mut search.ahead, &mut search.declined_winners);
         for (row, &winner) in search.declined.iter().zip(&search.declined_winners) {
             search.winners[row - first_row] = winner;
         }

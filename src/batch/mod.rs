@@ -4,6 +4,7 @@
 //! shares. It has three parts: accumulate [`Statistics`] over some rows, merge them, and update.
 
 mod assignment;
+mod guesses;
 mod k_means_plus_plus;
 mod sparse;
 mod statistics;
@@ -12,9 +13,10 @@ mod totals;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use ndarray::{Array1, Zip, aview_mut1};
+use ndarray::{Array1, Zip};
 
 use self::assignment::{Assignment, Scratch};
+pub use self::guesses::Guesses;
 pub use self::k_means_plus_plus::k_means_plus_plus;
 pub use self::statistics::Statistics;
 use crate::data::Rows;
@@ -22,26 +24,20 @@ use crate::error::require;
 use crate::neighborhood::Neighborhood;
 use crate::parallel::{Runner, VALUES_PER_JOB};
 use crate::search::{Codebook, Transposed, Usage};
-use crate::{Float, Result, memory};
+use crate::{Float, Result};
 
-/// Rows are cut into this many chunks, unless a chunk's search would then cost fewer or more
-/// passes over the prototypes than the range allows. Each merge costs some dozens of passes.
-const CHUNKS: usize = 16;
-const PASSES_PER_CHUNK: (usize, usize) = (512, 2048);
+/// Rows are cut into this many chunks, which is enough to keep 16 threads equally busy.
+const CHUNKS: usize = 64;
+/// A chunk's full search costs at least so many passes over the prototypes. Merging it costs some
+/// dozens of passes on one thread, and pruning makes the search itself several times cheaper.
+const PASSES_PER_CHUNK: usize = 1024;
 /// A chunk cannot be interrupted.
 const MOST_VALUES_PER_CHUNK: usize = 1 << 30;
-/// Shortlists that settled few rows rest for this many epochs.
-const REST: usize = 3;
 
 pub struct BatchTrainer<T> {
     codebook: Codebook<T>,
     neighborhood: Neighborhood,
-    /// Each row's last winner. They only speed up the search, so other rows do no harm.
-    guesses: Vec<u32>,
-    epochs_until_shortlists: usize,
-    /// The rows of this epoch so far that have left a guess, and those that no shortlist settled.
-    guessed: usize,
-    declined: usize,
+    pub guesses: Guesses,
     transposed: Transposed<T>,
     /// Tables to reuse: fresh memory of this size takes longer to get than to fill.
     spare: Vec<Statistics>,
@@ -54,10 +50,7 @@ impl<T: Float> BatchTrainer<T> {
         Ok(Self {
             codebook,
             neighborhood,
-            guesses: Vec::new(),
-            epochs_until_shortlists: 1,
-            guessed: 0,
-            declined: 0,
+            guesses: Guesses::default(),
             transposed: Transposed::default(),
             spare: Vec::new(),
         })
@@ -84,22 +77,20 @@ impl<T: Float> BatchTrainer<T> {
         let (space, count) = (*self.codebook.space(), self.codebook.count());
         let is_dense = Assignment::<T>::needs_all_distances(&self.neighborhood, radius, count);
         self.codebook.arrange_for(if is_dense { Usage::Dense } else { Usage::Queries });
-        let has_guesses = self.epochs_until_shortlists == 0 && rows.count() >= 8 * count;
+        let outlook = self.guesses.outlook(rows.count());
         let assignment =
-            Assignment::new(&self.codebook, &self.neighborhood, radius, has_guesses, runner)?;
+            Assignment::new(&self.codebook, &self.neighborhood, radius, outlook, runner)?;
 
         let search = self.codebook.search_cost() + self.neighborhood.passes_per_row() * count / 4;
         let pass = count * space.stride();
-        let work = (rows.count() / CHUNKS * search)
-            .clamp(PASSES_PER_CHUNK.0 * pass, PASSES_PER_CHUNK.1 * pass);
+        let work = (rows.count() / CHUNKS * search).max(PASSES_PER_CHUNK * pass);
         let batches = work
             .clamp(VALUES_PER_JOB, MOST_VALUES_PER_CHUNK)
             .div_ceil(search * space.rows_per_batch());
-        if first_row + rows.count() > self.guesses.capacity() {
-            memory::ensure::<u32>((first_row + rows.count()).max(2 * self.guesses.capacity()));
-        }
-        self.guesses.resize(self.guesses.len().max(first_row + rows.count()), 0);
-        let guesses = self.guesses[first_row..].chunks_mut(batches * space.rows_per_batch());
+        let guesses = self
+            .guesses
+            .of_rows(first_row, rows.count())
+            .chunks_mut(batches * space.rows_per_batch());
         let blank = |spare: Option<Statistics>| {
             Statistics::blank(&self.codebook, rows.allows_missing(), spare)
         };
@@ -120,8 +111,10 @@ impl<T: Float> BatchTrainer<T> {
         })?;
         let Merger { total, spare, .. } = merger.into_inner().expect("merging does not panic");
         self.spare = spare;
-        self.guessed += if assignment.leaves_guesses() { rows.count() } else { 0 };
-        self.declined += total.declined;
+        if assignment.leaves_guesses() {
+            let declined = if assignment.has_shortlists() { total.declined } else { outlook[1] };
+            self.guesses.count(rows.count(), declined);
+        }
         Ok(total)
     }
 
@@ -142,45 +135,49 @@ impl<T: Float> BatchTrainer<T> {
         radius: f64,
         runner: Runner,
     ) -> Result<f64> {
-        let (guessed, declined) =
-            (std::mem::take(&mut self.guessed), std::mem::take(&mut self.declined));
-        self.epochs_until_shortlists = match self.epochs_until_shortlists {
-            _ if guessed == 0 => 1,
-            0 if declined > guessed * 2 / 3 => REST,
-            epochs => epochs.saturating_sub(1),
-        };
+        self.guesses.end_epoch();
         let space = *self.codebook.space();
         if let Neighborhood::Map(map) = &self.neighborhood
             && radius > 0.0
         {
             statistics.smooth(&map.smoother(space.level, radius, runner)?, runner)?;
         }
-        let (mut mean, mut squared_moves) = (Array1::zeros(space.width), 0.0);
-        let mut labels = self.codebook.labels.take();
-        self.codebook.edit_all(|index, prototype| {
-            let mut prototype = aview_mut1(prototype);
-            mean.zip_mut_with(&prototype, |mean, value| *mean = value.double());
-            let has_weight = statistics.write_mean(index, mean.as_slice_mut().expect("contiguous"));
-            let length = if space.metric.has_unit_length() { mean.dot(&mean).sqrt() } else { 1.0 };
-            if has_weight && length > f64::EPSILON {
-                let factor = length.recip();
-                // The mean turns into the move.
-                Zip::from(&mut prototype).and(&mut mean).for_each(|value, mean| {
-                    let moved = T::of(*mean * factor);
-                    let moved = if moved.abs() < T::NEGLIGIBLE { T::zero() } else { moved };
-                    *mean = moved.double() - std::mem::replace(value, moved).double();
-                });
-                squared_moves += mean.dot(&mean);
-                if let Some(labels) = &mut labels {
-                    let classes = statistics.classes.row(index);
-                    squared_moves += labels.place(index, (&classes / classes.sum()).view());
-                }
+        let squared_moves = self.codebook.edit_all(runner, |index, prototype| {
+            move_to_mean(&statistics, index, prototype, space.metric.has_unit_length())
+        })?;
+        let mut total = 0.0;
+        for (index, squared_move) in squared_moves.into_iter().enumerate() {
+            total += squared_move.unwrap_or(0.0);
+            if let (Some(labels), Some(_)) = (&mut self.codebook.labels, squared_move) {
+                let classes = statistics.classes.row(index);
+                total += labels.place(index, (&classes / classes.sum()).view());
             }
-        });
-        self.codebook.labels = labels;
+        }
         self.recycle(statistics);
-        Ok(squared_moves / self.codebook.count() as f64)
+        Ok(total / self.codebook.count() as f64)
     }
+}
+
+/// Returns the squared length of the move, or `None` if the prototype has no mean to go to.
+fn move_to_mean<T: Float>(
+    statistics: &Statistics,
+    index: usize,
+    prototype: &mut [T],
+    has_unit_length: bool,
+) -> Option<f64> {
+    let mut mean = Array1::from_iter(prototype.iter().map(|value| value.double()));
+    let has_weight = statistics.write_mean(index, mean.as_slice_mut().expect("contiguous"));
+    let length = if has_unit_length { mean.dot(&mean).sqrt() } else { 1.0 };
+    (has_weight && length > f64::EPSILON).then(|| {
+        let factor = length.recip();
+        // The mean turns into the move.
+        Zip::from(prototype).and(&mut mean).for_each(|value, mean| {
+            let moved = T::of(*mean * factor);
+            let moved = if moved.abs() < T::NEGLIGIBLE { T::zero() } else { moved };
+            *mean = moved.double() - std::mem::replace(value, moved).double();
+        });
+        mean.dot(&mean)
+    })
 }
 
 /// Merges chunks in their order, whatever the order in which they finish.

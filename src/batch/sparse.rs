@@ -7,6 +7,7 @@ use super::assignment::{Assignment, Search};
 use super::{BatchTrainer, Statistics};
 use crate::data::SparseRows;
 use crate::parallel::{Runner, VALUES_PER_JOB};
+use crate::search::Usage;
 use crate::simd::Aligned;
 use crate::{Float, Result, memory};
 
@@ -31,9 +32,11 @@ impl<T: Float> BatchTrainer<T> {
         runner: Runner,
     ) -> Result<Statistics> {
         let (space, count) = (*self.codebook.space(), self.codebook.count());
+        // Sparse rows have no use for a screen, which each update would build anew.
+        self.codebook.arrange_for(Usage::Dense);
         self.transposed.fill(&self.codebook, runner)?;
         let assignment =
-            Assignment::new(&self.codebook, &self.neighborhood, radius, false, runner)?;
+            Assignment::new(&self.codebook, &self.neighborhood, radius, [0, 0], runner)?;
         let mut total = Statistics::blank(&self.codebook, false, self.spare.pop());
         let per_job =
             rows.rows_for(VALUES_PER_JOB, count * self.neighborhood.passes_per_row().isqrt());

@@ -1,6 +1,6 @@
 use std::iter::once;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayViewMut2};
 
 use super::totals::Totals;
 use crate::data::{Batch, Row};
@@ -66,10 +66,11 @@ impl Statistics {
         shares: [f64; N],
     ) {
         let (mut tally, mut cost) = (self.tally, self.cost);
-        for (row, nearest) in batch.rows().zip(nearest) {
-            tally.add(space.metric, row.weight, nearest[0].rdist);
+        for (position, nearest) in nearest.iter().enumerate() {
+            let weight = batch.weight(position);
+            tally.add(space.metric, weight, nearest[0].rdist);
             for (found, share) in nearest.iter().zip(shares) {
-                cost += row.weight * share * space.metric.squared_length(found.rdist.double());
+                cost += weight * share * space.metric.squared_length(found.rdist.double());
             }
         }
         (self.tally, self.cost) = (tally, cost);
@@ -78,7 +79,10 @@ impl Statistics {
         if !self.classes.is_empty() {
             batch.rows().zip(shares.clone()).for_each(|(row, shares)| self.add_class(row, shares));
         }
-        self.totals.add(space.level, batch.rows().zip(shares));
+        match N == 1 && !self.totals.has_gaps {
+            true => self.totals.add_plain(space.level, batch, nearest.as_flattened().as_chunks().0),
+            false => self.totals.add(space.level, batch.rows().zip(shares)),
+        }
     }
 
     /// The same as plain numbers, which merge by addition. The last four are the tally and the cost.
@@ -118,10 +122,8 @@ impl Statistics {
     /// Spreads each unit's sums over its lattice neighbors.
     pub(super) fn smooth(&mut self, smoother: &Smoother, runner: Runner) -> Result<()> {
         let Totals { table, columns, .. } = &mut self.totals;
-        let by_unit =
-            ArrayView2::from_shape((table.len() / *columns, *columns), table).expect("whole lines");
-        let smoothed = smoother.spread(by_unit, runner)?;
-        table.copy_from_slice(smoothed.as_slice().expect("row-major"));
+        let by_unit = ArrayViewMut2::from_shape((table.len() / *columns, *columns), table);
+        smoother.spread_in_place(by_unit.expect("whole lines"), runner)?;
         if !self.classes.is_empty() {
             self.classes = smoother.spread(self.classes.view(), runner)?;
         }

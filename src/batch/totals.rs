@@ -1,10 +1,10 @@
 //! Adds rows to tables of float64 sums.
 
-use fearless_simd::{Level, f64x8, prelude::*};
+use fearless_simd::{Level, f64x4, f64x8, prelude::*};
 
 use crate::Float;
-use crate::data::Row;
-use crate::search::BLOCK;
+use crate::data::{Batch, Row};
+use crate::search::{BLOCK, Match};
 use crate::simd::{Aligned, counting, dispatch, load, with_length};
 
 /// Weighted sums of rows for each prototype, and the weights behind them.
@@ -58,8 +58,7 @@ impl Totals {
                 if width < 8 && !has_gaps {
                     // The whole line stays in a register.
                     let mut line = [0.0; 8];
-                    with_length!(values in [2, 3] => lay_out(simd, values, values.len(), false, &mut line),
-                        else lay_out(simd, values, width, false, &mut line));
+                    lay_out(simd, values, width, false, &mut line);
                     add_shares(simd, table, &line, weight, shares);
                 } else {
                     lay_out(simd, values, width, has_gaps, addend);
@@ -70,6 +69,20 @@ impl Totals {
                 }
             }
         });
+    }
+
+    /// The same for complete rows and one prototype each. Laying them out would cost more than the sum.
+    #[inline(always)]
+    pub fn add_plain<T: Float>(
+        &mut self,
+        level: Level,
+        batch: &Batch<T>,
+        nearest: &[[Match<T>; 1]],
+    ) {
+        let (table, columns, stride) = (&mut *self.table, self.columns, batch.row(0).values.len());
+        let features = &batch.row(0).values[..self.width];
+        dispatch!(level, simd => with_length!(features in [2, 3] => add_rows(simd, table, (features.len(), stride, columns), batch, nearest),
+            else add_rows(simd, table, (features.len(), stride, columns), batch, nearest)));
     }
 
     /// Adds up to [`BLOCK`] rows in one pass over the table. `shares` has each prototype's.
@@ -88,6 +101,31 @@ impl Totals {
             }
             add_products(simd, &mut self.table, &self.addends, weights, shares);
         });
+    }
+}
+
+#[inline(always)]
+fn add_rows<T: Float, S: Simd>(
+    simd: S,
+    table: &mut [f64],
+    (width, stride, columns): (usize, usize, usize),
+    batch: &Batch<T>,
+    nearest: &[[Match<T>; 1]],
+) {
+    for (position, (row, [found])) in
+        batch.values_from(0).chunks_exact(stride).zip(nearest).enumerate()
+    {
+        let (line, weight) =
+            (&mut table[found.index * columns..][..=width], batch.weight(position));
+        let ((fours, rest), (sums, last_sums)) =
+            (row[..width].as_chunks::<4>(), line[..width].as_chunks_mut::<4>());
+        for (sums, values) in sums.iter_mut().zip(fours) {
+            *sums = (f64x4::simd_from(simd, values.map(T::double)) * weight
+                + f64x4::simd_from(simd, *sums))
+            .to_array();
+        }
+        last_sums.iter_mut().zip(rest).for_each(|(sum, value)| *sum += value.double() * weight);
+        line[width] += weight;
     }
 }
 

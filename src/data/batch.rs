@@ -109,9 +109,14 @@ impl<'a, T: Float> Batch<'a, T> {
             values: &self.values[position * self.stride..][..self.stride],
             scale: self.scales.get(position).copied().unwrap_or(T::one()),
             precisions: self.precisions_from(position).get(..2 * self.stride).unwrap_or(&[]),
-            weight: self.weights.get(position).copied().unwrap_or(1.0),
+            weight: self.weight(position),
             class: self.classes.get(position).and_then(|&class| class.try_into().ok()),
         }
+    }
+
+    #[inline(always)]
+    pub fn weight(&self, position: usize) -> f64 {
+        self.weights.get(position).copied().unwrap_or(1.0)
     }
 
     #[inline(always)]

@@ -12,11 +12,12 @@ pub fn survey_rows<T: Float>(space: &Space, rows: &Rows, runner: Runner) -> Resu
     let largest = AtomicU64::new(0);
     let jobs = space.spans(0..rows.count(), BATCHES_PER_JOB);
     runner.for_each(jobs, |buffer: &mut BatchBuffer<T>, job| {
+        let mut own = T::zero();
         for span in space.spans(job, 1) {
-            let batch = buffer.load(space, rows, Picks::Range(span))?;
-            // Floats without a sign are ordered like their bits.
-            largest.fetch_max(batch.largest.double().to_bits(), Ordering::Relaxed);
+            own = own.max(buffer.load(space, rows, Picks::Range(span))?.largest);
         }
+        // Floats without a sign are ordered like their bits.
+        largest.fetch_max(own.double().to_bits(), Ordering::Relaxed);
         Ok(())
     })?;
     Ok(f64::from_bits(largest.into_inner()))

@@ -3,7 +3,7 @@
 use fearless_simd::{Level, prelude::*};
 
 use crate::Float;
-use crate::simd::{Upcoming, Vector, counting, dispatch, load, splat};
+use crate::simd::{Upcoming, Vector, dispatch, has_wide_registers, keep_numbers, load, splat};
 
 /// A tile's lines are whole numbers of this many values.
 pub(super) const STRIP: usize = 128;
@@ -107,11 +107,6 @@ pub(super) fn add_combinations<T: Float>(
 }
 
 #[inline(always)]
-fn has_wide_registers<S: Simd>(_: S) -> bool {
-    S::f32s::LEN == f32::LANES
-}
-
-#[inline(always)]
 fn add_sparse<T: Float, S: Simd, const VECTORS: usize>(
     simd: S,
     &Tile { values, stride, width, upcoming }: &Tile<T>,
@@ -189,18 +184,17 @@ pub(super) fn below<'a, T: Float>(
     level: Level,
     values: &[T],
     limits: &[T],
-    scratch: &'a mut Vec<T>,
+    scratch: &'a mut Vec<i32>,
 ) -> impl Iterator<Item = usize> + use<'a, T> {
-    scratch.resize(values.len() + T::LANES, T::zero());
+    scratch.resize(values.len() + f32::LANES, 0);
     let found = dispatch!(level, simd => {
-        let (positions, mut counted, mut found) = (&mut scratch[..], counting::<T, _>(simd, 0), 0);
-        for (values, limits) in values.chunks_exact(T::LANES).zip(limits.chunks_exact(T::LANES)) {
-            let is_below = load(simd, values).simd_lt(load(simd, limits));
-            counted.compress(is_below).store_slice(&mut positions[found..][..T::LANES]);
-            found += is_below.to_bitmask().count_ones() as usize;
-            counted += splat(simd, T::of_index(T::LANES));
+        let (positions, mut found) = (&mut scratch[..], 0);
+        let lines = values.chunks_exact(T::LANES).zip(limits.chunks_exact(T::LANES));
+        for (line, (values, limits)) in lines.enumerate() {
+            let is_below = load(simd, values).simd_lt(load(simd, limits)).to_bitmask();
+            found += keep_numbers(simd, line * T::LANES, is_below, &mut positions[found..]);
         }
         found
     });
-    scratch[..found].iter().map(|position| position.index())
+    scratch[..found].iter().map(|&position| position as usize)
 }

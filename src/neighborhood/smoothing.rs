@@ -1,7 +1,7 @@
 //! Multiplies a table with one row for each unit by the map's whole kernel.
 
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array2, ArrayView2, Axis, Slice};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Slice};
 
 use super::grid::shift;
 use super::{Grid, Kernel, Lattice, Map};
@@ -121,6 +121,26 @@ impl Smoother<'_> {
             Some(masses) => self.apply((memory::copy(table) / masses).view(), runner),
             None => self.apply(table, runner),
         }
+    }
+
+    /// [`Smoother::spread`], for strips of columns that stay in cache and go to different threads.
+    pub fn spread_in_place(&self, mut table: ArrayViewMut2<f64>, runner: Runner) -> Result<()> {
+        const COLUMNS_PER_STRIP: usize = 64;
+        if matches!(self.form, Form::InBlocks) {
+            // Each strip would build the kernel again.
+            let spread = self.spread(table.view(), runner)?;
+            table.assign(&spread);
+            return Ok(());
+        }
+        let runner = runner.for_values(8 * table.len());
+        runner.for_each(
+            table.axis_chunks_iter_mut(Axis(1), COLUMNS_PER_STRIP),
+            |_: &mut (), mut strip| {
+                let spread = self.spread(strip.view(), Runner::new(Some(1)))?;
+                strip.assign(&spread);
+                Ok(())
+            },
+        )
     }
 
     fn apply(&self, table: ArrayView2<f64>, runner: Runner) -> Result<Array2<f64>> {

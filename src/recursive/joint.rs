@@ -47,7 +47,7 @@ impl<T: Float> Joint<T> {
         let (count, inputs) = (units.inputs.count(), *units.inputs.space());
         let scales = weights.map(|weight| weight.sqrt().max(1e-6));
         let parts = Vec::from_iter(units.codebooks().map(|codebook| codebook.prototypes()));
-        let space = Space { width: inputs.width * parts.len(), ..inputs };
+        let space = Space { width: inputs.width * parts.len(), is_always_dense: false, ..inputs };
         memory::ensure::<T>(count * space.width);
         let rows = Array2::from_shape_fn((count, space.width), |(unit, column)| {
             let (part, feature) = (column / inputs.width, column % inputs.width);

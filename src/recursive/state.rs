@@ -16,11 +16,10 @@ use crate::{Float, Result, Space};
 
 impl<T: Float> RecursiveTrainer<T> {
     /// With an empty codebook, the first frames that differ in value or context become the units.
-    pub fn new(
-        settings: Settings,
-        mut inputs: Codebook<T>,
-        edges: ArrayView2<i64>,
-    ) -> Result<Self> {
+    pub fn new(settings: Settings, mut given: Codebook<T>, edges: ArrayView2<i64>) -> Result<Self> {
+        let space = Space { is_always_dense: true, ..*given.space() };
+        let mut inputs =
+            Codebook::of(space, given.prototypes().view())?.with_labels(given.labels.take())?;
         let seeding = Seeding::new(settings.training.seeds(), &inputs);
         if let Training::Annealed(annealed) = &settings.training
             && inputs.count() == 0
@@ -34,7 +33,7 @@ impl<T: Float> RecursiveTrainer<T> {
 
     /// Goes on from a saved state, under settings that need not be the same.
     pub fn restore(settings: Settings, space: Space, archive: &Archive) -> Result<Self> {
-        let inputs = Codebook::restore(space, archive)?;
+        let inputs = Codebook::restore(Space { is_always_dense: true, ..space }, archive)?;
         require!(inputs.count() > 0, "There are no prototypes.");
         let seeding = Seeding::restore(settings.training.seeds(), &inputs, archive)?;
         let mut trainer = Self::assemble(settings, inputs, seeding, Source::Saved(archive))?;

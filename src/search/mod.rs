@@ -8,6 +8,7 @@
 //! | up to 8   | `narrow`: a prototype in each lane | `tree`: boxes around tiles       |
 //! | 9 or more | `wide`: a feature in each lane     | `screen`: 16-bit integer copies  |
 //!
+//! For many rows with many features, the screen works on a *sketch* of a few principal components.
 //! `shortlists` skips even more when each row comes with a good guess, and `ranks` sorts distances.
 //! Sparse rows meet a `transposed` copy. The small codebooks of the tasks are searched in `tiles`.
 //!
@@ -30,7 +31,7 @@ mod transposed;
 mod tree;
 mod wide;
 
-pub use codebook::{Codebook, Lookahead, MAX_PROTOTYPES, MAX_VALUES, Usage};
+pub use codebook::{Codebook, Lookahead, MAX_PROTOTYPES, MAX_VALUES, Searcher, Usage};
 pub use ranks::Ranker;
 pub(crate) use screen::BLOCK;
 pub use shortlists::Shortlists;

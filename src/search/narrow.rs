@@ -6,17 +6,18 @@
 use fearless_simd::prelude::*;
 
 use super::Match;
-use super::step::{step, unit_factor};
+use super::step::{Pace, step, unit_factor};
 use super::top_k::TopK;
 use super::tree::{Frontier, Tree, arrange};
 use crate::Float;
 use crate::metric::{Probe, Term};
 use crate::simd::{Aligned, Mask, Vector, counting, load, set_bits, splat};
+use crate::space::NARROW;
 
 /// Repeats `$body` for each narrow width, so that its loops over features unroll.
 macro_rules! unrolled {
     ($row:ident => $body:expr) => {
-        $crate::simd::with_length!($row in [1, 2, 3, 4, 5, 6, 7, 8] => $body, else unreachable!())
+        $crate::simd::with_length!($row in [1, 2, 3, 4, 5, 6, 7, 8] => $body, else $body)
     };
 }
 pub(super) use unrolled;
@@ -191,9 +192,9 @@ impl<T: Float> Narrow<T> {
         simd: S,
         row: Probe<T>,
         rates: &[T],
-        rescales: bool,
+        (flushes, rescales): (bool, bool),
     ) {
-        let size = row.len() * T::LANES;
+        let (size, end) = (row.len() * T::LANES, self.values.len());
         let (values, residuals, zero) =
             (&mut *self.values, &mut *self.residuals, splat(simd, T::zero()));
         // Finding the tiles that move first saves a branch on each, which could not be predicted.
@@ -208,19 +209,17 @@ impl<T: Float> Narrow<T> {
                 let (values, residuals) =
                     (&mut values[first..][..size], &mut residuals[first..][..size]);
                 let moves = rates.simd_gt(zero);
-                for (feature, &target) in row.iter().enumerate() {
-                    let (values, residuals) =
-                        (&mut values[feature * T::LANES..], &mut residuals[feature * T::LANES..]);
-                    let before = load(simd, values);
-                    let after = step::<T, S, CAREFUL>(
-                        splat(simd, target),
-                        rates,
-                        row.factor(simd, feature),
-                        before,
+                let pace = Pace { rate: rates, moves: Some(moves), flushes };
+                // In a plain step, a rate of 0 keeps in place all but a vacant lane.
+                if !CAREFUL && !flushes && row.len() > NARROW && first + size < end {
+                    pull_tile::<T, S, false>(
+                        row,
+                        Pace { moves: None, flushes: false, ..pace },
+                        values,
                         residuals,
                     );
-                    // A vacant lane has made NaN of 0 x infinity.
-                    moves.select(after, before).store_slice(&mut values[..T::LANES]);
+                } else {
+                    pull_tile::<T, S, CAREFUL>(row, pace, values, residuals);
                 }
                 if rescales {
                     rescale_lanes::<T, S>(simd, values, moves);
@@ -269,6 +268,36 @@ impl<T: Float> Narrow<T> {
         top.finish()
     }
 
+    /// Without a tree only: [`Narrow::scan`] for a vector of complete rows. With a row in each lane,
+    /// no minimum has to cross the lanes.
+    #[inline(always)]
+    pub fn scan_rows<S: Simd, M: Term, const N: usize>(
+        &self,
+        simd: S,
+        (rows, width): (&[T], usize),
+        found: &mut [[Match<T>; N]],
+    ) {
+        let (mut features, rows) = ([splat(simd, T::zero()); NARROW], &rows[..T::LANES * width]);
+        for (feature, values) in features[..width].iter_mut().enumerate() {
+            for lane in 0..T::LANES {
+                values[lane] = rows[lane * width + feature];
+            }
+        }
+        let (mut top, mut index) = (TopK::<T, S, N>::new(simd), splat(simd, T::zero()));
+        for (number, tile) in self.values.chunks_exact(width * T::LANES).enumerate() {
+            for lane in 0..T::LANES.min(self.len() - number * T::LANES) {
+                let mut rdists = splat(simd, T::zero());
+                for (feature, &values) in features[..width].iter().enumerate() {
+                    let prototype = splat(simd, tile[feature * T::LANES + lane]);
+                    rdists = M::add::<T, S>(rdists, values, prototype, None);
+                }
+                top.offer::<true>(rdists, index);
+                index += splat(simd, T::one());
+            }
+        }
+        top.by_lane(found);
+    }
+
     /// Searches only the tiles that could beat what the `home` tile offers.
     #[inline(always)]
     pub fn search<S: Simd, M: Term, const N: usize>(
@@ -277,7 +306,7 @@ impl<T: Float> Narrow<T> {
         tree: &Tree<T>,
         row: Probe<T>,
         home: usize,
-        frontier: &mut Frontier<T>,
+        frontier: &mut Frontier,
     ) -> [Match<T>; N] {
         let mut at_home = self.tile_rdists::<S, M>(simd, home, row);
         if N == 2 {
@@ -287,7 +316,7 @@ impl<T: Float> Narrow<T> {
         let mut top = TopK::<T, S, N>::new(simd);
         let near =
             tree.within::<S, M>(simd, row, at_home.reduce_min(), self.tile_count(), frontier);
-        for tile in near.iter().map(|tile| tile.index()) {
+        for tile in near.iter().map(|&tile| tile as usize) {
             let owners = load(simd, &self.owners[tile * T::LANES..]);
             top.offer::<false>(self.tile_rdists::<S, M>(simd, tile, row), owners);
         }
@@ -297,36 +326,83 @@ impl<T: Float> Narrow<T> {
     /// Writes the rdist for prototype `i` to `target[i]`. The target is padded to whole vectors.
     #[inline(always)]
     pub fn all_rdists<S: Simd, M: Term>(&self, simd: S, row: Probe<T>, target: &mut [T]) {
+        let size = T::LANES * row.len();
         if self.tree.is_some() {
             target[self.len()..].fill(T::infinity());
-        }
-        for (tile, owners) in self.owners.chunks_exact(T::LANES).enumerate() {
-            let rdists = self.tile_rdists::<S, M>(simd, tile, row);
-            if self.tree.is_none() {
-                rdists.store_slice(&mut target[tile * T::LANES..][..T::LANES]);
-            } else {
-                for (owner, &rdist) in owners.iter().zip(rdists.as_slice()) {
+            for (tile, owners) in
+                self.values.chunks_exact(size).zip(self.owners.chunks_exact(T::LANES))
+            {
+                for (owner, &rdist) in
+                    owners.iter().zip(rdists::<T, S, M>(simd, tile, row).as_slice())
+                {
                     if owner.is_finite() {
                         target[owner.index()] = rdist;
                     }
                 }
             }
+            return;
+        }
+        let (mut values, mut target) = (&self.values[..], &mut target[..self.owners.len()]);
+        // A long sum would wait for each of its terms, unless other tiles fill the time.
+        while row.len() > NARROW
+            && let Some(four) = target.split_off_mut(..4 * T::LANES)
+        {
+            let sums = rdists_of_tiles::<T, S, M, 4>(simd, values, row);
+            sums.iter()
+                .zip(four.chunks_exact_mut(T::LANES))
+                .for_each(|(sums, target)| sums.store_slice(target));
+            values = &values[4 * size..];
+        }
+        for (tile, target) in values.chunks_exact(size).zip(target.chunks_exact_mut(T::LANES)) {
+            rdists::<T, S, M>(simd, tile, row).store_slice(target);
         }
     }
 }
 
 #[inline(always)]
-fn rdists<T: Float, S: Simd, M: Term>(simd: S, tile: &[T], row: Probe<T>) -> Vector<T, S> {
-    let mut rdists = splat(simd, T::zero());
+pub(super) fn rdists<T: Float, S: Simd, M: Term>(
+    simd: S,
+    tile: &[T],
+    row: Probe<T>,
+) -> Vector<T, S> {
+    rdists_of_tiles::<T, S, M, 1>(simd, tile, row)[0]
+}
+
+#[inline(always)]
+fn rdists_of_tiles<T: Float, S: Simd, M: Term, const COUNT: usize>(
+    simd: S,
+    values: &[T],
+    row: Probe<T>,
+) -> [Vector<T, S>; COUNT] {
+    let (mut rdists, size) = ([splat(simd, T::zero()); COUNT], T::LANES * row.len());
+    let mut tiles: [_; COUNT] = std::array::from_fn(
+        #[inline(always)]
+        |tile| values[tile * size..][..size].chunks_exact(T::LANES),
+    );
     for (feature, &value) in row.iter().enumerate() {
-        rdists = M::add::<T, S>(
-            rdists,
-            splat(simd, value),
-            load(simd, &tile[feature * T::LANES..]),
-            row.factor(simd, feature),
-        );
+        for (rdists, tile) in rdists.iter_mut().zip(&mut tiles) {
+            let prototypes = load(simd, tile.next().expect("a line for each feature"));
+            *rdists =
+                M::add::<T, S>(*rdists, splat(simd, value), prototypes, row.factor(simd, feature));
+        }
     }
     rdists
+}
+
+#[inline(always)]
+fn pull_tile<T: Float, S: Simd, const CAREFUL: bool>(
+    row: Probe<T>,
+    pace: Pace<T, S>,
+    values: &mut [T],
+    residuals: &mut [T],
+) {
+    let simd = pace.rate.token();
+    let lines = values.chunks_exact_mut(T::LANES).zip(residuals.chunks_exact_mut(T::LANES));
+    for (feature, (&target, (values, residuals))) in row.iter().zip(lines).enumerate() {
+        let (target, trust) = (splat(simd, target), row.factor(simd, feature));
+        step::<T, S, CAREFUL>(target, pace, trust, load(simd, values), residuals)
+            .store_slice(values);
+    }
 }
 
 #[inline(always)]

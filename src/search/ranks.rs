@@ -8,7 +8,7 @@ use fearless_simd::{Level, i32x16, prelude::*};
 
 use super::bitonic::bitonic;
 use crate::Float;
-use crate::simd::{Aligned, dispatch};
+use crate::simd::{Aligned, dispatch, keep_lanes};
 
 const LANES: usize = 16;
 /// Pads the keys, and sorts last.
@@ -102,28 +102,28 @@ fn room(len: usize) -> usize {
 fn write_keys<T: Float, S: Simd>(simd: S, rdists: &[T], len: usize, keys: &mut [i32]) {
     let keys = &mut keys.as_chunks_mut::<LANES>().0[..len.div_ceil(LANES)];
     let first_indices = i32x16::from_fn(simd, |lane| lane as i32);
-    let (mut lowest, mut highest, mut indices) =
-        (i32x16::splat(simd, VACANT), i32x16::splat(simd, 0), first_indices);
+    let (mut lowest, mut highest) = (i32x16::splat(simd, VACANT), i32x16::splat(simd, 0));
     for (line, keys) in keys.iter_mut().enumerate() {
-        let bits = T::leading_bits(simd, &rdists[line * LANES..]);
-        let counts = indices.simd_lt(len as i32);
-        (lowest, highest) =
-            (counts.select(lowest.min(bits), lowest), counts.select(highest.max(bits), highest));
-        *keys = bits.to_array();
-        indices += LANES as i32;
+        let mut bits = T::leading_bits(simd, &rdists[line * LANES..]);
+        if (line + 1) * LANES > len {
+            bits = first_indices
+                .simd_lt((len % LANES) as i32)
+                .select(bits, i32x16::splat(simd, bits[0]));
+        }
+        (lowest, highest, *keys) = (lowest.min(bits), highest.max(bits), bits.to_array());
     }
     // The bins span just the rdists at hand, and stop short of the vacant key's.
     let (lowest, index_width) = (lowest.reduce_min(), len.next_power_of_two().ilog2());
     let span = (highest.reduce_max() - lowest) as u32;
     let coarsening = (u32::BITS - span.leading_zeros() + index_width).saturating_sub(30);
-    indices = first_indices;
-    for keys in keys {
+    let mut indices = first_indices;
+    for (line, keys) in keys.iter_mut().enumerate() {
         let bins = (i32x16::simd_from(simd, *keys) - lowest) >> coarsening;
-        *keys = indices
-            .simd_lt(len as i32)
-            .select((bins << index_width) | indices, i32x16::splat(simd, VACANT))
-            .to_array();
-        indices += LANES as i32;
+        let mut made = (bins << index_width) | indices;
+        if (line + 1) * LANES > len {
+            made |= indices.simd_ge(len as i32).to_vector() & VACANT;
+        }
+        (*keys, indices) = (made.to_array(), indices + LANES as i32);
     }
 }
 
@@ -155,8 +155,7 @@ fn keep<S: Simd, const LOWER: bool>(
     for &line in lines {
         let keys = i32x16::simd_from(simd, line);
         let stays = if LOWER { keys.simd_le(pivot) } else { keys.simd_gt(pivot) };
-        keys.compress(stays).store_slice(&mut target[kept..][..LANES]);
-        kept += stays.to_bitmask().count_ones() as usize;
+        kept += keep_lanes(keys, stays.to_bitmask(), &mut target[kept..]);
     }
     target[kept..][..LANES].fill(VACANT);
     kept

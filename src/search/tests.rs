@@ -185,7 +185,7 @@ proptest! {
         let (mut buffer, mut found) = (BatchBuffer::default(), Vec::new());
         let batch = buffer.load(&space, &Rows::from(data.view()).allowing_missing(true), Picks::Range(0..case.count)).unwrap();
         codebook.nearest::<1>(&batch, &mut Lookahead::default(), &mut found);
-        if let Some(shortlists) = Shortlists::new(&codebook, Runner::new(Some(1))).unwrap() {
+        if let Some(shortlists) = Shortlists::new(&codebook, usize::MAX, Runner::new(Some(1))).unwrap() {
             let guesses: Vec<_> = (0..case.count as u32).collect();
             let mut shortlisted = vec![found[0]; case.count];
             let mut declined = Vec::new();

@@ -58,6 +58,19 @@ impl<T: Float, S: Simd, const N: usize> TopK<T, S, N> {
         }
     }
 
+    /// The best `N` of each lane.
+    #[inline(always)]
+    pub fn by_lane(self, found: &mut [[Match<T>; N]]) {
+        for (lane, found) in found[..T::LANES].iter_mut().enumerate() {
+            for (place, found) in found.iter_mut().enumerate() {
+                *found = Match {
+                    index: self.indices[place][lane].index(),
+                    rdist: self.rdists[place][lane],
+                };
+            }
+        }
+    }
+
     /// The best `N` of all lanes. At least `N` finite rdists must have been offered.
     #[inline(always)]
     pub fn finish(self) -> [Match<T>; N] {

@@ -11,7 +11,7 @@ use fearless_simd::prelude::*;
 
 use crate::Float;
 use crate::metric::{Probe, Term};
-use crate::simd::{Aligned, Vector, counting, load, splat};
+use crate::simd::{Aligned, Vector, keep_numbers, load, splat};
 
 /// A box that must grow takes this share of its size on top, so that it seldom must again.
 const HEADROOM: f64 = 1.0 / 32.0;
@@ -31,7 +31,7 @@ pub(super) struct Tree<T> {
 
 /// Scratch memory for [`Tree::within`].
 #[derive(Clone, Default)]
-pub(super) struct Frontier<T>([Vec<T>; 2]);
+pub(super) struct Frontier([Vec<i32>; 2]);
 
 impl<T: Float> Tree<T> {
     pub fn new(tiles: &[T], width: usize) -> Self {
@@ -124,30 +124,33 @@ impl<T: Float> Tree<T> {
         row: Probe<T>,
         limit: T,
         tiles: usize,
-        frontier: &'a mut Frontier<T>,
-    ) -> &'a [T] {
+        frontier: &'a mut Frontier,
+    ) -> &'a [i32] {
         // Absent boxes have an infinite bound, and must fail even an infinite limit.
         let limit = splat(simd, limit.min(T::max_value()));
         let [nodes, children] = &mut frontier.0;
-        if nodes.len() < tiles + T::LANES {
-            nodes.resize(tiles + T::LANES, T::zero());
-            children.resize(tiles + T::LANES, T::zero());
+        if nodes.len() < tiles + f32::LANES {
+            nodes.resize(tiles + f32::LANES, 0);
+            children.resize(tiles + f32::LANES, 0);
         }
         let (mut nodes, mut children) = (&mut nodes[..], &mut children[..]);
-        nodes[0] = T::zero();
+        nodes[0] = 0;
         let mut count = 1;
         for boxes in self.levels.iter().rev() {
             let mut found = 0;
-            for node in nodes[..count].iter().map(|node| node.index()) {
+            for node in nodes[..count].iter().map(|&node| node as usize) {
                 let is_near = Self::bounds::<S, M>(simd, boxes, node, row).simd_le(limit);
-                let near = counting::<T, S>(simd, node * T::LANES).compress(is_near);
-                near.store_slice(&mut children[found..][..T::LANES]);
-                found += is_near.to_bitmask().count_ones() as usize;
+                found += keep_numbers(
+                    simd,
+                    node * T::LANES,
+                    is_near.to_bitmask(),
+                    &mut children[found..],
+                );
             }
             (nodes, children, count) = (children, nodes, found);
         }
         for unboxed in self.boxed_tiles..tiles {
-            nodes[count] = T::of_index(unboxed);
+            nodes[count] = unboxed as i32;
             count += 1;
         }
         &nodes[..count]

@@ -8,11 +8,14 @@ use fearless_simd::prelude::*;
 
 use super::Match;
 use super::screen::Screen;
-use super::step::{step, unit_factor};
+use super::step::{Pace, step, unit_factor};
 use super::top_k::TopK;
 use crate::Float;
 use crate::metric::{Probe, Squared, SquaredNorm, Term, squared_norm};
-use crate::simd::{Aligned, Vector, counting, load, set_bits, splat};
+use crate::simd::{
+    Aligned, Level, Vector, counting, fold_blocks, fold_four, has_wide_registers, load, set_bits,
+    splat,
+};
 
 /// Repeats `$body` for the shortest strides, where loops cost as much as their contents.
 macro_rules! unrolled {
@@ -30,6 +33,8 @@ pub(super) struct Wide<T> {
     pub values: Aligned<T>,
     pub residuals: Aligned<T>,
     pub screen: Option<Screen<T>>,
+    /// See [`fold_four`].
+    one: T,
 }
 
 impl<T: Float> Wide<T> {
@@ -40,6 +45,7 @@ impl<T: Float> Wide<T> {
             values: Aligned::default(),
             residuals: Aligned::default(),
             screen: None,
+            one: std::hint::black_box(T::one()),
         }
     }
 
@@ -77,11 +83,10 @@ impl<T: Float> Wide<T> {
         self.write(index, features);
     }
 
-    /// Drops the screen.
-    pub fn edit_all(&mut self, mut edit: impl FnMut(usize, &mut [T])) {
+    /// The padded prototypes. This drops the screen.
+    pub fn editable(&mut self) -> &mut [T] {
         self.screen = None;
-        let prototypes = self.values.chunks_exact_mut(self.stride).take(self.len);
-        prototypes.enumerate().for_each(|(index, prototype)| edit(index, prototype));
+        &mut self.values[..self.len * self.stride]
     }
 
     pub fn swap_remove(&mut self, index: usize) {
@@ -110,10 +115,10 @@ impl<T: Float> Wide<T> {
     }
 
     /// Brings the screen up to date with the prototypes that have moved far.
-    #[inline(always)]
-    pub fn refresh<S: Simd>(&mut self, simd: S) {
+    #[inline]
+    pub fn refresh(&mut self, level: Level) {
         if let Some(screen) = &mut self.screen {
-            screen.refresh(simd, &self.values);
+            screen.refresh(level, &self.values);
         }
     }
 
@@ -125,6 +130,9 @@ impl<T: Float> Wide<T> {
         rate: T,
         movers: impl Iterator<Item = usize> + Clone,
     ) {
+        if rate == T::zero() {
+            return;
+        }
         let (values, residuals) = (&mut *self.values, &mut *self.residuals);
         let mut furthest = splat(simd, T::zero());
         for index in movers.clone() {
@@ -132,7 +140,7 @@ impl<T: Float> Wide<T> {
             let travel = pull_one::<T, S, CAREFUL>(
                 simd,
                 row,
-                rate,
+                (rate, true),
                 &mut values[cells.clone()],
                 &mut residuals[cells],
             );
@@ -151,7 +159,7 @@ impl<T: Float> Wide<T> {
         simd: S,
         row: Probe<T>,
         rates: &[T],
-        rescales: bool,
+        (flushes, rescales): (bool, bool),
     ) {
         let (values, residuals, zero) =
             (&mut *self.values, &mut *self.residuals, splat(simd, T::zero()));
@@ -167,7 +175,7 @@ impl<T: Float> Wide<T> {
                 pull_one::<T, S, CAREFUL>(
                     simd,
                     row,
-                    rates[place],
+                    (rates[place], flushes),
                     &mut values[cells.clone()],
                     &mut residuals[cells],
                 );
@@ -176,8 +184,9 @@ impl<T: Float> Wide<T> {
                 let start = movers.trailing_zeros() as usize / T::LANES * T::LANES;
                 let lanes = movers >> start & ((1 << T::LANES) - 1);
                 let prototypes = &values[(first + start) * row.len()..];
-                let factors =
-                    unit_factor::<T, S>(tile_rdists::<T, S, SquaredNorm>(simd, prototypes, row));
+                let factors = unit_factor::<T, S>(tile_rdists::<T, S, SquaredNorm>(
+                    simd, prototypes, row, self.one,
+                ));
                 for lane in set_bits(lanes) {
                     scale(simd, &mut values[cells(first + start + lane)], factors[lane]);
                 }
@@ -213,7 +222,7 @@ impl<T: Float> Wide<T> {
         let mut indices = counting::<T, S>(simd, 0);
         let mut rest = &self.values[..];
         while let Some(tile) = rest.split_off(..T::LANES * row.len()) {
-            top.offer::<true>(tile_rdists::<T, S, M>(simd, tile, row), indices);
+            top.offer::<true>(tile_rdists::<T, S, M>(simd, tile, row, self.one), indices);
             indices += splat(simd, T::of_index(T::LANES));
         }
         top.finish()
@@ -234,7 +243,7 @@ impl<T: Float> Wide<T> {
             let tile = if backwards { tiles - 1 - turn } else { turn };
             let target = &mut target[tile * T::LANES..][..T::LANES];
             let prototypes = &self.values[(first + tile * T::LANES) * row.len()..];
-            tile_rdists::<T, S, M>(simd, prototypes, row).store_slice(target);
+            tile_rdists::<T, S, M>(simd, prototypes, row, self.one).store_slice(target);
         }
     }
 
@@ -245,12 +254,8 @@ impl<T: Float> Wide<T> {
         for (prototype, &index) in prototypes.iter_mut().zip(indices) {
             *prototype = &self.values[index as usize * row.len()..][..row.len()];
         }
-        let folded = fold_eight::<T, S>(partial_sums::<T, S, Squared, 8>(
-            simd,
-            prototypes,
-            Probe::plain(row),
-        ));
-        if T::LANES == 8 { folded } else { fold::<T, S>(folded, splat(simd, T::infinity())) }
+        let folded = fold_eight::<T, S, Squared>(simd, prototypes, Probe::plain(row), self.one);
+        if T::LANES == 8 { folded } else { fold_blocks::<T, S>(folded, splat(simd, T::infinity())) }
     }
 }
 
@@ -259,7 +264,7 @@ impl<T: Float> Wide<T> {
 fn pull_one<T: Float, S: Simd, const CAREFUL: bool>(
     simd: S,
     row: Probe<T>,
-    rate: T,
+    (rate, flushes): (T, bool),
     values: &mut [T],
     residuals: &mut [T],
 ) -> Vector<T, S> {
@@ -269,7 +274,7 @@ fn pull_one<T: Float, S: Simd, const CAREFUL: bool>(
         let before = load(simd, values);
         let after = step::<T, S, CAREFUL>(
             load(simd, target),
-            splat(simd, rate),
+            Pace { rate: splat(simd, rate), moves: None, flushes },
             row.factors(simd, line),
             before,
             residuals,
@@ -293,6 +298,7 @@ pub(super) fn tile_rdists<T: Float, S: Simd, M: Term>(
     simd: S,
     prototypes: &[T],
     row: Probe<T>,
+    one: T,
 ) -> Vector<T, S> {
     let prototypes = &prototypes[..T::LANES * row.len()];
     let mut halves = [splat(simd, T::zero()); 2];
@@ -301,9 +307,9 @@ pub(super) fn tile_rdists<T: Float, S: Simd, M: Term>(
         for (place, prototype) in eight.iter_mut().enumerate() {
             *prototype = &prototypes[(8 * half + place) * row.len()..][..row.len()];
         }
-        *folded = fold_eight::<T, S>(partial_sums::<T, S, M, 8>(simd, eight, row));
+        *folded = fold_eight::<T, S, M>(simd, eight, row, one);
     }
-    if T::LANES == 8 { halves[0] } else { fold::<T, S>(halves[0], halves[1]) }
+    if T::LANES == 8 { halves[0] } else { fold_blocks::<T, S>(halves[0], halves[1]) }
 }
 
 /// Rows without factors get a loop of their own, since asking in each turn costs half as much again.
@@ -340,22 +346,30 @@ fn sum_lines<T: Float, S: Simd, M: Term, const COUNT: usize>(
     rdists
 }
 
+/// As many sums at a time as fit the registers.
 #[inline(always)]
-fn fold_eight<T: Float, S: Simd>([a, b, c, d, e, f, g, h]: [Vector<T, S>; 8]) -> Vector<T, S> {
-    let low = fold::<T, S>(fold::<T, S>(a, b), fold::<T, S>(c, d));
-    fold::<T, S>(low, fold::<T, S>(fold::<T, S>(e, f), fold::<T, S>(g, h)))
+fn fold_eight<T: Float, S: Simd, M: Term>(
+    simd: S,
+    prototypes: [&[T]; 8],
+    row: Probe<T>,
+    one: T,
+) -> Vector<T, S> {
+    let [a, b, c, d, e, f, g, h] = prototypes;
+    let (low, high) = if has_wide_registers(simd) {
+        let [a, b, c, d, e, f, g, h] = partial_sums::<T, S, M, 8>(simd, prototypes, row);
+        (fold_four::<T, S>([a, b, c, d], one), fold_four::<T, S>([e, f, g, h], one))
+    } else {
+        let low = fold_four::<T, S>(partial_sums::<T, S, M, 4>(simd, [a, b, c, d], row), one);
+        (low, fold_four::<T, S>(partial_sums::<T, S, M, 4>(simd, [e, f, g, h], row), one))
+    };
+    fold_blocks::<T, S>(low, high)
 }
 
-/// Adds adjacent lanes: `low`'s pairs fill the lower half of the result, `high`'s the upper.
 #[inline(always)]
-fn fold<T: Float, S: Simd>(low: Vector<T, S>, high: Vector<T, S>) -> Vector<T, S> {
-    low.unzip_low(high) + low.unzip_high(high)
-}
-
-#[inline(always)]
-fn total<T: Float, S: Simd>(mut partial: Vector<T, S>) -> T {
-    for _ in 0..T::LANES.ilog2() {
-        partial = fold::<T, S>(partial, partial);
+fn total<T: Float, S: Simd>(partial: Vector<T, S>) -> T {
+    let mut sums = fold_four::<T, S>([partial; 4], T::one());
+    for _ in 2..T::LANES.ilog2() {
+        sums = fold_blocks::<T, S>(sums, sums);
     }
-    partial[0]
+    sums[0]
 }

@@ -60,6 +60,16 @@ pub fn levels() -> Vec<(&'static str, Level)> {
     levels.into_iter().filter_map(|(name, level)| Some((name, level?))).collect()
 }
 
+/// [`super::has_wide_registers`] outside of a kernel.
+#[inline]
+pub(crate) fn is_wide_level(level: Level) -> bool {
+    match level {
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512(_) => true,
+        _ => false,
+    }
+}
+
 /// Runs plain loops compiled for the best instruction set. They must be inlined into `work`.
 #[inline(always)]
 pub(crate) fn vectorized<R>(level: Level, work: impl FnOnce() -> R) -> R {

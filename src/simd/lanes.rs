@@ -24,6 +24,18 @@ pub(crate) fn counting<T: Float, S: Simd>(simd: S, first: usize) -> Vector<T, S>
     Vector::<T, S>::from_fn(simd, T::of_index) + splat(simd, T::of_index(first))
 }
 
+/// The values where the mask is set, and 0 elsewhere.
+#[inline(always)]
+pub(crate) fn zero_unless<T: Float, S: Simd>(
+    mask: Mask<T, S>,
+    values: Vector<T, S>,
+) -> Vector<T, S> {
+    match super::has_wide_registers(values.token()) {
+        true => mask.select(values, splat(values.token(), T::zero())),
+        false => T::masked(mask, values),
+    }
+}
+
 /// The positions of the set bits, lowest first.
 #[inline(always)]
 pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {

@@ -2,19 +2,25 @@
 
 use fearless_simd::{Level, prelude::*};
 
-use super::{dispatch, load, splat};
+use super::{Vector, dispatch, load, splat};
 use crate::Float;
 
 /// The largest magnitude among the values that are numbers, and whether any is NaN.
 pub(crate) fn survey<T: Float>(level: Level, values: &[T]) -> (T, bool) {
     dispatch!(level, simd => {
-        let mut largest = splat(simd, T::zero());
-        let mut nan = largest.is_nan();
-        let mut lines = values.chunks_exact(T::LANES);
+        // Magnitudes are ordered like their bits, and NaN comes last, so one maximum mostly tells all.
+        let (mut bits, mut lines) = (splat(simd, T::zero()).to_bits(), values.chunks_exact(T::LANES));
         for line in &mut lines {
-            let line = load(simd, line);
-            nan |= line.is_nan();
-            largest = line.is_nan().select(splat(simd, T::zero()), line.abs()).max(largest);
+            bits = bits.max(load(simd, line).abs().to_bits());
+        }
+        let mut largest = Vector::<T, _>::from_bits(bits);
+        let nan = largest.is_nan();
+        if nan.any_true() {
+            largest = splat(simd, T::zero());
+            for line in values.chunks_exact(T::LANES) {
+                let line = load(simd, line);
+                largest = line.is_nan().select(splat(simd, T::zero()), line.abs()).max(largest);
+            }
         }
         let so_far = (largest.reduce_max(), nan.any_true());
         (lines.remainder().iter())

@@ -73,6 +73,26 @@ impl BatchTrainer {
         Ok(PyArray1::from_vec(py, flat?))
     }
 
+    /// Ends an epoch of a trainer that serves one chunk, and gives up its guesses at the winners.
+    fn take_guesses<'py>(&mut self, py: Python<'py>) -> (Bound<'py, PyArray1<u32>>, usize, f64) {
+        let mut guesses = either!(&mut self.0, trainer => std::mem::take(&mut trainer.guesses));
+        guesses.end_epoch();
+        (
+            PyArray1::from_vec(py, guesses.winners),
+            guesses.epochs_until_useful,
+            guesses.declined_share,
+        )
+    }
+
+    /// Takes over those of the chunk's last trainer.
+    fn give_guesses(&mut self, winners: PyReadonlyArray1<u32>, rest: usize, declined_share: f64) {
+        either!(&mut self.0, trainer => {
+            let last = trainer.codebook().count() as u32 - 1;
+            let winners = winners.as_array().iter().map(|&winner| winner.min(last)).collect();
+            trainer.guesses = batch::Guesses::new(winners, rest, declined_share);
+        });
+    }
+
     /// Ends an epoch with the merged statistics of all rows.
     fn update(
         &mut self,

@@ -48,6 +48,7 @@ pub fn to_space(space: &Bound<PyAny>) -> PyResult<Space> {
         metric: choice(&space.getattr("metric")?.extract::<String>()?, metric::Metric::NAMED)?,
         level: level(),
         strategy: STRATEGIES[STRATEGY.load(Ordering::Relaxed)].1,
+        is_always_dense: false,
     })
 }
 

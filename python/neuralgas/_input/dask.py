@@ -1,8 +1,8 @@
 """A Dask array, whose chunks are worked on wherever the active scheduler has them."""
 
 import operator
-from collections.abc import Callable
-from functools import cached_property, reduce
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import dask
@@ -12,7 +12,7 @@ import numpy as np
 from neuralgas._common.types import Floats
 from neuralgas._input.arrays import aligned, precision, unmasked
 from neuralgas._input.reader import Reader
-from neuralgas._input.rows import Job, Rows, run
+from neuralgas._input.rows import Job, NotingJob, Rows, run
 
 _BRANCHES = 4
 
@@ -41,10 +41,17 @@ class DaskRows(Rows):
         """The results meet in a tree that depends on the chunks alone, and so do the bits."""
         shared = dask.delayed([job, self._task_reader], traverse=False)
         results = [dask.delayed(_run)(shared, *chunk) for chunk in self._chunks]
-        while len(results) > 1:
-            groups = (results[at : at + _BRANCHES] for at in range(0, len(results), _BRANCHES))
-            results = [dask.delayed(reduce)(combine, group) for group in groups]
-        return results[0].compute(optimize_graph=False)
+        return _combined(results, combine).compute(optimize_graph=False)
+
+    def total_with_notes(self, job: NotingJob, notes: list[Any] | None) -> tuple[Any, list[Any]]:
+        shared = dask.delayed([job, self._task_reader], traverse=False)
+        pairs = [
+            dask.delayed(_run_with_note, nout=2)(shared, note, *chunk)
+            for note, chunk in zip(notes or [None] * len(self._chunks), self._chunks, strict=True)
+        ]
+        results, left = zip(*pairs, strict=True)
+        total, *kept = dask.persist(_combined(results, operator.add), *left, optimize_graph=False)
+        return total.compute(optimize_graph=False), kept
 
     def by_row(self, job: Job, width: int, dtype: Any) -> Any:
         sizes, shared = self.values.chunks[0], [job, self._task_reader]
@@ -87,6 +94,17 @@ class DaskRows(Rows):
         )
         firsts = np.cumsum([0, *sizes]).tolist()
         return [(values[i], weights[i], classes[i], firsts[i]) for i in np.flatnonzero(sizes)]
+
+
+def _combined(results: Sequence[Any], combine: Callable[[Any, Any], Any]) -> Any:
+    while len(results) > 1:
+        groups = (results[at : at + _BRANCHES] for at in range(0, len(results), _BRANCHES))
+        results = [dask.delayed(reduce)(combine, list(group)) for group in groups]
+    return results[0]
+
+
+def _run_with_note(shared: list[Any], note: Any, *chunk: Any) -> Any:
+    return _run([partial(shared[0], note), shared[1]], *chunk)
 
 
 def _with_known_sizes(array: Any) -> Any:

@@ -20,6 +20,8 @@ _ROWS_PER_BLOCK = 2**14
 
 Job: TypeAlias = Callable[["Rows"], Any]
 """Works on one chunk that the core can read. For Dask it must survive pickling."""
+NotingJob: TypeAlias = Callable[[Any, "Rows"], tuple[Any, Any]]
+"""Also takes the note that it left on the chunk the last time, or None, and leaves a new one."""
 
 
 @dataclass(slots=True, eq=False)
@@ -76,6 +78,10 @@ class Rows:
     def total(self, job: Job, combine: Callable[[Any, Any], Any] = operator.add) -> Any:
         """The job's results on all chunks, combined in a fixed order."""
         return job(self)
+
+    def total_with_notes(self, job: NotingJob, notes: list[Any] | None) -> tuple[Any, list[Any]]:
+        """For lazy rows: the sum of the job's results, and notes that stay where the chunks are."""
+        raise NotImplementedError
 
     def by_row(self, job: Job, width: int, dtype: Any) -> Any:
         """The job's answers of this width and dtype for each row. Lazy rows give a lazy array."""

@@ -33,7 +33,9 @@ class NeuralGas(VectorModel):
     mode : {"batch", "online"}
         How ``fit`` trains. Batch epochs run on all cores, and do not depend on the rows' order.
     n_epochs : int, optional
-        By default 100 in batch mode, and online enough for 200 rows a prototype.
+        The radius shrinks over all of them. By default batch mode has 100, and online mode enough
+        for 200 rows a prototype. With the default ``init`` and ``radius`` too, a batch fit shrinks
+        the radius within 6 epochs, and then stops as soon as ``tol`` allows.
     tol : float
         Once the radius is final, batch training stops when the prototypes' mean squared move is at
         most this share of the rows' mean squared error. 0 stops only at an exact fixed point.

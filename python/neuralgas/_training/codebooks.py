@@ -73,7 +73,7 @@ def fit_codebook(
     else:
         assert isinstance(plan.training, Annealing)
         trainer = VectorBatches(codebook, start, labeled, plan.batch_tol)
-        train_in_batches(trainer, plan.training.radius, plan.n_epochs, monitor)
+        train_in_batches(trainer, plan.training.radius, plan.n_epochs, monitor, plan.n_annealed)
         codebook = trainer.prototypes()
 
     labels = None if supervision is None else codebook.array("labels").clip(0)

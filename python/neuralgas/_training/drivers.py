@@ -61,10 +61,17 @@ class BatchTrainer(Protocol):
 
 
 def train_in_batches(
-    trainer: BatchTrainer, radius: Schedule, n_epochs: int, monitor: Monitor
+    trainer: BatchTrainer,
+    radius: Schedule,
+    n_epochs: int,
+    monitor: Monitor,
+    n_annealed: int | None = None,
 ) -> None:
-    """Batch Neural Gas and the batch map (Cottrell, Hammer, Hasenfuss and Villmann 2006)."""
-    radii, final = Schedule.over(n_epochs, (radius.start, radius.end)), []
+    """Batch Neural Gas and the batch map (Cottrell, Hammer, Hasenfuss and Villmann 2006).
+
+    The radius reaches its end after ``n_annealed`` epochs, which by default are all.
+    """
+    radii, final = Schedule.over(n_annealed or n_epochs, (radius.start, radius.end)), []
     with monitor.run(n_epochs * trainer.n_rows) as progress:
         for number in range(n_epochs):
             now = _core.scheduled(radii, number)
@@ -91,13 +98,15 @@ class VectorBatches:
         self.codebook, self.rows, self.n_rows, self.tol = codebook, rows, len(rows), tol
         self.build = partial(_core.BatchTrainer, codebook.settings.space, training.neighborhood)
         self.start, self.core = start, self.build(start._replace(prototypes=codebook.stored))
+        self.guesses: list[Any] | None = None
 
     def epoch(self, radius: float) -> Epoch:
         rows = self.rows
         if not rows.is_chunked:
             return self.core.epoch(rows, radius)
         if rows.is_lazy:
-            statistics = rows.total(partial(_statistics, self.build, self._reached(), radius))
+            job = partial(_statistics, self.build, self._reached(), radius)
+            statistics, self.guesses = rows.total_with_notes(job, self.guesses)
         else:
             statistics = rows.total(lambda part: self.core.accumulate(part, part.first_row, radius))
         has_gaps, n_threads = rows.reader.allows_missing, rows.reader.n_threads
@@ -115,9 +124,19 @@ class VectorBatches:
 
 
 def _statistics(
-    build: Callable[[Start], _core.BatchTrainer], start: Start, radius: float, chunk: Rows
-) -> Any:
-    """Runs on a Dask worker, which gets the prototypes and sends back a table of sums."""
+    build: Callable[[Start], _core.BatchTrainer],
+    start: Start,
+    radius: float,
+    guesses: Any,
+    chunk: Rows,
+) -> tuple[Any, Any]:
+    """Runs on a Dask worker, which gets the prototypes and sends back a table of sums.
+
+    The worker keeps the winners, from which the next epoch starts its search.
+    """
     prototypes, edges, labels = map(aligned, start[:3])
     arrived = Start(prototypes, edges, labels, start.label_height)
-    return build(arrived).accumulate(chunk, 0, radius)
+    trainer = build(arrived)
+    if guesses is not None:
+        trainer.give_guesses(aligned(guesses[0]), *guesses[1:])
+    return trainer.accumulate(chunk, 0, radius), trainer.take_guesses()

@@ -17,6 +17,8 @@ from neuralgas._training.shapes import WINNER_ALONE, Gas, Map
 from neuralgas._training.starts import Starter
 
 STEPS_PER_PROTOTYPE = 200
+BRIEF_ANNEALING = 6
+"""After k-means++ a gas is spread out already, so its radius shrinks in so many epochs."""
 EPOCHS_PER_REFIT = 10
 """A streamed map is ordered anew in so many batch epochs on its summary."""
 
@@ -48,6 +50,7 @@ class FixedSize:
         is_online = self.batch_epochs is None
         n_steps = n_epochs * n_rows if is_online else 0
         annealing = self._annealing(shape, n_steps, n_rows, name)
+        is_brief = name == "k-means++" and self.n_epochs is None and self.radius is None
         is_literal = n_epochs == 0 or (not name and self.n_epochs is not None)
         return Plan(
             annealing,
@@ -55,6 +58,7 @@ class FixedSize:
             n_steps,
             n_epochs,
             batch_tol=None if is_online else self.tol,
+            n_annealed=BRIEF_ANNEALING if is_brief else None,
             has_default_rates=is_online and self.learning_rate is None,
             wastes_none=isinstance(shape, Gas)
             and annealing.radius.end < WINNER_ALONE

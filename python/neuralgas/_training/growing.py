@@ -43,7 +43,7 @@ class Growing:
         start, n_rows, n_epochs = self._start(starter), starter.rows.n_weighted, self.n_epochs
         max_nodes = self.max_nodes or max(size_for(n_rows), len(start.prototypes))
         if n_epochs is None:
-            n_epochs = math.ceil(self._default_steps(n_rows, starter.width, max_nodes) / n_rows)
+            n_epochs = math.ceil(self._default_steps(starter, max_nodes) / n_rows)
         elif n_epochs == 0 and self.init is None:
             raise ValueError("n_epochs=0 keeps the start as it is, so it needs an init.")
         growth = self._growth(max_nodes, n_epochs * n_rows)
@@ -93,11 +93,14 @@ class Growing:
         start = starter.given(self.init.prototypes)
         return start._replace(edges=edges.astype(np.int64).reshape(-1, 2))
 
-    def _default_steps(self, n_rows: int, n_features: int, max_nodes: int) -> int:
+    def _default_steps(self, starter: Starter, max_nodes: int) -> int:
         """About 400 for each node. Small sets get more, as far as that costs next to nothing."""
+        n_rows, n_features, is_table = starter.rows.n_weighted, starter.width, starter.rows.is_table
         # Nodes beyond one for each row have nothing to learn, so they earn no more steps.
         n_nodes, period = min(max_nodes, n_rows), self.insertion_period
         n_steps = max(400 * n_nodes, min(100_000, 500 * n_rows, 10**8 // n_features))
+        # Beyond a dozen passes over the rows, more lower the error by less than 1%.
+        n_steps = min(n_steps, max(12 * n_rows, 40 * n_nodes, 10_000)) if is_table else n_steps
         # A period beyond the whole plan says that the net is not meant to grow.
         return max(n_steps, 2 * period * n_nodes) if period and period < n_steps else n_steps
 

@@ -16,6 +16,8 @@ class Plan(NamedTuple):
     n_epochs: int = 1
     batch_tol: float | None = None
     """None for online training."""
+    n_annealed: int | None = None
+    """The batch epochs over which the radius shrinks, unless those are all."""
     has_default_rates: bool = False
     """Those suit rows whose weights have a mean of 1."""
     wastes_none: bool = False

@@ -3,7 +3,7 @@
 use super::{Context, Moves, Response};
 use crate::Float;
 use crate::data::{Batch, Row};
-use crate::search::Codebook;
+use crate::search::{Codebook, Match};
 use crate::simd::{Aligned, blend};
 
 /// The temporal Kohonen map (Chappell and Taylor 1993).
@@ -70,10 +70,11 @@ impl<T: Float> Context<T> for Recurrent<T> {
     fn pull(
         &mut self,
         inputs: &mut Codebook<T>,
-        _: Row<T>,
+        row: Row<T>,
         response: &Response<T>,
         moves: Moves<T>,
     ) {
-        inputs.follow(&response.next, moves.rates);
+        let winner = Match { index: moves.winner, rdist: response.rdists[moves.winner] };
+        inputs.follow(row, winner, &response.next, moves.rates);
     }
 }

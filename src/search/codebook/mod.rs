@@ -2,19 +2,20 @@
 
 mod moving;
 mod pruning;
+mod searcher;
 mod searching;
 mod traces;
 
 use ndarray::{Array2, ArrayView2};
 
+pub use self::searcher::Searcher;
 pub use self::searching::Lookahead;
 use super::narrow::Narrow;
 use super::wide::Wide;
 use crate::archive::Archive;
 use crate::data::{BatchBuffer, Picks, Rows, check_scale, survey_rows};
 use crate::error::require;
-use crate::parallel::Runner;
-use crate::space::NARROW;
+use crate::parallel::{Runner, VALUES_PER_JOB};
 use crate::{Error, Float, Labels, Result, Space, memory};
 
 pub const MAX_PROTOTYPES: usize = 1_000_000;
@@ -61,9 +62,9 @@ use either_layout;
 impl<T: Float> Codebook<T> {
     pub fn empty(space: Space) -> Result<Self> {
         require!(space.width > 0, "The rows have no features.");
-        let layout = match space.width {
-            ..=NARROW => Layout::Narrow(Narrow::new(space.width)),
-            _ => Layout::Wide(Wide::new(space.stride())),
+        let layout = match space.is_narrow() {
+            true => Layout::Narrow(Narrow::new(space.width)),
+            false => Layout::Wide(Wide::new(space.stride())),
         };
         Ok(Self { space, layout, usage: Usage::Queries, labels: None })
     }
@@ -163,15 +164,36 @@ impl<T: Float> Codebook<T> {
             .expect("the space was checked")
     }
 
-    /// Rewrites every prototype in place. For cosine, `edit` must leave it of unit length.
-    pub fn edit_all(&mut self, mut edit: impl FnMut(usize, &mut [T])) {
+    /// Rewrites every prototype in place, and collects what `edit` returns. For cosine, it must
+    /// leave each of unit length.
+    pub fn edit_all<R: Default + Clone + Send>(
+        &mut self,
+        runner: Runner,
+        edit: impl Fn(usize, &mut [T]) -> R + Sync,
+    ) -> Result<Vec<R>> {
+        let (mut results, Space { width, .. }) = (vec![R::default(); self.count()], self.space);
         match &mut self.layout {
-            Layout::Narrow(layout) => layout.edit_all(edit),
+            Layout::Narrow(layout) => {
+                layout.edit_all(|index, prototype| results[index] = edit(index, prototype))
+            }
             Layout::Wide(layout) => {
-                layout.edit_all(|index, padded| edit(index, &mut padded[..self.space.width]))
+                let (stride, runner) =
+                    (self.space.stride(), runner.for_values(8 * results.len() * width));
+                let each = (VALUES_PER_JOB / 512).div_ceil(stride);
+                let jobs =
+                    layout.editable().chunks_mut(each * stride).zip(results.chunks_mut(each));
+                runner.for_each(jobs.enumerate(), |_: &mut (), (job, (prototypes, results))| {
+                    for (place, (padded, result)) in
+                        prototypes.chunks_mut(stride).zip(results).enumerate()
+                    {
+                        *result = edit(job * each + place, &mut padded[..width]);
+                    }
+                    Ok(())
+                })?;
             }
         }
         self.maintain(0);
+        Ok(results)
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@ use super::{Codebook, Layout, Usage, either_layout};
 use crate::Float;
 use crate::data::Row;
 use crate::metric::{Probe, Squared, squared_norm};
+use crate::search::step::needs_flushing;
 use crate::search::wide::{self};
 use crate::search::{Match, narrow};
 use crate::simd::dispatch;
@@ -69,25 +70,27 @@ impl<T: Float> Codebook<T> {
         assert_eq!(self.usage, Usage::Dense);
         self.labels.iter_mut().for_each(|labels| labels.pull_all(row.class, rates));
         let (values, rescales) = (row.values, self.space.metric.has_unit_length());
+        let width = self.space.width;
         let step = self.squared_step(winner, rates[winner.index] * T::of(1.0 / 16.0));
         unrolled_layout!(self, |simd, layout, values| {
             if !row.is_complete() || is_blurred(simd, values, step) {
-                layout.pull_all::<_, true>(simd, row.mover(values), rates, rescales);
+                layout.pull_all::<_, true>(simd, row.mover(values), rates, (true, rescales));
             } else {
-                layout.pull_all::<_, false>(simd, Probe::plain(values), rates, rescales);
+                let flushes = needs_flushing(&values[..width]);
+                layout.pull_all::<_, false>(simd, Probe::plain(values), rates, (flushes, rescales));
             }
         });
     }
 
     #[inline(always)]
-    fn squared_step(&self, winner: Match<T>, rate: T) -> T {
+    pub(super) fn squared_step(&self, winner: Match<T>, rate: T) -> T {
         self.space.metric.squared_length(winner.rdist) * rate * rate
     }
 }
 
 /// Whether a step is so short beside the row's distance from the origin that rounding blurs it.
 #[inline(always)]
-fn is_blurred<T: Float, S: Simd>(simd: S, row: &[T], squared_step: T) -> bool {
+pub(super) fn is_blurred<T: Float, S: Simd>(simd: S, row: &[T], squared_step: T) -> bool {
     let blur = T::of(32.0) * T::epsilon();
     T::COMPENSATED && squared_step < blur * blur * squared_norm::<T, S, Squared>(simd, row)
 }

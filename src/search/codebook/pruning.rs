@@ -1,7 +1,7 @@
 //! When to prune, and what a search then costs. None of this affects a result.
 
 use super::{Codebook, Layout, Usage};
-use crate::simd::dispatch;
+use crate::simd::is_wide_level;
 use crate::{Float, Strategy};
 
 impl<T: Float> Codebook<T> {
@@ -41,6 +41,8 @@ impl<T: Float> Codebook<T> {
 
     fn should_prune(&self) -> bool {
         let (metric, strategy) = (self.space.metric, self.space.strategy);
+        // Plain scans gain more from wide registers than the screen does.
+        let is_wide = is_wide_level(self.space.level);
         let tiles = match (&self.layout, self.usage) {
             (_, Usage::Dense) => return false,
             _ if self.labels.is_some() => return false,
@@ -48,7 +50,9 @@ impl<T: Float> Codebook<T> {
             (Layout::Narrow(_), Usage::Steps) => 56,
             (Layout::Wide(_), _) if !metric.norm().has_dot_product() => return false,
             (Layout::Wide(_), Usage::Queries) => 2 + 64 / self.space.stride(),
-            (Layout::Wide(_), Usage::Steps) => 3 + 192 / self.space.stride(),
+            (Layout::Wide(_), Usage::Steps) => {
+                3 + (if is_wide { 192 } else { 64 }) / self.space.stride()
+            }
         };
         let worthwhile = tiles * T::LANES;
         match strategy {
@@ -77,7 +81,7 @@ impl<T: Float> Codebook<T> {
                 {
                     wide.rebuild(prune.then_some(self.space.width));
                 }
-                dispatch!(self.space.level, simd => wide.refresh(simd));
+                wide.refresh(self.space.level);
             }
         }
     }

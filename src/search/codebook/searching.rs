@@ -8,19 +8,23 @@ use crate::Float;
 use crate::data::{Batch, Row};
 use crate::metric::{Probe, Squared, Term, with_term};
 use crate::search::narrow::{self, Narrow};
-use crate::search::screen::{BLOCK, Estimates};
+use crate::search::screen::{BLOCK, Estimates, Sketches, pick_favorites};
 use crate::search::tree::Frontier;
 use crate::search::wide::{self, Wide};
 use crate::search::{Match, lowest};
 use crate::simd::{Aligned, dispatch};
+use crate::space::NARROW;
 
 /// What is known in advance about the next few rows of a batch.
 #[derive(Clone, Default)]
 pub struct Lookahead<T> {
     covers: Range<usize>,
     homes: [usize; BLOCK],
-    frontier: Frontier<T>,
-    estimates: Estimates,
+    frontier: Frontier,
+    pub(super) estimates: Estimates,
+    pub(super) sketches: Sketches<T>,
+    /// The batches until a sketch is tried again.
+    pub(super) sketch_rest: usize,
     rdists: Aligned<T>,
 }
 
@@ -83,11 +87,8 @@ impl<T: Float> Codebook<T> {
             Layout::Wide(Wide { screen: Some(screen), .. })
                 if rows.clone().any(|row| row.is_complete()) =>
             {
-                let rows = rows.map(|row| row.values);
-                dispatch!(self.space.level, simd => {
-                    screen.estimate(simd, rows, &mut ahead.estimates);
-                    screen.pick_favorites::<_, N>(simd, &mut ahead.estimates);
-                });
+                screen.estimate(self.space.level, rows.map(|row| row.values), &mut ahead.estimates);
+                pick_favorites::<N>(self.space.level, &mut ahead.estimates);
             }
             _ => {}
         }
@@ -266,7 +267,7 @@ fn search_narrow<T: Float, S: Simd, M: Term, const N: usize>(
     layout: &Narrow<T>,
     (rows, precisions, width): (&[T], &[T], usize),
     homes: &[usize],
-    frontier: &mut Frontier<T>,
+    frontier: &mut Frontier,
     found: &mut [[Match<T>; N]],
 ) {
     let probe = |position: usize| Probe {
@@ -278,7 +279,12 @@ fn search_narrow<T: Float, S: Simd, M: Term, const N: usize>(
             *found = layout.search::<S, M, N>(simd, tree, probe(position), home, frontier);
         }
     } else {
-        for (position, found) in found.iter_mut().enumerate() {
+        let together =
+            if M::TAKES_FACTORS || width > NARROW { 0 } else { found.len() / T::LANES * T::LANES };
+        for first in (0..together).step_by(T::LANES) {
+            layout.scan_rows::<S, M, N>(simd, (&rows[first * width..], width), &mut found[first..]);
+        }
+        for (position, found) in found.iter_mut().enumerate().skip(together) {
             *found = layout.scan::<S, M, N>(simd, probe(position));
         }
     }

@@ -2,8 +2,10 @@
 
 use fearless_simd::{f32x16, i32x16, prelude::*};
 
+use super::BLOCK;
 use crate::Float;
-use crate::simd::Aligned;
+use crate::search::wide::unrolled;
+use crate::simd::{Aligned, Level, dispatch, fold_blocks, fold_four};
 use crate::space::PADDING;
 
 /// Prototypes in a tile of copies. The tiles come in pairs, as the kernel takes them.
@@ -32,6 +34,8 @@ pub(super) struct Frame<T> {
     pub unit: T,
     /// Two features share a 32-bit word.
     pub words: usize,
+    /// A copy's error in steps: half a step in each feature, and one for all float errors.
+    error: f32,
 }
 
 impl<T: Float> Frame<T> {
@@ -51,10 +55,17 @@ impl<T: Float> Frame<T> {
             spread = spread.max(T::of(column[column.len() - 1] - column[0]));
         }
         let unit = if spread > T::NEGLIGIBLE { spread.recip() } else { T::one() };
-        Self { center, unit, words: width.div_ceil(2) }
+        let plain = Self::plain(stride, width.div_ceil(2));
+        Self { center, unit, ..plain }
     }
 
-    /// The room that [`Frame::copy`] needs: its last store runs past the vector's words.
+    /// One that leaves vectors as they are.
+    pub fn plain(stride: usize, words: usize) -> Self {
+        let error = (words as f32 / 2.0).sqrt() + 1.0;
+        Self { center: Aligned::filled(stride, T::zero()), unit: T::one(), words, error }
+    }
+
+    /// The room that a copy needs: its last store runs past the vector's words.
     pub fn room(&self) -> usize {
         self.center.len() / 2 + TILE / 2
     }
@@ -73,37 +84,56 @@ impl<T: Float> Frame<T> {
         lanes.simd_into(simd)
     }
 
-    #[inline(always)]
-    pub fn norm<S: Simd>(&self, simd: S, vector: &[T]) -> f32 {
-        let mut squares = f32x16::splat(simd, 0.0);
-        for (values, center) in vector.as_chunks().0.iter().zip(self.center.as_chunks().0) {
-            let centered = self.centered(simd, values, center);
-            squares = centered.mul_add(centered, squares);
-        }
-        squares.reduce_sum().sqrt()
+    /// Copies up to [`BLOCK`] vectors, whose words go [`Frame::room`] apart.
+    ///
+    /// Each step is taken for all of them at once, since roots and sums across lanes are slow.
+    pub fn copy_all(
+        &self,
+        level: Level,
+        vectors: &[&[T]],
+        words: &mut [i32],
+        copies: &mut [Copied; BLOCK],
+    ) {
+        let (center, room) = (&self.center[..], self.room());
+        dispatch!(level, simd => unrolled!(center => {
+            let (center, mut squares) = (center.as_chunks().0, [f32x16::splat(simd, 0.0); BLOCK]);
+            for (squares, vector) in squares.iter_mut().zip(vectors) {
+                let mut sums = f32x16::splat(simd, 0.0);
+                for (values, center) in vector.as_chunks().0[..center.len()].iter().zip(center) {
+                    let centered = self.centered(simd, values, center);
+                    sums = centered.mul_add(centered, sums);
+                }
+                *squares = sums;
+            }
+            let norms = totals(squares).sqrt();
+            let is_in_range = norms.simd_le(RANGE);
+            let steps = is_in_range.select((norms + RANGE.recip()) * NORM.recip(), f32x16::splat(simd, 0.0));
+            let scales = f32x16::splat(simd, 1.0) / steps;
+            for (place, vector) in vectors.iter().enumerate() {
+                let (mut sums, words) = (i32x16::splat(simd, 0), &mut words[place * room..][..room]);
+                for (line, (values, center)) in vector.as_chunks().0[..center.len()].iter().zip(center).enumerate() {
+                    let scaled = self.centered(simd, values, center) * scales[place];
+                    let packed = scaled.round_ties_even().to_int::<i32x16<_>>().saturating_narrow(i32x16::splat(simd, 0));
+                    sums += packed.pairwise_dot_product(packed);
+                    packed.bitcast::<i32x16<_>>().store_slice(&mut words[line * TILE / 2..][..TILE]);
+                }
+                squares[place] = sums.to_float();
+            }
+            let squared_norms = totals(squares) * steps * steps * (1.0 - ROUNDING);
+            // The second term is a floor for underflow.
+            let slacks = is_in_range.select(steps * self.error + RANGE.recip(), f32x16::splat(simd, f32::INFINITY));
+            for (place, copy) in copies.iter_mut().enumerate() {
+                *copy = Copied { step: steps[place], squared_norm: squared_norms[place], slack: slacks[place] };
+            }
+        }));
     }
+}
 
-    #[inline(always)]
-    pub fn copy<S: Simd>(&self, simd: S, vector: &[T], norm: f32, words: &mut [i32]) -> Copied {
-        let lines = vector.as_chunks().0.iter().zip(self.center.as_chunks().0);
-        if norm.is_nan() || norm > RANGE {
-            return Copied { step: 0.0, squared_norm: 0.0, slack: f32::INFINITY };
-        }
-        let step = (norm + RANGE.recip()) * NORM.recip();
-        let scale = step.recip();
-        let mut squares = i32x16::splat(simd, 0);
-        for (line, (values, center)) in lines.enumerate() {
-            let rounded: i32x16<S> =
-                (self.centered(simd, values, center) * scale).round_ties_even().to_int();
-            let packed = rounded.narrow(i32x16::splat(simd, 0));
-            squares += packed.pairwise_dot_product(packed);
-            packed.bitcast::<i32x16<S>>().store_slice(&mut words[line * TILE / 2..][..TILE]);
-        }
-        Copied {
-            step,
-            squared_norm: squares.reduce_sum() as f32 * step * step * (1.0 - ROUNDING),
-            // Half a step in each feature, one for all float errors, and a floor for underflow.
-            slack: step * ((self.words as f32 / 2.0).sqrt() + 1.0) + RANGE.recip(),
-        }
-    }
+/// The sum of each vector, in the first lanes.
+#[inline(always)]
+fn totals<S: Simd>([a, b, c, d, e, f, g, h]: [f32x16<S>; BLOCK]) -> f32x16<S> {
+    let (low, high) =
+        (fold_four::<f32, S>([a, b, c, d], 1.0), fold_four::<f32, S>([e, f, g, h], 1.0));
+    let halves = fold_blocks::<f32, S>(low, high);
+    fold_blocks::<f32, S>(halves, halves)
 }

@@ -10,15 +10,18 @@
 //! valid while training goes on. Copies that have fallen far behind are redone between blocks.
 
 mod frame;
+mod products;
+mod sketch;
 
-use std::array::from_fn;
-
-use fearless_simd::{f32x16, i16x32, i32x16, mask32x16, prelude::*};
+use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
 
 use self::frame::{Copied, Frame, ROUNDING, TILE};
+use self::products::Copies;
+pub(super) use self::products::pick_favorites;
+pub(super) use self::sketch::{Sketch, Sketches};
 use super::Match;
 use crate::Float;
-use crate::simd::{Aligned, set_bits};
+use crate::simd::{Aligned, Level, set_bits};
 
 /// Rows that share one pass over the prototypes.
 pub(crate) const BLOCK: usize = 8;
@@ -63,24 +66,32 @@ impl Stale {
 /// Estimated squared distances from a block of rows to every prototype.
 #[derive(Clone, Default)]
 pub(super) struct Estimates {
+    count: usize,
+    /// The rows' copies, `room` apart.
     words: Aligned<i32>,
+    room: usize,
     rows: [Copied; BLOCK],
     favorites: [[usize; 2]; BLOCK],
     squares: Aligned<f32>,
     /// How many prototypes the searches of this block failed to rule out.
-    rivals: usize,
+    pub rivals: usize,
 }
 
 impl<T: Float> Screen<T> {
     /// Every copy is stale at first, until [`Screen::refresh`].
     pub fn new(prototypes: &[T], width: usize) -> Self {
         let frame = Frame::new(prototypes, width);
+        let len = prototypes.len() / frame.center.len();
+        Self::in_frame_of(frame, len)
+    }
+
+    fn in_frame_of(frame: Frame<T>, len: usize) -> Self {
         let stride = frame.center.len();
         let summation_error = T::epsilon() * T::of_index(stride / T::LANES + 16);
         let (tiles, steps, squared_norms, slacks, stale) = Default::default();
         let mut screen = Self {
             reach: frame.unit * (T::one() + summation_error + T::of(ROUNDING.into())),
-            words: Aligned::filled(frame.room(), 0),
+            words: Aligned::filled(BLOCK * frame.room(), 0),
             frame,
             len: 0,
             tiles,
@@ -91,7 +102,7 @@ impl<T: Float> Screen<T> {
             refreshes: 0,
             tolerated_lag: 0.03,
         };
-        screen.resize(prototypes.len() / stride);
+        screen.resize(len);
         (0..screen.len).for_each(|index| screen.forget(index));
         screen
     }
@@ -134,8 +145,17 @@ impl<T: Float> Screen<T> {
     /// An upper bound on the true distance behind a computed rdist, underflow included.
     #[inline(always)]
     pub fn in_frame(&self, rdist: T) -> f32 {
-        let underflow = T::min_positive_value() * T::of_index(self.frame.center.len());
-        ((rdist + underflow).sqrt() * self.reach).double() as f32
+        ((rdist + self.underflow()).sqrt() * self.reach).double() as f32
+    }
+
+    /// A computed rdist below this stands for less than that distance in the frame.
+    pub fn out_of_frame(&self, distance: f32) -> T {
+        (T::of((distance * (1.0 - ROUNDING)).into()) / self.reach).powi(2) - self.underflow()
+    }
+
+    #[inline(always)]
+    fn underflow(&self) -> T {
+        T::min_positive_value() * T::of_index(self.frame.center.len())
     }
 
     /// Balances the cost of redoing copies against the cost of the rivals that lag lets in.
@@ -150,62 +170,60 @@ impl<T: Float> Screen<T> {
         self.refreshes > 64 * self.len + 4096
     }
 
-    #[inline(always)]
-    pub fn refresh<S: Simd>(&mut self, simd: S, prototypes: &[T]) {
-        let (stride, words) = (self.frame.center.len(), self.frame.words);
+    pub fn refresh(&mut self, level: Level, prototypes: &[T]) {
+        let (stride, words, room) = (self.frame.center.len(), self.frame.words, self.frame.room());
         self.refreshes += self.stale.list.len();
-        for index in self.stale.list.drain(..) {
-            let prototype = &prototypes[index * stride..][..stride];
-            let copied =
-                self.frame.copy(simd, prototype, self.frame.norm(simd, prototype), &mut self.words);
-            let tile = &mut self.tiles[index / TILE * TILE * words..][..TILE * words];
-            for (lanes, &word) in tile.as_chunks_mut::<TILE>().0.iter_mut().zip(&*self.words) {
-                lanes[index % TILE] = word;
+        for indices in self.stale.list.chunks(BLOCK) {
+            let (mut block, mut copies) = ([&[][..]; BLOCK], [Copied::default(); BLOCK]);
+            for (prototype, index) in block.iter_mut().zip(indices) {
+                *prototype = &prototypes[index * stride..][..stride];
             }
-            self.steps[index] = copied.step;
-            self.squared_norms[index] = copied.squared_norm;
-            self.slacks[index] = copied.slack;
-            self.stale.is_listed[index] = false;
+            self.frame.copy_all(level, &block[..indices.len()], &mut self.words, &mut copies);
+            for (place, (&index, copied)) in indices.iter().zip(copies).enumerate() {
+                let tile = &mut self.tiles[index / TILE * TILE * words..][..TILE * words];
+                let lines = tile.as_chunks_mut::<TILE>().0.iter_mut();
+                lines
+                    .zip(&self.words[place * room..])
+                    .for_each(|(lanes, &word)| lanes[index % TILE] = word);
+                self.steps[index] = copied.step;
+                self.squared_norms[index] = copied.squared_norm;
+                self.slacks[index] = copied.slack;
+                self.stale.is_listed[index] = false;
+            }
         }
+        self.stale.list.clear();
     }
 
     /// Estimates for up to [`BLOCK`] rows.
-    #[inline(always)]
-    pub fn estimate<'a, S: Simd>(
+    #[inline]
+    pub fn estimate<'a>(
         &self,
-        simd: S,
+        level: Level,
         rows: impl ExactSizeIterator<Item = &'a [T]> + Clone,
         estimates: &mut Estimates,
     ) {
-        let (count, room) = (rows.len(), self.frame.room());
-        estimates.rivals = 0;
+        self.copy_rows(level, rows, estimates);
+        self.copies().estimate(level, estimates);
+    }
+
+    #[inline]
+    fn copies(&self) -> Copies<'_> {
+        let Self { len, tiles, steps, squared_norms, .. } = self;
+        Copies { len: *len, words: self.frame.words, tiles, steps, squared_norms }
+    }
+
+    #[inline]
+    fn copy_rows<'a>(
+        &self,
+        level: Level,
+        rows: impl ExactSizeIterator<Item = &'a [T]>,
+        estimates: &mut Estimates,
+    ) {
+        let (count, room, mut block) = (rows.len(), self.frame.room(), [&[][..]; BLOCK]);
+        block.iter_mut().zip(rows).for_each(|(place, row)| *place = row);
+        (estimates.count, estimates.room, estimates.rivals) = (count, room, 0);
         estimates.words.resize(count * room, 0);
-        estimates.squares.resize(count * self.steps.len(), 0.0);
-        // Short loops over the rows let the CPU overlap their long chains of dependent steps.
-        let mut norms = [0.0; BLOCK];
-        for (norm, row) in norms.iter_mut().zip(rows.clone()) {
-            *norm = self.frame.norm(simd, row);
-        }
-        for (position, row) in rows.enumerate() {
-            estimates.rows[position] = self.frame.copy(
-                simd,
-                row,
-                norms[position],
-                &mut estimates.words[position * room..],
-            );
-        }
-        // As many sums as fit the registers: narrower instruction sets also have fewer of them.
-        let has_wide_registers = S::i32s::LEN == TILE;
-        if count == BLOCK && has_wide_registers {
-            return self.multiply::<S, BLOCK, 2>(simd, 0, estimates);
-        }
-        let fours = count - count % 4;
-        for row in (0..fours).step_by(4) {
-            self.multiply::<S, 4, 1>(simd, row, estimates);
-        }
-        for row in fours..count {
-            self.multiply::<S, 1, 2>(simd, row, estimates);
-        }
+        self.frame.copy_all(level, &block[..count], &mut estimates.words, &mut estimates.rows);
     }
 
     /// Lower bounds, in the frame, on the distances from one row of the block to every prototype.
@@ -220,85 +238,6 @@ impl<T: Float> Screen<T> {
         bounds
     }
 
-    #[inline(always)]
-    fn multiply<S: Simd, const ROWS: usize, const TILES: usize>(
-        &self,
-        simd: S,
-        first_row: usize,
-        estimates: &mut Estimates,
-    ) {
-        let (words, room) = (self.frame.words, self.frame.room());
-        let (all_tiles, steps) =
-            (self.tiles.as_chunks::<TILE>().0, self.steps.as_chunks::<TILE>().0);
-        let squared_norms = &self.squared_norms.as_chunks::<TILE>().0[..steps.len()];
-        let copies: [Copied; ROWS] = from_fn(|row| estimates.rows[first_row + row]);
-        let rows: [_; ROWS] = from_fn(|row| &estimates.words[(first_row + row) * room..][..words]);
-        let mut outputs = estimates
-            .squares
-            .as_chunks_mut::<TILE>()
-            .0
-            .chunks_exact_mut(steps.len())
-            .skip(first_row);
-        let outputs: [_; ROWS] = from_fn(|_| outputs.next().expect("room for each row"));
-        for first_tile in (0..steps.len()).step_by(TILES) {
-            let tiles: [_; TILES] =
-                from_fn(|tile| &all_tiles[(first_tile + tile) * words..][..words]);
-            let mut products = [[i32x16::splat(simd, 0); ROWS]; TILES];
-            for word in 0..words {
-                for row in 0..ROWS {
-                    let pair: i16x32<S> = i32x16::splat(simd, rows[row][word]).bitcast();
-                    for tile in 0..TILES {
-                        let pairs: i16x32<S> = i32x16::simd_from(simd, tiles[tile][word]).bitcast();
-                        products[tile][row] += pair.pairwise_dot_product(pairs);
-                    }
-                }
-            }
-            for (tile, products) in (first_tile..).zip(&products) {
-                let steps = f32x16::simd_from(simd, steps[tile]) * -2.0;
-                let squared_norms = f32x16::simd_from(simd, squared_norms[tile]);
-                for row in 0..ROWS {
-                    let product = products[row].to_float::<f32x16<S>>() * steps;
-                    let square =
-                        product.mul_add(copies[row].step, squared_norms + copies[row].squared_norm);
-                    outputs[row][tile] = square.to_array();
-                }
-            }
-        }
-    }
-
-    /// Prepares [`Screen::search`] for each row of the block.
-    #[inline(always)]
-    pub fn pick_favorites<S: Simd, const N: usize>(&self, simd: S, estimates: &mut Estimates) {
-        for (favorites, squares) in
-            estimates.favorites.iter_mut().zip(estimates.squares.chunks_exact(self.steps.len()))
-        {
-            favorites[..N].copy_from_slice(&self.favorites::<S, N>(simd, squares.as_chunks().0));
-        }
-    }
-
-    /// The `N` prototypes with the lowest estimates, give or take the low bits that hold the index.
-    #[inline(always)]
-    fn favorites<S: Simd, const N: usize>(&self, simd: S, squares: &[[f32; TILE]]) -> [usize; N] {
-        let index_bits = self.steps.len().next_power_of_two() as i32 - 1;
-        let mut indices = i32x16::from_fn(simd, |lane| lane as i32);
-        let mut keys = [i32x16::splat(simd, i32::MAX); N];
-        for &squares in squares {
-            let mut key =
-                (f32x16::simd_from(simd, squares).bitcast::<i32x16<S>>() & !index_bits) | indices;
-            for held in &mut keys {
-                (*held, key) = (key.min(*held), key.max(*held));
-            }
-            indices += TILE as i32;
-        }
-        let mut favorites = [0; N];
-        for favorite in &mut favorites {
-            let lowest = keys[0].reduce_min();
-            keys[0] = keys[0].simd_eq(lowest).select(keys[N - 1], keys[0]);
-            *favorite = (lowest & index_bits) as usize;
-        }
-        favorites
-    }
-
     /// The `N` nearest prototypes for the row at `position` in the block. `measure` is exact.
     #[inline(always)]
     pub fn search<S: Simd, const N: usize>(
@@ -310,27 +249,29 @@ impl<T: Float> Screen<T> {
     ) -> [Match<T>; N] {
         let lanes = self.steps.len();
         let squares = estimates.squares[position * lanes..][..lanes].as_chunks().0;
-        let favorites: [usize; N] = from_fn(|place| estimates.favorites[position][place]);
+        let favorites = *estimates.favorites[position].first_chunk::<N>().expect("at most 2");
         let mut best = [Match { index: 0, rdist: T::infinity() }; N];
         for index in favorites {
             measure(index).enter(&mut best);
         }
-        let reach = self.in_frame(best[N - 1].rdist) + estimates.rows[position].slack;
+        let row_slack = estimates.rows[position].slack;
+        let mut reach = self.in_frame(best[N - 1].rdist) + row_slack;
         let slacks = self.slacks.as_chunks::<TILE>().0;
 
         // Usually only the favorites are in reach. Counting shows that without a branch.
         let mut in_reach = i32x16::splat(simd, 0);
         for (squares, slacks) in squares.iter().zip(slacks) {
-            in_reach = rivals(simd, squares, slacks, reach).select(in_reach + 1, in_reach);
+            in_reach -= rivals(simd, squares, slacks, reach).to_vector();
         }
         let in_reach = in_reach.reduce_sum() as usize;
         if in_reach > N {
-            estimates.rivals += in_reach - N;
             for (tile, (squares, slacks)) in squares.iter().zip(slacks).enumerate() {
                 for lane in set_bits(rivals(simd, squares, slacks, reach).to_bitmask()) {
                     let index = tile * TILE + lane;
                     if index < self.len && !favorites.contains(&index) {
                         measure(index).enter(&mut best);
+                        estimates.rivals += 1;
+                        reach = self.in_frame(best[N - 1].rdist) + row_slack;
                     }
                 }
             }
