@@ -16,10 +16,8 @@ use crate::{Float, Result, Space};
 
 impl<T: Float> RecursiveTrainer<T> {
     /// With an empty codebook, the first frames that differ in value or context become the units.
-    pub fn new(settings: Settings, mut given: Codebook<T>, edges: ArrayView2<i64>) -> Result<Self> {
-        let space = Space { is_always_dense: true, ..*given.space() };
-        let mut inputs =
-            Codebook::of(space, given.prototypes().view())?.with_labels(given.labels.take())?;
+    pub fn new(settings: Settings, given: Codebook<T>, edges: ArrayView2<i64>) -> Result<Self> {
+        let mut inputs = given.always_dense()?;
         let seeding = Seeding::new(settings.training.seeds(), &inputs);
         if let Training::Annealed(annealed) = &settings.training
             && inputs.count() == 0

@@ -103,6 +103,15 @@ impl<T: Float> Codebook<T> {
         Ok(Self { labels, ..self })
     }
 
+    /// The same prototypes in the layout that suits searches without pruning.
+    pub(crate) fn always_dense(self) -> Result<Self> {
+        let space = Space { is_always_dense: true, ..self.space };
+        match space.is_narrow() == self.space.is_narrow() {
+            true => Ok(Self { space, ..self }),
+            false => Self::of(space, self.prototypes().view())?.with_labels(self.labels),
+        }
+    }
+
     pub fn labels(&self) -> Option<&Labels> {
         self.labels.as_ref()
     }

@@ -2,12 +2,12 @@
 
 use fearless_simd::{f32x16, i32x16, prelude::*};
 
-use super::BLOCK;
 use crate::Float;
-use crate::search::wide::unrolled;
-use crate::simd::{Aligned, Level, dispatch, fold_blocks, fold_four};
+use crate::simd::{Aligned, Level, dispatch, fold_blocks, fold_four, with_length};
 use crate::space::PADDING;
 
+/// Rows that share one pass over the prototypes.
+pub(crate) const BLOCK: usize = 8;
 /// Prototypes in a tile of copies. The tiles come in pairs, as the kernel takes them.
 pub(super) const TILE: usize = 16;
 /// Bounds the relative rounding error of the few float32 operations in an estimate.
@@ -95,37 +95,59 @@ impl<T: Float> Frame<T> {
         copies: &mut [Copied; BLOCK],
     ) {
         let (center, room) = (&self.center[..], self.room());
-        dispatch!(level, simd => unrolled!(center => {
-            let (center, mut squares) = (center.as_chunks().0, [f32x16::splat(simd, 0.0); BLOCK]);
-            for (squares, vector) in squares.iter_mut().zip(vectors) {
-                let mut sums = f32x16::splat(simd, 0.0);
-                for (values, center) in vector.as_chunks().0[..center.len()].iter().zip(center) {
-                    let centered = self.centered(simd, values, center);
-                    sums = centered.mul_add(centered, sums);
-                }
-                *squares = sums;
+        dispatch!(level, simd => with_length!(center in [16, 32] => self.copy_lines(simd, center, vectors, (words, room), copies),
+            else self.copy_lines(simd, center, vectors, (words, room), copies)));
+    }
+
+    #[inline(always)]
+    fn copy_lines<S: Simd>(
+        &self,
+        simd: S,
+        center: &[T],
+        vectors: &[&[T]],
+        (words, room): (&mut [i32], usize),
+        copies: &mut [Copied; BLOCK],
+    ) {
+        let (center, mut squares) = (center.as_chunks().0, [f32x16::splat(simd, 0.0); BLOCK]);
+        for (squares, vector) in squares.iter_mut().zip(vectors) {
+            let mut sums = f32x16::splat(simd, 0.0);
+            for (values, center) in vector.as_chunks().0[..center.len()].iter().zip(center) {
+                let centered = self.centered(simd, values, center);
+                sums = centered.mul_add(centered, sums);
             }
-            let norms = totals(squares).sqrt();
-            let is_in_range = norms.simd_le(RANGE);
-            let steps = is_in_range.select((norms + RANGE.recip()) * NORM.recip(), f32x16::splat(simd, 0.0));
-            let scales = f32x16::splat(simd, 1.0) / steps;
-            for (place, vector) in vectors.iter().enumerate() {
-                let (mut sums, words) = (i32x16::splat(simd, 0), &mut words[place * room..][..room]);
-                for (line, (values, center)) in vector.as_chunks().0[..center.len()].iter().zip(center).enumerate() {
-                    let scaled = self.centered(simd, values, center) * scales[place];
-                    let packed = scaled.round_ties_even().to_int::<i32x16<_>>().saturating_narrow(i32x16::splat(simd, 0));
-                    sums += packed.pairwise_dot_product(packed);
-                    packed.bitcast::<i32x16<_>>().store_slice(&mut words[line * TILE / 2..][..TILE]);
-                }
-                squares[place] = sums.to_float();
+            *squares = sums;
+        }
+        let norms = totals(squares).sqrt();
+        let is_in_range = norms.simd_le(RANGE);
+        let steps =
+            is_in_range.select((norms + RANGE.recip()) * NORM.recip(), f32x16::splat(simd, 0.0));
+        let scales = f32x16::splat(simd, 1.0) / steps;
+        for (place, vector) in vectors.iter().enumerate() {
+            let (mut sums, words) = (i32x16::splat(simd, 0), &mut words[place * room..][..room]);
+            for (line, (values, center)) in
+                vector.as_chunks().0[..center.len()].iter().zip(center).enumerate()
+            {
+                let scaled = self.centered(simd, values, center) * scales[place];
+                let packed = scaled
+                    .round_ties_even()
+                    .to_int::<i32x16<_>>()
+                    .saturating_narrow(i32x16::splat(simd, 0));
+                sums += packed.pairwise_dot_product(packed);
+                packed.bitcast::<i32x16<_>>().store_slice(&mut words[line * TILE / 2..][..TILE]);
             }
-            let squared_norms = totals(squares) * steps * steps * (1.0 - ROUNDING);
-            // The second term is a floor for underflow.
-            let slacks = is_in_range.select(steps * self.error + RANGE.recip(), f32x16::splat(simd, f32::INFINITY));
-            for (place, copy) in copies.iter_mut().enumerate() {
-                *copy = Copied { step: steps[place], squared_norm: squared_norms[place], slack: slacks[place] };
-            }
-        }));
+            squares[place] = sums.to_float();
+        }
+        let squared_norms = totals(squares) * steps * steps * (1.0 - ROUNDING);
+        // The second term is a floor for underflow.
+        let slacks = is_in_range
+            .select(steps * self.error + RANGE.recip(), f32x16::splat(simd, f32::INFINITY));
+        for (place, copy) in copies.iter_mut().enumerate() {
+            *copy = Copied {
+                step: steps[place],
+                squared_norm: squared_norms[place],
+                slack: slacks[place],
+            };
+        }
     }
 }
 

@@ -9,12 +9,15 @@
 //! A prototype that moves only adds to its slack, so estimates made for the next few rows stay
 //! valid while training goes on. Copies that have fallen far behind are redone between blocks.
 
+mod block;
 mod frame;
 mod products;
 mod sketch;
 
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
 
+pub(super) use self::block::Estimates;
+pub(crate) use self::frame::BLOCK;
 use self::frame::{Copied, Frame, ROUNDING, TILE};
 use self::products::Copies;
 pub(super) use self::products::pick_favorites;
@@ -23,8 +26,6 @@ use super::Match;
 use crate::Float;
 use crate::simd::{Aligned, Level, set_bits};
 
-/// Rows that share one pass over the prototypes.
-pub(crate) const BLOCK: usize = 8;
 /// Redoing a copy costs about as much as measuring this many prototypes exactly.
 const REFRESH_COST: usize = 3;
 
@@ -61,20 +62,6 @@ impl Stale {
             self.list.push(index);
         }
     }
-}
-
-/// Estimated squared distances from a block of rows to every prototype.
-#[derive(Clone, Default)]
-pub(super) struct Estimates {
-    count: usize,
-    /// The rows' copies, `room` apart.
-    words: Aligned<i32>,
-    room: usize,
-    rows: [Copied; BLOCK],
-    favorites: [[usize; 2]; BLOCK],
-    squares: Aligned<f32>,
-    /// How many prototypes the searches of this block failed to rule out.
-    pub rivals: usize,
 }
 
 impl<T: Float> Screen<T> {

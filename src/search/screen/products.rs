@@ -2,8 +2,8 @@
 
 use fearless_simd::{f32x16, i16x32, i32x16, prelude::*};
 
-use super::frame::{Copied, TILE};
-use super::{BLOCK, Estimates};
+use super::block::Estimates;
+use super::frame::{BLOCK, Copied, TILE};
 use crate::simd::{Level, dispatch, has_wide_registers};
 
 /// The copies of a screen's prototypes.
