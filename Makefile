@@ -4,7 +4,7 @@ BIN := .venv/bin
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 
-.PHONY: build demo test lint format bench dist api
+.PHONY: build demo test lint format bench dist docs api figures
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -42,11 +42,17 @@ dist: .venv/ready
 	$(BIN)/maturin build --release --locked --strip --out dist \
 		$(if $(filter Linux,$(shell uname)),--zig --compatibility manylinux2014)
 
+SPHINX := $(BIN)/python -m pip install --quiet --group docs && \
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs
+
+docs: build
+	$(SPHINX) docs build/docs
+
 api: build
-	$(BIN)/python -m pip install --quiet --group api
-	$(BIN)/sphinx-build --quiet --isolated -D extensions=sphinx.ext.autodoc,sphinx.ext.napoleon \
-		-D autodoc_typehints=none -D napoleon_use_ivar=1 -D suppress_warnings=ref.python \
-		-D project=neuralgas docs/api build/api
+	$(SPHINX) docs/api build/api
+
+figures: build
+	MPLBACKEND=Agg $(BIN)/python scripts/run_page.py README.md docs/*.md docs/jobs/*.md
 
 # The peers are large, so they get an environment of their own.
 .venv-peers/ready: pyproject.toml

@@ -58,7 +58,7 @@ impl Archive {
         self.fields.contains_key(name)
     }
 
-    /// The same, with every float in double precision.
+    /// This archive with every float in double precision.
     pub fn widened(mut self) -> Self {
         for field in self.fields.values_mut() {
             if let Field::Single(array) = field {

@@ -348,6 +348,6 @@ struct Tally {
     lowest: Vec<Line>,
     /// Only where frames are asked for: the middle and the winner of each window, in each codebook.
     won: Vec<(usize, usize)>,
-    /// Likewise the squared distance and the middle of each prototype's nearest window.
+    /// For each prototype, the squared distance to its nearest window, and that window's middle.
     nearest: Vec<(f32, usize)>,
 }

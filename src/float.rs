@@ -4,7 +4,6 @@ use fearless_simd::{f32x16, f64x8, i32x16, prelude::*, u8x64};
 use ndarray::ArrayView2;
 
 use crate::archive::Element;
-use crate::simd::Mask;
 
 /// A matrix of either precision, in any memory order.
 #[derive(Clone, Copy)]
@@ -70,7 +69,10 @@ pub trait Float: SimdFloatElement + num_traits::Float + Element + Send + Sync + 
     /// Adds the lanes to the first of the totals.
     fn add_widened<S: Simd>(lanes: Self::Vector<S>, totals: &mut [f64]);
     /// The bits that the mask and the values share.
-    fn masked<S: Simd>(mask: Mask<Self, S>, values: Self::Vector<S>) -> Self::Vector<S>;
+    fn masked<S: Simd>(
+        mask: <Self::Vector<S> as SimdBase<S>>::Mask,
+        values: Self::Vector<S>,
+    ) -> Self::Vector<S>;
     /// The values as one row-major slice, if they are one, and of this type.
     fn borrow<'a>(values: &Values<'a>) -> Option<&'a [Self]>;
     fn values(view: ArrayView2<Self>) -> Values;
@@ -103,7 +105,10 @@ macro_rules! conversions {
         }
 
         #[inline(always)]
-        fn masked<S: Simd>(mask: Mask<Self, S>, values: Self::Vector<S>) -> Self::Vector<S> {
+        fn masked<S: Simd>(
+            mask: <Self::Vector<S> as SimdBase<S>>::Mask,
+            values: Self::Vector<S>,
+        ) -> Self::Vector<S> {
             (mask.to_vector().bitcast::<u8x64<S>>() & values.bitcast::<u8x64<S>>()).bitcast()
         }
 

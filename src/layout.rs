@@ -26,7 +26,8 @@ const POINTS_PER_JOB: usize = 256;
 
 /// What is to be laid out.
 pub struct Problem<'a> {
-    /// Of shape `(n_points, 2 or 3)`. Their weighted mean is 0, and their mean square 1.
+    /// Where a spring holds each point, of shape `(n_points, 2 or 3)`. The anchors' weighted mean
+    /// is 0, and their mean square is 1.
     pub anchors: ArrayView2<'a, f64>,
     /// They are positive and sum to 1.
     pub masses: ArrayView1<'a, f64>,
@@ -73,7 +74,7 @@ struct Layout<const D: usize> {
 struct Forces<const D: usize> {
     pull: [f32; D],
     push: [f32; D],
-    /// Its mean similarity to the repellers.
+    /// The point's mean similarity to the points that repel it.
     crowding: f32,
 }
 

@@ -35,7 +35,7 @@ impl Schedule {
         }
     }
 
-    /// The same, but linear in between.
+    /// The value at a step, on a straight line from the start to the end.
     #[inline]
     pub fn linear_at(&self, step: i64) -> f64 {
         match step {

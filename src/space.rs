@@ -8,8 +8,8 @@ use crate::simd::{Level, dispatch};
 
 /// Rows with up to this many features use the narrow layout.
 pub(crate) const NARROW: usize = 8;
-/// The same where every row meets every prototype. Nothing is pruned then, and the narrow layout
-/// needs neither padding nor sums across lanes.
+/// The most features of the narrow layout where every row meets every prototype. Nothing is pruned
+/// then, and that layout needs neither padding nor sums across lanes.
 pub(crate) const NARROW_IF_DENSE: usize = 32;
 /// Wide rows are padded to a multiple of this many values.
 pub(crate) const PADDING: usize = 16;

@@ -38,7 +38,7 @@ impl Labels {
         archive.put("label_height", || arr0(self.height));
     }
 
-    /// Those of the archive, if it is of a model in supervised training.
+    /// The labels that an archive holds, if it is of a model in supervised training.
     pub fn restore(norm: Norm, archive: &Archive) -> Result<Option<Self>> {
         let Ok(height) = archive.scalar("label_height", |_| true) else { return Ok(None) };
         Self::new(memory::copy(archive.get::<f64, Ix2>("labels", |_| true)?), height, norm)

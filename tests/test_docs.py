@@ -10,7 +10,9 @@ import pytest
 import neuralgas as ng
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+JOBS = sorted(ROOT.glob("docs/jobs/*.md"))
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *JOBS]
+run_page = runpy.run_path(str(ROOT / "scripts" / "run_page.py"))["run"]
 CODE = re.compile(r"```python\n(.*?)```", re.DOTALL)
 
 
@@ -19,7 +21,28 @@ CODE = re.compile(r"```python\n(.*?)```", re.DOTALL)
 )
 def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(CODE.findall(page.read_text("utf-8"))), {})
+    run_page(page, tmp_path / "page")
+
+
+@pytest.mark.parametrize("page", JOBS, ids=lambda page: page.name)
+def test_a_job_takes_a_path_and_at_most_fifteen_lines(page):
+    data, job = CODE.findall(page.read_text("utf-8"))
+    assert "path = None" in data
+    assert len(job.splitlines()) <= 15
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_and_pictures_of_a_page_exist(page):
+    text = CODE.sub("", page.read_text("utf-8"))
+    assert all((page.parent / path).exists() for path in re.findall(r"\]\(([^)#]+)", text))
+
+
+def test_the_reference_lists_every_public_name():
+    listed = re.findall(r"^   ([\w.]+)$", (ROOT / "docs/api/index.rst").read_text(), re.MULTILINE)
+    inner = {
+        f"{part}.{name}" for part in ("plot", "sequences") for name in getattr(ng, part).__all__
+    }
+    assert {*listed} == {*ng.__all__} - {"sequences"} | inner
 
 
 @pytest.mark.parametrize("name", ng.__all__)

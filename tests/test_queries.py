@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from reference.vectors import distances
@@ -81,3 +81,28 @@ def test_an_unfitted_model_says_so(make, tmp_path):
     for call in (lambda: model.predict(blobs()), model.graph, lambda: model.save(tmp_path / "m")):
         with pytest.raises(NotFittedError):
             call()
+
+
+@settings(max_examples=40)
+@given(
+    seeds,
+    st.sampled_from([2, 5, 64, 100, 300]),
+    st.sampled_from([100, 200, 420]),
+    st.sampled_from([1, 6, 40]),
+    st.sampled_from([0, 1e-3, 0.3]),
+    st.sampled_from([np.float32, np.float64]),
+    st.sampled_from(["euclidean", "cosine"]),
+)
+def test_sketches_and_shortlists_change_no_bit(seed, width, size, rank, noise, dtype, metric):
+    """They need many rows. These have ties, far outliers and an offset, which strain the bounds."""
+    random = np.random.default_rng(seed)
+    X = random.integers(-3, 4, (12 * size, rank)) @ random.normal(size=(rank, width))
+    X += random.normal(0, noise, X.shape) + random.choice([1, 1000])
+    X[:: random.choice([97, 5000])] *= random.choice([1, 1e4, 1e9])
+    X, answers = (X * random.choice([1e-6, 1])).astype(dtype), []
+    for strategy in ("scan", "auto"):
+        with forced({"strategy": strategy}):
+            model = ng.VectorQuantizer(init=X[:size], n_epochs=4, tol=0, metric=metric).fit(X)
+            answers.append([model.prototypes_, model.predict(X), *model.nearest_prototypes(X)])
+    for plain, pruned in zip(*answers, strict=True):
+        assert_array_equal(pruned, plain)

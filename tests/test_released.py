@@ -1,4 +1,4 @@
-"""What version 0.1 saved or pickled. These files stand for users' own, and are never rewritten."""
+"""What each release saved or pickled. These files stand for users' own, and are never rewritten."""
 
 import pickle
 from pathlib import Path
@@ -35,12 +35,14 @@ def saved_anew(estimator, folder):
 
 @pytest.mark.parametrize("passed_on", [unchanged, pickled_anew, saved_anew])
 @pytest.mark.parametrize(
-    "path", sorted([*FILES.glob("*.ng"), *FILES.glob("*.pickle")]), ids=lambda path: path.name
+    "path",
+    sorted([*FILES.parent.glob("format_*/*.ng"), *FILES.parent.glob("format_*/*.pickle")]),
+    ids=lambda path: f"{path.parent.name}/{path.name}",
 )
 def test_an_estimator_opens_whole(path, passed_on, tmp_path):
     estimator = passed_on(opened(path), tmp_path)
     assert type(estimator) is getattr(ng, path.stem)
-    with np.load(FILES / "answers.npz") as recorded:
+    with np.load(path.parent / "answers.npz") as recorded:
         X = recorded["X"]
         assert_allclose(answers(estimator, X), recorded[path.stem], atol=1e-5)
         if hasattr(estimator, "partial_fit"):
@@ -70,3 +72,9 @@ def test_a_pickled_clustering_keeps_its_clusterer_and_can_be_cut_again():
 def test_an_unfitted_pipeline_can_be_fitted():
     pipeline = opened(FILES / "uses/unfitted.pickle").fit(np.split(blobs(40), 4), [0, 1, 0, 1])
     assert pipeline[-1].model_.lattice_ == ng.RectangularLattice(2, 2)
+
+
+def test_a_saved_scaler_and_a_saved_encoder_answer_as_they_did():
+    folder = FILES.parent / "format_2" / "uses"
+    assert_allclose(ng.load(folder / "SequenceScaler.ng").transform([[[6.0]]])[0], [[2]])
+    assert_array_equal(ng.load(folder / "SymbolEncoder.ng").transform("ba"), [[0, 1], [1, 0]])

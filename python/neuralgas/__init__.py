@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from neuralgas import sequences
 from neuralgas._common.graph import Graph
+from neuralgas._help.docstrings import complete as _complete
 from neuralgas._input.measured import Measured
 from neuralgas._input.trees import Tree
 from neuralgas._models.gas import NeuralGas, VectorQuantizer
@@ -75,6 +76,7 @@ __all__ = [
     "load",
     "sequences",
 ]
+_complete(map(globals().get, __all__))
 
 
 def __getattr__(name: str) -> object:

@@ -27,7 +27,8 @@ impl Guesses {
         Self { winners, epochs_until_useful, declined_share, counts: [0; 2] }
     }
 
-    /// Of so many rows, about how many will need the full search, and how many have a useful guess.
+    /// Says about how many of these rows will need the full search, and how many have a useful
+    /// guess.
     pub(super) fn outlook(&self, rows: usize) -> [usize; 2] {
         match self.epochs_until_useful {
             0 => [(self.declined_share * rows as f64) as usize, rows],

@@ -23,7 +23,8 @@ const VALUES_PER_JOB: usize = 1 << 17;
 struct Cell<T> {
     members: Vec<usize>,
     rows: Codebook<T>,
-    /// Both are padded with zeros to whole vectors.
+    /// Each member's squared distance to its nearest center. This and the next field are padded
+    /// with zeros to whole vectors.
     squares: Vec<f64>,
     weights: Vec<f64>,
     cost: f64,

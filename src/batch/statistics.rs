@@ -24,7 +24,7 @@ pub struct Statistics {
 }
 
 impl Statistics {
-    /// Those of no rows, in the memory of `spare` if that is of the same model.
+    /// The statistics of no rows. They reuse the memory of `spare` if that is of the same model.
     pub fn blank<T: Float>(codebook: &Codebook<T>, has_gaps: bool, spare: Option<Self>) -> Self {
         let totals = match spare {
             Some(Self { mut totals, .. }) if totals.has_gaps == has_gaps => {
@@ -85,7 +85,8 @@ impl Statistics {
         }
     }
 
-    /// The same as plain numbers, which merge by addition. The last four are the tally and the cost.
+    /// The statistics as plain numbers, which merge by addition. The last four are the tally and
+    /// the cost.
     pub fn to_flat(&self) -> Vec<f64> {
         let Tally { weight, distance, squared } = self.tally;
         memory::ensure::<f64>(self.totals.table.len() + self.classes.len());

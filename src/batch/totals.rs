@@ -71,7 +71,8 @@ impl Totals {
         });
     }
 
-    /// The same for complete rows and one prototype each. Laying them out would cost more than the sum.
+    /// Adds each complete row to its winner alone. Laying the rows out would cost more than the
+    /// sums.
     #[inline(always)]
     pub fn add_plain<T: Float>(
         &mut self,

@@ -20,7 +20,7 @@ const TINY: f64 = 1e-200;
 
 /// Rows, each with its nearest prototypes.
 pub struct Sample<'a> {
-    /// Of shape `(n_rows, n_ranks)`, nearest first.
+    /// The nearest prototypes of each row, nearest first, of shape `(n_rows, n_ranks)`.
     pub nearest: ArrayView2<'a, i64>,
     /// The squared distances to them.
     pub squares: ArrayView2<'a, f64>,

@@ -39,7 +39,7 @@ impl<'a, T: Float> Row<'a, T> {
         Probe { values, factors: &self.precisions[..self.precisions.len() / 2] }
     }
 
-    /// The same for moving prototypes.
+    /// The row as the kernels that move prototypes read it, with the trust in each value.
     #[inline(always)]
     pub(crate) fn mover(&self, values: &'a [T]) -> Probe<'a, T> {
         Probe { values, factors: self.trust() }
@@ -87,7 +87,7 @@ impl<'a, T: Float> Batch<'a, T> {
         }
     }
 
-    /// The same for a row that may have gaps and a weight.
+    /// A batch of one row, which may have gaps and a weight.
     pub fn of(row: &'a Row<'a, T>) -> Self {
         let scales = if row.is_complete() { &[] } else { std::slice::from_ref(&row.scale) };
         Self {
@@ -130,7 +130,7 @@ impl<'a, T: Float> Batch<'a, T> {
         &self.values[position * self.stride..]
     }
 
-    /// The same for their precisions, if they have any.
+    /// The precisions of the rows from this position on, end to end, if they have any.
     #[inline(always)]
     pub fn precisions_from(&self, position: usize) -> &'a [T] {
         self.precisions.get(2 * position * self.stride..).unwrap_or(&[])

@@ -86,7 +86,7 @@ struct Sample {
     smallest: [f32; 2],
     /// How many windows there are, whole or not.
     count: usize,
-    /// Of each window without a gap: its number, and the row of its middle.
+    /// For each window without a gap, its number and the row of its middle.
     places: Vec<(usize, usize)>,
     /// In each view, those windows and their slacks.
     views: [(Tiles, Vec<f32>); N_VIEWS],

@@ -22,16 +22,17 @@ impl Axis {
     }
 }
 
-/// [`Axis::squared`] from one unit to each, summed over both axes. The target is whole vectors.
+/// [`Axis::squared`] from one unit to each from `first` on, summed over both axes. The target is a
+/// whole number of vectors.
 pub(super) fn squared_offsets<T: Float>(
     level: Level,
     axes: &[Axis; 2],
-    from: usize,
+    (from, first): (usize, usize),
     target: &mut [T],
 ) {
     let axes = axes.each_ref().map(|axis| {
         let constants = [axis.places[from].into(), axis.period, axis.squared_spacing];
-        (&axis.places[..target.len()], constants.map(T::of))
+        (&axis.places[first..][..target.len()], constants.map(T::of))
     });
     dispatch!(level, simd => {
         let [across, down] = axes;

@@ -1,5 +1,7 @@
 //! Rectangular and hexagonal lattices, flat or toroidal.
 
+use std::ops::Range;
+
 use super::axes::Axis;
 use crate::Result;
 use crate::error::require;
@@ -42,6 +44,16 @@ impl Grid {
 
     pub(super) fn position(&self, unit: usize) -> [f64; 2] {
         self.axes.each_ref().map(|axis| f64::from(axis.places[unit]) * axis.squared_spacing.sqrt())
+    }
+
+    /// The units of all rows that come within `reach` of a unit. On a torus, those of all rows.
+    #[inline]
+    pub(super) fn rows_around(&self, unit: usize, reach: f64) -> Range<usize> {
+        let (down, row) = (&self.axes[1], self.axes[1].places[unit] as usize);
+        // The rows of a hexagonal grid are closer together than 1, by less than this factor.
+        let rows = if down.period.is_finite() { usize::MAX } else { (1.16 * reach) as usize };
+        row.saturating_sub(rows) * self.cols
+            ..row.saturating_add(rows).saturating_add(1).min(self.rows) * self.cols
     }
 
     /// The pairs of units whose squared distance is at most `reach`, itself at most 2.

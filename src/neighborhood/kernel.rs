@@ -37,6 +37,7 @@ pub struct Map {
 impl Map {
     /// Each unit's weight around `center`, times `height`. The target is a whole number of
     /// vectors, and its padding gets 0.
+    #[inline]
     pub fn weights<T: Float>(
         &self,
         level: Level,
@@ -54,6 +55,7 @@ impl Map {
         }
     }
 
+    #[inline]
     pub(super) fn plain_weights<T: Float>(
         &self,
         level: Level,
@@ -62,7 +64,14 @@ impl Map {
         height: f64,
         target: &mut [T],
     ) {
-        self.lattice.squared_distances(level, center, target);
+        let reach = match self.kernel {
+            Kernel::Gaussian => radius * (-2.0 * cutoff.max(f64::MIN_POSITIVE).ln()).sqrt(),
+            Kernel::Bubble => radius,
+        };
+        let span = self.lattice.squared_distances_within(level, center, reach, target);
+        target[..span.start].fill(T::zero());
+        target[span.end..].fill(T::zero());
+        let target = &mut target[span];
         match self.kernel {
             Kernel::Gaussian => decay(level, target, 2.0 * radius * radius, cutoff, height),
             Kernel::Bubble => {

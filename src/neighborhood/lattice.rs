@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use super::axes::squared_offsets;
 use super::{Grid, Hyperbolic};
 use crate::simd::Level;
@@ -41,10 +43,28 @@ impl Lattice {
 
     /// From one unit to each. The target is a whole number of vectors, and its padding gets infinity.
     pub fn squared_distances<T: Float>(&self, level: Level, from: usize, target: &mut [T]) {
+        self.squared_distances_within(level, from, f64::INFINITY, target);
+    }
+
+    /// Writes those distances for a span of whole vectors, and returns the span. It holds at least
+    /// the units within `reach`.
+    pub(super) fn squared_distances_within<T: Float>(
+        &self,
+        level: Level,
+        from: usize,
+        reach: f64,
+        target: &mut [T],
+    ) -> Range<usize> {
+        let mut span = 0..target.len();
         match self {
-            Self::Grid(grid) => squared_offsets(level, &grid.axes, from, target),
+            Self::Grid(grid) => {
+                let units = grid.rows_around(from, reach);
+                span = units.start / T::LANES * T::LANES..units.end.next_multiple_of(T::LANES);
+                squared_offsets(level, &grid.axes, (from, span.start), &mut target[span.clone()]);
+            }
             Self::Hyperbolic(tiling) => tiling.squared_distances(level, from, target),
         }
         target[self.count()..].fill(T::infinity());
+        span
     }
 }

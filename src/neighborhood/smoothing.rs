@@ -13,7 +13,7 @@ use crate::{Result, memory};
 const LONGEST_SEPARATED_SIDE: usize = 2048;
 /// Factors below this are 0, so that the product of two is never a slow subnormal number.
 const SMALLEST_FACTOR: f64 = 1e-140;
-/// Otherwise the kernel is built this many values at a time, or kept if that is all of it.
+/// A kernel that does not separate is built so many values at a time, unless all of it is kept.
 const VALUES_PER_BLOCK: usize = 1 << 18;
 const VALUES_KEPT: usize = 1 << 22;
 

@@ -41,7 +41,7 @@ impl<T: Float> Memory<T> {
         }
     }
 
-    /// Between `enter` and `leave`.
+    /// The past of the child in a slot. It is valid between `enter` and `leave`.
     #[inline(always)]
     pub fn past(&self, slot: usize) -> &[T] {
         &self.pasts[self.sources[slot]]

@@ -75,14 +75,14 @@ impl<T: Float> RecursiveTrainer<T> {
         self.queried = None;
     }
 
-    /// Of the input, and of each context.
+    /// The present weights of the input, and of each single context.
     #[inline]
     fn weights(&self) -> [T; 2] {
         let [input, contexts] = self.weighting.weights(self.steps);
         [input, contexts / self.settings.slots as f64].map(T::of)
     }
 
-    /// The same for the first frame of a sequence in a query.
+    /// The weights with which a query measures the first frame of a sequence.
     fn start_weights(&self) -> [T; 2] {
         let [input, context] = self.weights();
         let is_rare = |joint: &Joint<T>| {

@@ -9,7 +9,7 @@ use crate::{Float, Result, Schedule};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Weighting {
-    /// Of the input, and of the contexts together.
+    /// Constant weights of the input, and of all contexts together.
     Fixed([f64; 2]),
     /// The contexts' weight. The input's is 1 over the total variance of the frames so far.
     Standardized(f64),
@@ -32,9 +32,9 @@ pub(super) struct WeightControl {
     wins: Vec<i64>,
     share: f64,
     velocity: f64,
-    /// That of the last window, or -1 before the first.
+    /// The entropy of the winners in the last window, or -1 before the first window.
     entropy: f64,
-    /// Of the frames so far. A mean is NaN until its feature has been seen.
+    /// Each feature's mean over the frames so far. It is NaN until the feature has been seen.
     mean: Vec<f64>,
     variance: f64,
     weight: f64,
@@ -65,7 +65,7 @@ impl WeightControl {
         })
     }
 
-    /// Of the input, and of the contexts together.
+    /// The weights of the input, and of all contexts together, at a step.
     #[inline]
     pub fn weights(&self, step: i64) -> [f64; 2] {
         let share = match self.weighting {

@@ -19,6 +19,14 @@ macro_rules! unrolled {
     ($row:ident => $body:expr) => {
         $crate::simd::with_length!($row in [1, 2, 3, 4, 5, 6, 7, 8] => $body, else $body)
     };
+    // Rarer terms get only the commonest widths, which keeps the build short.
+    ($row:ident for $term:ty => $body:expr) => {
+        if <$term as $crate::metric::Term>::TAKES_FACTORS {
+            $crate::simd::with_length!($row in [2, 3] => $body, else $body)
+        } else {
+            $crate::search::narrow::unrolled!($row => $body)
+        }
+    };
 }
 pub(super) use unrolled;
 
@@ -185,7 +193,8 @@ impl<T: Float> Narrow<T> {
         }
     }
 
-    /// Without a tree only: `rates` is in the order of the lanes.
+    /// Moves each prototype towards the row at its own rate. There must be no tree, since `rates`
+    /// is in the order of the lanes.
     #[inline(always)]
     pub fn pull_all<S: Simd, const CAREFUL: bool>(
         &mut self,
@@ -268,8 +277,8 @@ impl<T: Float> Narrow<T> {
         top.finish()
     }
 
-    /// Without a tree only: [`Narrow::scan`] for a vector of complete rows. With a row in each lane,
-    /// no minimum has to cross the lanes.
+    /// As [`Narrow::scan`], for as many rows without errors as there are lanes. With a row in each lane,
+    /// no minimum has to cross the lanes. There must be no tree.
     #[inline(always)]
     pub fn scan_rows<S: Simd, M: Term, const N: usize>(
         &self,

@@ -44,7 +44,7 @@ pub(super) fn step<T: Float, S: Simd, const CAREFUL: bool>(
     shift::<T, S, CAREFUL>(gap, Pace { rate, ..pace }, before, residual)
 }
 
-/// The same for a step of `rate` times `gap`.
+/// Where a move by the pace's rate times `gap` ends. [`step`] explains `CAREFUL`.
 #[inline(always)]
 pub(super) fn shift<T: Float, S: Simd, const CAREFUL: bool>(
     gap: Vector<T, S>,

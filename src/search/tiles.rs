@@ -38,7 +38,7 @@ pub fn nearest<S: Simd>(simd: S, tile: &[Line], prototypes: &[f32]) -> Found {
     )
 }
 
-/// The same, and shows `visit` each prototype's number and its squared distances on the way.
+/// Searches as [`nearest`] does, and shows `visit` each prototype's number and squared distances.
 #[inline(always)]
 pub fn measure<S: Simd>(
     simd: S,
@@ -206,7 +206,7 @@ impl Tiles {
         self.refined(level, &self.seeds(level, draws))
     }
 
-    /// The same from seeds that are drawn evenly, so that they follow the density.
+    /// Prototypes from seeds that are drawn evenly, so that they follow the density.
     pub fn typical_prototypes(&self, level: Level, draws: &[f32]) -> Vec<f32> {
         let numbers = draws.iter().map(|&draw| (f64::from(draw) * self.count as f64) as usize);
         let seeds = numbers.filter(|&number| number < self.count).flat_map(|at| self.vector(at));

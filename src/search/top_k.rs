@@ -98,7 +98,8 @@ pub(crate) fn first_lowest<T: Float>(level: Level, rdists: &[T]) -> usize {
     lowest::<T, 1>(level, rdists)[0]
 }
 
-/// Likewise, the positions of the lowest `N`, 1 or 2.
+/// The positions of the lowest `N` rdists, where `N` is 1 or 2. The rdists are padded with
+/// infinity.
 pub(crate) fn lowest<T: Float, const N: usize>(level: Level, rdists: &[T]) -> [usize; N] {
     dispatch!(level, simd => {
         let (mut top, mut indices) = (TopK::<T, _, N>::new(simd), counting::<T, _>(simd, 0));

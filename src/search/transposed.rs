@@ -38,7 +38,7 @@ pub struct Transposed<T> {
     values: Aligned<T>,
     /// Each prototype's rdist with the origin. Padding has infinity.
     bases: Aligned<T>,
-    /// The same, for summing again.
+    /// The bases in twice the double precision, for sums that have lost digits.
     exact_bases: Vec<LongSum>,
     padded_count: usize,
 }

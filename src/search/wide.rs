@@ -22,6 +22,14 @@ macro_rules! unrolled {
     ($row:ident => $body:expr) => {
         $crate::simd::with_length!($row in [16, 32, 48] => $body, else $body)
     };
+    // Rarer terms get no copies, which keeps the build short.
+    ($row:ident for $term:ty => $body:expr) => {
+        if <$term as $crate::metric::Term>::TAKES_FACTORS {
+            $body
+        } else {
+            $crate::search::wide::unrolled!($row => $body)
+        }
+    };
 }
 pub(super) use unrolled;
 
@@ -152,7 +160,7 @@ impl<T: Float> Wide<T> {
         }
     }
 
-    /// Without a screen only.
+    /// Moves each prototype towards the row at its own rate. There must be no screen.
     #[inline(always)]
     pub fn pull_all<S: Simd, const CAREFUL: bool>(
         &mut self,

@@ -7,6 +7,12 @@ use crate::Float;
 pub(crate) type Vector<T, S> = <T as Float>::Vector<S>;
 pub(crate) type Mask<T, S> = <Vector<T, S> as SimdBase<S>>::Mask;
 
+/// Whether a register holds a whole vector. Such instruction sets also have twice the registers.
+#[inline(always)]
+pub(crate) fn has_wide_registers<S: Simd>(_: S) -> bool {
+    S::f32s::LEN == f32::LANES
+}
+
 /// The first `T::LANES` values.
 #[inline(always)]
 pub(crate) fn load<T: Float, S: Simd>(simd: S, values: &[T]) -> Vector<T, S> {
@@ -30,7 +36,7 @@ pub(crate) fn zero_unless<T: Float, S: Simd>(
     mask: Mask<T, S>,
     values: Vector<T, S>,
 ) -> Vector<T, S> {
-    match super::has_wide_registers(values.token()) {
+    match has_wide_registers(values.token()) {
         true => mask.select(values, splat(values.token(), T::zero())),
         false => T::masked(mask, values),
     }

@@ -16,8 +16,10 @@ pub(crate) use curves::{blend, decay, squared_inverse_sinh, weigh};
 pub use dispatch::levels;
 pub(crate) use dispatch::{dispatch, is_wide_level, vectorized, with_length};
 pub use fearless_simd::Level;
-pub(crate) use lanes::{Mask, Vector, counting, load, set_bits, splat, zero_unless};
+pub(crate) use lanes::{
+    Mask, Vector, counting, has_wide_registers, load, set_bits, splat, zero_unless,
+};
 pub(crate) use prefetch::Upcoming;
 pub(crate) use reductions::{extent, first_largest, survey};
-pub(crate) use shuffles::{fold_blocks, fold_four, has_wide_registers, keep_lanes, keep_numbers};
+pub(crate) use shuffles::{fold_blocks, fold_four, keep_lanes, keep_numbers};
 pub(crate) use transposing::copy_transposed;

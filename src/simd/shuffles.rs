@@ -2,14 +2,8 @@
 
 use fearless_simd::{f32x16, i32x8, i32x16, prelude::*, u8x32};
 
-use super::Vector;
+use super::{Vector, has_wide_registers};
 use crate::Float;
-
-/// Whether a register holds a whole vector. Such instruction sets also have twice the registers.
-#[inline(always)]
-pub(crate) fn has_wide_registers<S: Simd>(_: S) -> bool {
-    S::f32s::LEN == f32::LANES
-}
 
 /// Sums the lanes of each of four vectors, as far as they lie in one *block* of 128 bits.
 ///
@@ -146,7 +140,7 @@ fn picked<S: Simd>(simd: S, values: [i32; 8], places: [i32; 8]) -> [i32; 8] {
     i32x8::simd_from(simd, values).swizzle_dyn(bytes.bitcast::<u8x32<S>>()).into()
 }
 
-/// The same for the numbers from `first` on, of which few are kept.
+/// As [`keep_lanes`] for the 16 numbers from `first` on, which need no shuffle.
 #[inline(always)]
 pub(crate) fn keep_numbers<S: Simd>(simd: S, first: usize, bits: u64, target: &mut [i32]) -> usize {
     let (target, mut kept) = (&mut target[..16], 0);

@@ -45,7 +45,7 @@ pub struct StreamTrainer<T> {
     pub(super) summary: Summary<T>,
     /// The weight that each prototype stands for.
     pub(super) masses: Vec<f64>,
-    /// That of all rows at the last refit, and that of the rows since.
+    /// The tally of all rows at the last refit. The next field tallies the rows since then.
     pub(super) settled: Tally,
     pub(super) recent: Tally,
     pub(super) steps: i64,

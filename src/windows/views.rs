@@ -28,9 +28,9 @@ impl Scale {
 /// A way to turn a window into a vector.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum View {
-    /// Its points.
+    /// The window's points as they are.
     Values,
-    /// Its points less its mean, over its spread.
+    /// The window's points less their mean, divided by its spread.
     Shape,
     /// The logarithms of its spread and of its roughness.
     Statistics,
@@ -89,14 +89,14 @@ impl Windows {
         moving_mean(track.doubts.iter().copied(), length, &mut self.doubts, scratch);
     }
 
-    /// The same, if only [`Windows::points`] will be asked for.
+    /// Prepares the windows' points alone, which is enough for [`Windows::points`].
     #[inline(always)]
     pub fn cut_points(&mut self, values: &[f32], scale: Scale) {
         (self.n_points, self.span) = (scale.points, scale.span);
         moving_mean(values.iter().copied(), scale.span, &mut self.points, &mut self.scratch);
     }
 
-    /// Of the windows that start at these frames of the track.
+    /// The summary of the windows that start at these frames of the track.
     #[inline(always)]
     pub fn summary(&self, starts: &[usize; LANES]) -> Summary {
         let (mean, square) = (gather(&self.means, starts), gather(&self.squares, starts));

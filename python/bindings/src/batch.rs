@@ -111,7 +111,7 @@ impl BatchTrainer {
         })
     }
 
-    /// Both at once, for rows that are all at hand.
+    /// Accumulates and updates in one call, for rows that are all at hand.
     fn epoch(&mut self, py: Python, rows: PyRows, radius: f64) -> PyResult<Epoch> {
         let any = rows.any()?;
         interruptible(py, rows.threads(), |runner| {

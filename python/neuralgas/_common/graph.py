@@ -18,11 +18,23 @@ NO_EDGES: Indices = np.zeros((0, 2), np.int64)
 class Graph:
     """A copy of a model's prototypes and edges. ``GrowingNeuralGas(init=graph)`` starts from it.
 
-    Attributes
+    Parameters
     ----------
     prototypes : ndarray of shape (n_prototypes, n_features)
+        The place of each node.
     edges : ndarray of shape (n_edges, 2)
         Pairs of indices into ``prototypes``.
+
+    See Also
+    --------
+    GrowingNeuralGas : Grows a graph.
+
+    Examples
+    --------
+    >>> import neuralgas as ng
+    >>> graph = ng.VectorQuantizer.from_prototypes([[0.0], [1.0]]).graph()
+    >>> graph.edges.tolist()
+    [[0, 1]]
     """
 
     prototypes: Floats

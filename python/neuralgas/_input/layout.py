@@ -107,7 +107,7 @@ class Layout:
         return np.concatenate(parts)
 
     def frames_at(self, position: int | str) -> Indices:
-        """Of each item, the frame at a position, or its "root", which in a sequence is the last."""
+        """The row of each item's frame at a position. The "root" of a sequence is its last."""
         if isinstance(position, str):
             roots = [tree.root for tree in self.trees] if self.trees else self.lengths - 1
             return self.bounds[:-1] + roots

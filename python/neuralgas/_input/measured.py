@@ -14,16 +14,23 @@ _SMALLEST_ERROR = 1e-15
 class Measured:
     """A table whose values each have a standard error. It goes wherever a table ``X`` does.
 
-    A row's distance to a prototype is then the root of the chi-square, in which each gap is divided
-    by the value's error. In training, a value counts by its inverse variance. A value is missing if
-    it is NaN, or if its error is NaN or infinite, and the other values make up for it.
+    A row's distance to a prototype is then the root of the chi-square, in which each gap is
+    divided by the value's error. In training, a value counts by its inverse variance. A value is
+    missing if it is NaN, or if its error is NaN or infinite, and the other values make up for
+    it.
 
     Parameters
     ----------
     values : array-like or data frame of shape (n_rows, n_features)
+        The measurements.
     errors : array-like or data frame
-        Positive, and of the same shape or of one that broadcasts to it, such as one error for each
-        feature. The columns of a data frame count by their order.
+        The standard errors, in the units of the values. They are positive, and have the same
+        shape or one that broadcasts to it, such as one error for each feature. The columns of a
+        data frame count by their order.
+
+    See Also
+    --------
+    PrototypeRegressor : Predicts numbers from such rows.
 
     Examples
     --------
@@ -58,6 +65,7 @@ class Measured:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The numbers of rows and of features."""
         return tuple(self.values.shape)
 
     def __len__(self) -> int:
@@ -82,7 +90,13 @@ class Measured:
         return f"Measured(<{self.shape[0]} rows of {self.shape[1]} features>)"
 
     def typical_errors(self) -> list[float]:
-        """For each feature, the error whose inverse variance is the mean of those of its values."""
+        """Find a typical error of each feature: the one whose inverse variance is the mean of all.
+
+        Returns
+        -------
+        list of float
+            One error for each feature.
+        """
         some = slice(None, None, 1 + self.values.size // 2**20)
         is_seen = ~np.isnan(self.values[some])
         precisions = np.where(is_seen, self.errors[some], np.inf).astype(np.float64) ** -2

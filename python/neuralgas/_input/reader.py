@@ -35,7 +35,7 @@ class Reader(NamedTuple):
     owner: str
     """The estimator's name, for messages."""
     features: Features | None = None
-    """Those of the training rows. None accepts any."""
+    """The features of the training rows. None accepts any."""
     allows_missing: bool = False
     n_threads: int | None = None
     takes_trees: bool = False
@@ -62,7 +62,7 @@ class Reader(NamedTuple):
         return re.sub(r"\bcolumn (\d+)", lambda at: f"{at[0]} ({names[int(at[1])]!r})", message)
 
     def attributes(self) -> dict[str, Any]:
-        """Those by which scikit-learn records the features."""
+        """The attributes by which scikit-learn records the features."""
         if self.features is None:
             return {}
         width, names = self.features

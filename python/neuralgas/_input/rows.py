@@ -21,7 +21,7 @@ _ROWS_PER_BLOCK = 2**14
 Job: TypeAlias = Callable[["Rows"], Any]
 """Works on one chunk that the core can read. For Dask it must survive pickling."""
 NotingJob: TypeAlias = Callable[[Any, "Rows"], tuple[Any, Any]]
-"""Also takes the note that it left on the chunk the last time, or None, and leaves a new one."""
+"""A job that also takes the note that it last left on the chunk, or None, and leaves a new one."""
 
 
 @dataclass(slots=True, eq=False)

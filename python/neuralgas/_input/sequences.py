@@ -50,7 +50,7 @@ def read_sequences(
 
 
 def read_piece(reader: Reader, X: Any, sample_weight: ArrayLike | None = None) -> Rows:
-    """The same, but a 2-D array is the next piece of a stream."""
+    """Reads sequences, but takes a 2-D array as the next piece of a stream."""
     return read_sequences(reader, X, sample_weight, resumes=True)
 
 

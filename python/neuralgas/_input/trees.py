@@ -18,9 +18,14 @@ class Tree:
     Parameters
     ----------
     values : array-like of shape (n_vertices, n_features)
+        The vector at each vertex.
     children : list of lists of int, or array of shape (n_vertices, n_slots)
-        Each vertex's children, as indices into ``values``, from left to right. -1 leaves a slot
-        empty, so ``[-1, 4]`` is a lone right child. A vertex has at most 64.
+        Each vertex's children, as indices into ``values``, from left to right. -1 leaves a
+        place empty, so ``[-1, 4]`` is a lone right child. A vertex has at most 64 children.
+
+    See Also
+    --------
+    StructuredSOM : A map of trees.
 
     Examples
     --------
@@ -41,7 +46,20 @@ class Tree:
 
     @classmethod
     def from_parents(cls, values: Any, parents: ArrayLike) -> Self:
-        """From each vertex's parent, or -1 at the root. Children are ordered by their index."""
+        """Make a tree from each vertex's parent. Children are ordered by their index.
+
+        Parameters
+        ----------
+        values : array-like of shape (n_vertices, n_features)
+            The vector at each vertex.
+        parents : array-like of shape (n_vertices,)
+            The index of each vertex's parent, or -1 for the root.
+
+        Returns
+        -------
+        Tree
+            The tree.
+        """
         parents = np.asarray(parents)
         children: list[list[int]] = [[] for _ in parents]
         for vertex, parent in enumerate(parents.tolist()):

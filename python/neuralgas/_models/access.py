@@ -26,7 +26,7 @@ MODEL = Rule("a neuralgas model", lambda model: isinstance(unfrozen(model), Prot
 
 
 def prototypes_of(model: Any) -> Prototypes:
-    """Those of a fitted model, which may be frozen. Later training does not change them."""
+    """The prototypes of a fitted model, which may be frozen. Later training leaves them alone."""
     if not isinstance(model := unfrozen(model), PrototypeModel):
         raise ValueError(f"model must be a neuralgas model, not {model!r}.")
     prototypes: Prototypes = model._snapshot()

@@ -67,47 +67,89 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 
     @property
     def n_prototypes_(self) -> int:
-        """How many prototypes there are."""
+        """int: The number of prototypes."""
         return len(self._fitted())
 
     @property
     def edges_(self) -> Indices:
-        """Sorted pairs of linked prototypes, of shape (n_edges, 2). A map has its lattice's."""
+        """ndarray of shape (n_edges, 2): The sorted pairs of linked prototypes. Those of a map are
+        the neighbors on its lattice.
+        """
         return self._fitted().edges
 
     def predict(self, X: ArrayLike) -> Any:
-        """The index of each row's nearest prototype. Ties go to the lowest index."""
+        """Find each row's nearest prototype, which is called its winner. Ties go to the lowest
+        index.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The index of each row's winner.
+        """
         prototypes = self._fitted()
         return prototypes.winners(prototypes.read(X))
 
     def fit_predict(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Any:
-        """Fit, and return ``labels_``."""
+        """Fit the model, and find the nearest prototype of each training row.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The attribute ``labels_``.
+        """
         return self.fit(X, sample_weight=sample_weight).labels_
 
     def transform(self, X: Any) -> Floats:
-        """The distance from each item to every prototype, of shape (n_items, n_prototypes).
+        """Measure the distance from each row to every prototype.
 
-        For a sequence or a tree, it is how close any of its frames comes.
+        Returns
+        -------
+        ndarray of shape (n_rows, n_prototypes)
+            The distances, in the model's metric.
         """
         prototypes = self._fitted()
         return prototypes.distances(prototypes.read(X))
 
     def score_samples(self, X: ArrayLike) -> Any:
-        """Minus each row's distance to its nearest prototype, so that low means novel."""
+        """Score each row, so that a low score is a novel row. For alarms, use
+        ``PrototypeDetector``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Minus each row's distance to its nearest prototype.
+        """
         return self._scores(self._fitted().read(X))
 
     def score(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> float:
-        """The mean of ``score_samples``: minus the quantization error."""
+        """Score the model on rows, so that a higher score is better.
+
+        Returns
+        -------
+        float
+            Minus the quantization error, which is the mean of ``score_samples``.
+        """
         return -_mean(self._fitted(), X, sample_weight, _winner_distances)
 
     def quantization_error(self, X: Any, sample_weight: ArrayLike | None = None) -> float:
-        """The mean distance from a row to its nearest prototype."""
+        """Measure how closely the prototypes fit the rows.
+
+        Returns
+        -------
+        float
+            The mean distance from a row to its nearest prototype.
+        """
         return _mean(self._fitted(), X, sample_weight, _winner_distances)
 
     def topographic_error(self, X: Any, sample_weight: ArrayLike | None = None) -> float:
-        """The share of rows whose two nearest prototypes are not adjacent.
+        """Measure how well the edges follow the data.
 
         Edges that were learned from some rows suit those rows, so measure on others.
+
+        Returns
+        -------
+        float
+            The share of rows whose two nearest prototypes are not adjacent.
         """
         if len(prototypes := self._snapshot()) < 2:
             raise ValueError("The topographic error needs at least two prototypes.")
@@ -116,11 +158,25 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         )
 
     def nearest_prototypes(self, X: ArrayLike, count: int = 2) -> tuple[Any, Any]:
-        """The distances and indices of each row's nearest prototypes, both (n_rows, count)."""
+        """Find the few nearest prototypes of each row, nearest first.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_rows, count)
+            The distances from the rows to those prototypes.
+        indices : ndarray of shape (n_rows, count)
+            The indices of those prototypes.
+        """
         return self._nearest(self._fitted().read(X), count)
 
     def hit_counts(self, X: Any, sample_weight: ArrayLike | None = None) -> NDArray[Any]:
-        """How many rows each prototype wins, or how much weight."""
+        """Count the rows to which each prototype is the nearest.
+
+        Returns
+        -------
+        ndarray of shape (n_prototypes,)
+            The number of rows of each prototype, or their total weight.
+        """
         prototypes = self._snapshot()
         return prototypes.hit_counts(prototypes.read(X, sample_weight))
 
@@ -131,22 +187,21 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         statistic: str | float = "mean",
         sample_weight: ArrayLike | None = None,
     ) -> Doubles:
-        """A statistic of outside values over the rows that each prototype wins.
+        """Summarize outside values over the rows that each prototype wins.
 
         Parameters
         ----------
-        X : array-like of shape (n_rows, n_features)
         values : array-like of shape (n_rows,) or (n_rows, n_columns)
-            NaN is left out. A prototype with no values gets NaN.
+            The values to summarize. NaN is left out.
         statistic : {"mean", "median", "sum", "std", "var", "min", "max"} or float
-            A number from 0 to 1 asks for that quantile: the lowest value at which so much of the
-            weight is reached, or where it is reached exactly, the mean of that value and the next.
-        sample_weight : array-like of shape (n_rows,), optional
-            Whole weights give the result of repeated rows.
+            The summary. A number from 0 to 1 asks for that quantile: the lowest value at which
+            so much of the weight is reached, or where it is reached exactly, the mean of that
+            value and the next.
 
         Returns
         -------
         ndarray of shape (n_prototypes,) or (n_prototypes, n_columns)
+            The statistic for each prototype, or NaN for one that has no values.
         """
         (one_of(*statistics.STATISTICS) | SHARE).check("statistic", statistic)
         prototypes = self._snapshot()
@@ -156,7 +211,13 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         return statistics.summarize(winners, len(prototypes), columns, rows.weights, statistic)
 
     def prototype_distances(self) -> Floats:
-        """The distances between prototypes, of shape (n_prototypes, n_prototypes)."""
+        """Measure the distances between all prototypes.
+
+        Returns
+        -------
+        ndarray of shape (n_prototypes, n_prototypes)
+            The distances, in the model's metric.
+        """
         prototypes = self._snapshot()
         distances = prototypes.distances_from(np.arange(len(prototypes)))
         if prototypes.distance_power == 1:
@@ -166,50 +227,90 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         return distances
 
     def u_matrix(self) -> Doubles:
-        """Each prototype's mean distance to its neighbors along ``edges_``; NaN without any.
+        """Measure each prototype's mean distance to its neighbors along ``edges_``.
 
-        For a map, the result has the lattice's shape.
+        Large values mark the borders between clusters.
+
+        Returns
+        -------
+        ndarray of shape (n_prototypes,), or of the lattice's shape for a map
+            The mean distances. A prototype without neighbors has NaN.
         """
         return u_matrix(self._snapshot())
 
     def embedding(self) -> Floats:
-        """A point in the plane for each prototype, of shape (n_prototypes, 2).
+        """Unfold the prototypes into a plane.
 
-        It is classical MDS on the distances along ``edges_``, so it unfolds a curved sheet.
-        Separate components are joined by their shortest links. Beyond 1,000 prototypes, the
-        distances to 250 of them stand in for all.
+        This is classical multidimensional scaling of the distances along ``edges_``, so it
+        flattens a curved sheet. Separate components are joined by their shortest links. Beyond
+        1,000 prototypes, the distances to 250 of them stand in for all.
+
+        Returns
+        -------
+        ndarray of shape (n_prototypes, 2)
+            The place of each prototype.
         """
         return unfolding.embedding(self._snapshot())[0]
 
     def project(self, X: Any) -> Any:
-        """Each row's place in ``embedding``, between its winner and the neighbors of that."""
+        """Place rows in the plane of ``embedding``, each between its winner and the winner's
+        neighbors.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2)
+            The place of each row.
+        """
         prototypes = self._snapshot()
         rows, (points, _) = prototypes.read(X), unfolding.embedding(prototypes)
         return rows.nested(unfolding.projection(prototypes, rows, points))
 
     def adjacency_matrix(self) -> sparse.csr_array:
-        """A symmetric sparse matrix with 1 for each edge."""
+        """Get the edges as a symmetric sparse matrix.
+
+        Returns
+        -------
+        sparse array of shape (n_prototypes, n_prototypes)
+            It has 1 for each pair of linked prototypes.
+        """
         prototypes = self._snapshot()
         return graph.adjacency_matrix(len(prototypes), prototypes.edges)
 
     def faces(self) -> Indices:
-        """The triangles of ``edges_``, as sorted indices of shape (n_faces, 3).
+        """Find the triangles that ``edges_`` forms, for a mesh.
 
-        A triangle is left out if an edge spans a gap: if it is more than 2.5 times as long as the
-        median edge at one of its ends. A rectangular lattice has no triangles.
+        A triangle is left out if one of its edges spans a gap, which means that it is more than
+        2.5 times as long as the median edge at one of its ends. A rectangular lattice has no
+        triangles.
+
+        Returns
+        -------
+        ndarray of shape (n_faces, 3)
+            The sorted indices of each triangle's corners.
         """
         return mesh.faces(self._snapshot())
 
     def connected_components(self) -> Indices:
-        """The component of each prototype. Index it with ``predict(X)`` for those of rows."""
+        """Find the groups of prototypes that edges connect.
+
+        Returns
+        -------
+        ndarray of shape (n_prototypes,)
+            The component of each prototype. Index it with ``predict(X)`` to get those of rows.
+        """
         prototypes = self._snapshot()
         return graph.connected_components(len(prototypes), prototypes.edges)
 
     def to_networkx(self) -> Any:
-        """A ``networkx.Graph`` on the prototypes' indices. Nodes say what they stand for.
+        """Export the prototypes and their edges as a graph of NetworkX.
 
-        A vector is stored as ``prototype_0``, ``prototype_1`` and so on, which every file format
-        can hold. ``graph.nodes[0]["prototype"]`` gives it whole.
+        A vector is stored as ``prototype_0``, ``prototype_1`` and so on, which every file
+        format can hold. ``graph.nodes[0]["prototype"]`` gives it whole.
+
+        Returns
+        -------
+        networkx.Graph
+            Its nodes are the prototypes' indices, and their attributes say what they stand for.
         """
         prototypes = self._snapshot()
         return graph.to_networkx(

@@ -47,20 +47,14 @@ class DissimilarityModel(PrototypeModel[Mixtures]):
 
     @property
     def exemplars_(self) -> Indices:
-        """For each prototype, the index of the training item nearest to it."""
+        """ndarray of shape (n_prototypes,): The index of the training item nearest to each
+        prototype.
+        """
         return self._fitted().exemplars.copy()
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Train from the start. If the call fails or is interrupted, the model is as it was before.
-
-        Parameters
-        ----------
-        X : array-like
-            With ``metric="precomputed"``, a square matrix or SciPy's condensed form of one. It is
-            read where it lies if it is float32 or float64. Otherwise the items.
-        y : ignored
-        sample_weight : array-like of shape (n_items,), optional
-            An item of weight 2 counts as two, and one of weight 0 as none.
+        """Train the model from the start. If the call fails or is interrupted, the model stays as
+        it was.
         """
         self._fit(X, sample_weight)
         return self
@@ -68,14 +62,34 @@ class DissimilarityModel(PrototypeModel[Mixtures]):
     def fit_transform(
         self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None
     ) -> Floats:
-        """Fit, and transform the same items."""
+        """Fit the model, and transform the same items.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_prototypes)
+            The distance from each item to every prototype.
+        """
         mixtures = self.fit(X, sample_weight=sample_weight)._state
         return mixtures.distances(mixtures.read_training(X))
 
     def cost(
         self, X: ArrayLike, sample_weight: ArrayLike | None = None, radius: float | None = None
     ) -> float:
-        """The cost that ``NeuralGas`` or ``SelfOrganizingMap`` has, from squared distances."""
+        """Compute the sum that training lowers, as ``NeuralGas.cost`` or ``SelfOrganizingMap.cost``
+        does.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_new_items, n_items), or a list of items
+            The items, in the form that ``predict`` takes.
+        radius : float
+            The radius of the neighborhood. By default it is the one at which training ended.
+
+        Returns
+        -------
+        float
+            A weighted sum of squared distances from the items to the prototypes.
+        """
         mixtures = self._fitted()
         rule, radius = members.cost_rule(mixtures.neighborhood, radius, mixtures.final_radius)
         items = mixtures.read(X, sample_weight)

@@ -20,52 +20,34 @@ from neuralgas._training.shapes import Gas
 
 @estimator
 class NeuralGas(VectorModel):
-    """Prototypes that all learn from each row, by their rank (Martinetz and Schulten 1991).
+    """Prototypes that all learn from each row, each by its rank in distance.
 
-    The prototype of rank ``k`` has the weight ``exp(-k / radius)``. The radius shrinks until only
-    the winner learns. From a wide radius, the result hardly depends on the start.
-    ``edges_`` joins prototypes that are some row's two nearest.
+    A prototype is a point that stands for the rows nearest to it. For each row, the nearest
+    prototype has the rank 0, the next has the rank 1, and so on. The prototype of rank ``k``
+    learns with the weight ``exp(-k / radius)``. The radius shrinks until only the nearest
+    prototype learns. From a wide radius, the result hardly depends on the start.
 
     Parameters
     ----------
-    n_prototypes : int, optional
-        By default as many as ``GrowingNeuralGas`` would grow.
-    mode : {"batch", "online"}
-        How ``fit`` trains. Batch epochs run on all cores, and do not depend on the rows' order.
-    n_epochs : int, optional
-        The radius shrinks over all of them. By default batch mode has 100, and online mode enough
-        for 200 rows a prototype. With the default ``init`` and ``radius`` too, a batch fit shrinks
-        the radius within 6 epochs, and then stops as soon as ``tol`` allows.
-    tol : float
-        Once the radius is final, batch training stops when the prototypes' mean squared move is at
-        most this share of the rows' mean squared error. 0 stops only at an exact fixed point.
-    radius : float or (start, end), optional
-        In ranks. By default 1 falling to 0.05 after a k-means++ start. After any other, half the
-        number of prototypes falling to 0.01.
-    learning_rate : float or (start, end), optional
-        Online only. By default 0.5 falling to 0.005, and in ``fit`` only the ratios of sample
-        weights then matter.
-    schedule_rows : int, optional
-        If this, ``radius`` or ``learning_rate`` is given, ``partial_fit`` follows the published
-        online rule, and goes from the start values to the end values over so many rows (by default
-        200 for each prototype). Otherwise the stream stands for all rows that it has seen.
-    max_edge_age : int or (start, end), optional
-        Online only: older edges are deleted. By default 20 rising to 200.
-    init : {"k-means++", "sample"} or array-like of shape (n_prototypes, n_features), optional
-        By default "k-means++". Unless it is an array, ``partial_fit`` takes the first distinct
-        rows.
-    metric, feature_weights, missing, shuffle, random_state, n_threads, verbose, callback
-        As for ``GrowingNeuralGas``.
+    n_epochs : int
+        The number of passes over the data, over all of which the radius shrinks. By default
+        batch mode has 100, and online mode has enough for 200 rows for each prototype. If
+        ``init`` and ``radius`` are left at their defaults too, a batch fit shrinks the radius
+        within 6 epochs, and then stops as soon as ``tol`` allows.
+    radius : float or (start, end)
+        How far learning spreads, in ranks. By default it falls from 1 to 0.05 after a k-means++
+        start, and from half the number of prototypes to 0.01 after any other.
 
-    Attributes
+    See Also
+    --------
+    VectorQuantizer : The same at the radius 0, which is k-means.
+    SelfOrganizingMap : Prototypes that learn with their neighbors on a lattice.
+
+    References
     ----------
-    labels_ : ndarray of shape (n_rows,)
-        The winners of the rows given to ``fit``. ``partial_fit`` drops it.
-    n_epochs_ : int
-        The epochs that ``fit`` ran.
-    history_ : dict of lists
-        For each epoch, the mean ``"quantization_error"`` and ``"squared_error"`` that its rows met.
-        Batch epochs also have their ``"radius"`` and ``"cost"``.
+    - Martinetz, T. and Schulten, K. (1991). A "neural-gas" network learns topologies.
+    - Cottrell, M., Hammer, B., Hasenfuss, A. and Villmann, T. (2006). Batch and median neural
+      gas.
 
     Examples
     --------
@@ -109,45 +91,27 @@ class NeuralGas(VectorModel):
 
 @estimator
 class VectorQuantizer(VectorModel):
-    """Prototypes of which only the winner learns. In batch mode this is k-means.
+    """Prototypes that each learn only from the rows nearest to them. In batch mode this is k-means.
 
-    ``edges_`` joins prototypes that are some row's two nearest.
+    It gives the quickest codebook, which is a set of prototypes that stands for a table.
+    ``edges_`` joins the prototypes that are some row's two nearest.
 
     Parameters
     ----------
-    n_prototypes : int, optional
-        By default as many as ``GrowingNeuralGas`` would grow.
-    mode : {"batch", "online"}
-        How ``fit`` trains. Batch epochs run on all cores, and do not depend on the rows' order.
-    n_epochs : int, optional
-        By default at most 300 in batch mode, and online enough for 200 rows a prototype.
-    tol : float
-        Batch training stops when the prototypes' mean squared move is at most this share of the
-        rows' mean squared error. 0 stops only at an exact fixed point.
-    learning_rate : float or (start, end), optional
-        Online only. By default 0.5 falling to 0.005, and in ``fit`` only the ratios of sample
-        weights then matter.
-    schedule_rows : int, optional
-        If this, ``radius`` or ``learning_rate`` is given, ``partial_fit`` follows the published
-        online rule, and goes from the start values to the end values over so many rows (by default
-        200 for each prototype). Otherwise the stream stands for all rows that it has seen.
-    max_edge_age : int or (start, end), optional
-        Online only: older edges are deleted. By default 20 rising to 200.
-    init : {"k-means++", "sample"} or array-like of shape (n_prototypes, n_features), optional
-        By default "k-means++". Unless it is an array, ``partial_fit`` takes the first distinct
-        rows.
-    metric, feature_weights, missing, shuffle, random_state, n_threads, verbose, callback
-        As for ``GrowingNeuralGas``.
+    n_epochs : int
+        The most passes over the data. By default batch mode has 300, and online mode has enough
+        for 200 rows for each prototype.
 
-    Attributes
+    See Also
+    --------
+    NeuralGas : A codebook that depends less on its start.
+    sklearn.cluster.KMeans : The same batch algorithm.
+
+    References
     ----------
-    labels_ : ndarray of shape (n_rows,)
-        The winners of the rows given to ``fit``. ``partial_fit`` drops it.
-    n_epochs_ : int
-        The epochs that ``fit`` ran.
-    history_ : dict of lists
-        For each epoch, the mean ``"quantization_error"`` and ``"squared_error"`` that its rows met.
-        Batch epochs also have their ``"radius"`` and ``"cost"``.
+    - MacQueen, J. (1967). Some methods for classification and analysis of multivariate
+      observations.
+    - Arthur, D. and Vassilvitskii, S. (2007). k-means++: the advantages of careful seeding.
 
     Examples
     --------

@@ -17,78 +17,55 @@ from neuralgas._training.growing import Growing
 
 @estimator
 class GrowingNeuralGas(VectorModel):
-    """A graph of prototypes that grows until it has the shape of the data (Fritzke 1995).
+    """A graph of prototypes that grows until it has the shape of the data.
 
-    Each row is one step. It pulls the nearest node and that node's neighbors towards itself, and
-    renews the edge between its two nearest nodes. Edges that are not renewed expire. Every so
-    often a new node goes where the error is largest.
+    A prototype is a point that stands for the rows nearest to it. Here each is a node of a
+    graph. In each step, one row pulls its nearest node and that node's neighbors towards
+    itself, and renews the edge between its two nearest nodes. Edges that are not renewed
+    expire. Every so often, a new node is inserted where the error is largest.
 
-    The defaults need no tuning. ``fit`` grows the net in the first half of its steps and lets it
-    settle in the second. It then moves badly placed nodes. ``partial_fit`` stands for all rows that
-    it has seen. Giving a rate, a period or an option of the error selects the published rule alone.
+    The defaults need no tuning. ``fit`` grows the net in the first half of its steps, lets it
+    settle in the second, and then moves badly placed nodes. After ``partial_fit``, the nodes
+    stand for all rows of the stream. Giving a rate, a period or an option of the error selects
+    the published rule alone.
 
     Parameters
     ----------
-    max_nodes : int, optional
-        The size to which the net grows. By default ``fit`` takes ``sqrt(2 * n_rows)``, but at most
-        a tenth of the rows and at most 2,000; ``partial_fit`` takes 100.
-    n_epochs : int, optional
-        Passes over the data in ``fit``. By default enough to fill the net and settle it.
-    insertion_period : int, optional
-        Rows between two insertions. By default ``fit`` spreads them over half of its steps, and
-        ``partial_fit`` takes 50.
-    winner_rate : float, optional
-        The share of the way to a row that the nearest node moves. By default 0.4 falling to 0.01
-        in ``fit``, where only the ratios of sample weights then matter, and 0.05 in
-        ``partial_fit``.
-    neighbor_rate : float, optional
-        The same for the winner's neighbors. By default 1.2% of ``winner_rate``, and less as the
-        net settles.
-    max_edge_age : int, optional
-        Older edges are deleted, and so are the nodes that this leaves alone. By default 200, or
-        ``20 * max_nodes`` if all edges age.
+    n_epochs : int
+        The number of passes over the data in ``fit``. By default training takes about 400 steps
+        for each node, rounded up to whole epochs, and a small table gets about a dozen epochs.
+    max_edge_age : int
+        An edge is deleted once it has aged for so many steps, and so is a node that this leaves
+        without edges. The default is 200, or ``20 * max_nodes`` if all edges age.
     edge_aging : {"winner", "all"}
-        Which edges age in a step. With "all", a stream follows drift and forgets.
-    error : {"distance", "squared"}, optional
-        What a win adds to a node's error. Squares draw more nodes to outliers. By default
-        "distance", or "squared" with a ``utility_ratio``.
+        Which edges age in a step: those of the nearest node, or all. With "all", a stream
+        follows drift and forgets old rows.
+    error : {"distance", "squared"}
+        What a row adds to the error of its nearest node. Squares draw more nodes to outliers.
+        The default is "distance", or "squared" with a ``utility_ratio``.
     split_decay : float
-        Multiplies the errors of the two nodes between which a new one goes.
-    error_decay : float, optional
-        Multiplies all errors after each row. By default they fade over ``20 * max_nodes`` rows,
-        or ``5 * max_nodes`` with a ``utility_ratio``.
-    utility_ratio : float, optional
-        Turns on GNG-U, for data that drifts; 10 is a good value. Before each insertion, the least
-        useful node is removed if the largest error is more than this many times its utility.
-    init : array-like of shape (n_nodes, n_features) or Graph, optional
-        Where to start. A node that has no edge is linked to its nearest. By default the first two
-        distinct rows.
-    metric : {"euclidean", "cosine", "correlation", "manhattan"}
-    feature_weights : array-like of shape (n_features,), optional
-        Each multiplies its feature's term of the distance. A feature of weight 0 decides no winner,
-        but the prototypes still learn it. Prototypes stay in the units of the data.
-    missing : {"raise", "ignore"}
-        With "ignore", NaN marks a missing value.
-    shuffle : bool
-        Whether each epoch of ``fit`` takes the rows in a new random order.
-    random_state : int or NumPy generator, optional
-    n_threads : int, optional
-        For checking rows and answering queries; the steps follow one another. By default all
-        cores, or ``OMP_NUM_THREADS``.
-    verbose : bool
-        Whether to draw a progress bar.
-    callback : callable, optional
-        Called with the model after each epoch and each ``partial_fit``. True stops ``fit``.
+        The factor on the errors of the two nodes between which a new node is inserted.
+    error_decay : float
+        The factor on all errors after each row. By default errors fade over ``20 * max_nodes``
+        rows, or over ``5 * max_nodes`` with a ``utility_ratio``.
+    utility_ratio : float
+        Turns on the variant GNG-U, for data that drifts; 10 is a good value. Before each
+        insertion, the least useful node is removed if the largest error is more than this many
+        times its utility.
+    init : array-like of shape (n_nodes, n_features) or Graph
+        The first nodes. A node that has no edge is linked to its nearest. By default the net
+        starts from the first two distinct rows.
 
-    Attributes
+    See Also
+    --------
+    NeuralGas : A fixed number of prototypes, trained on all cores.
+    PrototypeClustering : Clusters, and their number.
+
+    References
     ----------
-    labels_ : ndarray of shape (n_rows,)
-        The winners of the rows given to ``fit``. ``partial_fit`` drops it.
-    n_epochs_ : int
-        The epochs that ``fit`` ran.
-    history_ : dict of lists
-        For each epoch: ``"n_nodes"`` at its end, and the mean ``"quantization_error"`` and
-        ``"squared_error"`` that its rows met.
+    - Fritzke, B. (1995). A growing neural gas network learns topologies.
+    - Fritzke, B. (1997). A self-organizing network that can follow non-stationary
+      distributions.
 
     Examples
     --------
@@ -121,16 +98,22 @@ class GrowingNeuralGas(VectorModel):
     edge_ages_ = members.edge_ages_
     n_steps_ = members.n_steps_
     errors_ = members.faded(
-        "errors", "Each node's accumulated error. The next node goes beside the largest."
+        "errors",
+        "ndarray of shape (n_nodes,): Each node's error. The next node goes beside the largest.",
     )
     utilities_ = members.faded(
-        "utilities", "How much more error there would be without each node, with ``utility_ratio``."
+        "utilities",
+        "ndarray of shape (n_nodes,): With ``utility_ratio``, the error that each node saves.",
     )
 
     def to_networkx(self) -> Any:
-        """A ``networkx.Graph`` on the nodes' indices.
+        """Export the nodes and their edges as a graph of NetworkX.
 
-        Nodes have a ``prototype``, an ``id``, an ``error`` and a ``last_win``; edges an ``age``.
+        Returns
+        -------
+        networkx.Graph
+            Each node has a ``prototype``, an ``id``, an ``error`` and a ``last_win``, and each
+            edge has an ``age``.
         """
         codebook = self._snapshot()
         arrays = codebook.arrays

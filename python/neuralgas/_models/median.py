@@ -16,30 +16,41 @@ from neuralgas._training.shapes import Gas, Map
 
 _medoid_indices = property(
     lambda model: model.exemplars_,
-    doc="The training item that each prototype is. They are all different.",
+    doc="ndarray of shape (n_prototypes,): The index of the item that each prototype is.",
 )
 
 
 @estimator
 class MedianNeuralGas(DissimilarityModel):
-    """Batch Neural Gas whose prototypes are items (Cottrell, Hammer, Hasenfuss and Villmann 2006).
+    """Batch Neural Gas whose prototypes are items, which are called medoids.
 
-    It suits any dissimilarity, and prediction needs only those to the prototypes. At radius 0 this
-    is alternating k-medoids.
+    It suits any dissimilarity, and prediction needs only the dissimilarities to the prototypes.
+    At the radius 0 this is alternating k-medoids.
 
     Parameters
     ----------
-    n_epochs : int, optional
-        By default 10.
-    polish : bool, optional
-        Whether to end by swapping prototypes for other items until no swap lowers the sum of
-        squared dissimilarities. By default only when a shrinking radius ends at the winner alone,
-        and without supervision.
-    init : "sample" or array-like
-        Indices of distinct items.
-    n_prototypes, tol, radius, metric, already_squared, patch_size, n_exemplars, shuffle, \
-random_state, n_threads, verbose, callback
-        As for ``RelationalNeuralGas``.
+    n_epochs : int
+        The number of passes over the matrix, over which the radius shrinks. The default is 10,
+        or 5 where the radius starts at 2.
+    radius : float or (start, end)
+        How far learning spreads over the ranks: the prototype of rank ``k`` has the weight
+        ``exp(-k / radius)``. By default it falls from half the number of prototypes to 0.01. It
+        starts at 2 if ``n_epochs`` is left at its default too and swaps follow, since those
+        undo a bad start.
+    polish : bool
+        Whether to end by swapping prototypes for other items, until no swap lowers the sum of
+        squared dissimilarities. By default this is done if the radius shrinks until only the
+        winner learns, and training is not supervised.
+
+    See Also
+    --------
+    RelationalNeuralGas : Prototypes that are means of items, and fit more closely.
+    MedianSOM : The same on a lattice.
+
+    References
+    ----------
+    - Cottrell, M., Hammer, B., Hasenfuss, A. and Villmann, T. (2006). Batch and median neural
+      gas.
 
     Examples
     --------
@@ -64,17 +75,34 @@ random_state, n_threads, verbose, callback
 
 @estimator
 class MedianSOM(DissimilarityModel):
-    """A batch self-organizing map whose units are items (Kohonen and Somervuo 2002).
+    """A batch self-organizing map whose prototypes are items, which are called medoids.
+
+    It suits any dissimilarity, and each unit has a real item to show.
 
     Parameters
     ----------
-    lattice, radius, kernel, winner, normalize_kernel
-        As for ``SelfOrganizingMap``.
-    n_epochs : int, optional
-        By default 50.
-    tol, init, metric, already_squared, patch_size, n_exemplars, shuffle, random_state, \
-n_threads, verbose, callback
-        As for ``MedianNeuralGas``.
+    n_epochs : int
+        The number of passes over the matrix, over which the radius shrinks. The default is 50.
+
+    See Also
+    --------
+    RelationalSOM : A map whose prototypes are means of items.
+    MedianNeuralGas : The same without a lattice.
+
+    References
+    ----------
+    - Kohonen, T. and Somervuo, P. (2002). How to make large self-organizing maps for
+      nonvectorial data.
+
+    Examples
+    --------
+    >>> import neuralgas as ng
+    >>> def gap(a, b):
+    ...     return abs(len(a) - len(b))
+    >>> words = ["a", "an", "prototype", "prototypes"]
+    >>> som = ng.MedianSOM((1, 2), metric=gap, random_state=0).fit(words)
+    >>> som.medoid_indices_.shape
+    (2,)
     """
 
     lattice: Lattice | tuple[int, int] | None = None

@@ -30,7 +30,7 @@ def array(name: str, doc: str) -> property:
 
 
 def faded(name: str, doc: str) -> property:
-    """The same for an array that the core keeps in units of a fading scale."""
+    """A copy of an array that the core keeps in units of a fading scale, in plain units."""
 
     def read(model: PrototypeModel[Codebook]) -> Any:
         arrays = model._fitted().arrays
@@ -40,31 +40,44 @@ def faded(name: str, doc: str) -> property:
 
 
 def _prototypes(model: PrototypeModel[Codebook]) -> Floats:
-    """The prototypes, of shape (n_prototypes, n_features). A column with no value is NaN."""
+    """ndarray of shape (n_prototypes, n_features): The prototypes. A feature of which training has
+    seen no value is NaN.
+    """
     codebook = model._fitted()
     return codebook.with_gaps(codebook.vectors)
 
 
 prototypes_ = property(_prototypes)
-edge_ages_ = array("edge_ages", "The age of each of ``edges_``.")
-node_ids_ = array(
-    "node_ids", "Each node's serial number. Unlike its index, that never changes or is reused."
+edge_ages_ = array(
+    "edge_ages", "ndarray of shape (n_edges,): The age of each of ``edges_``, in steps."
 )
-last_wins_ = array("last_wins", "The step at which each node last won, or 0 if it never has.")
+node_ids_ = array(
+    "node_ids",
+    "ndarray of shape (n_nodes,): Each node's serial number, which is never changed or reused.",
+)
+last_wins_ = array(
+    "last_wins", "ndarray of shape (n_nodes,): The step at which each node last won, or else 0."
+)
 n_steps_ = property(
     lambda model: int(model._fitted().array("steps")),
-    doc="The rows learned so far, not counting those it took to find the first two nodes.",
+    doc="int: The number of rows learned, without those that it took to find the first two nodes.",
 )
 lattice_ = property(
     lambda model: model._fitted().lattice,
-    doc="The lattice in use. Its ``positions`` say where to draw each unit.",
+    doc="Lattice: The lattice in use. Its ``positions`` say where to draw each unit.",
 )
 
 
 def winner_cells(self: PrototypeModel[Any], X: Any) -> Any:
-    """The (row, col) of each row's winner, of shape (n_rows, 2).
+    """Find the place on the lattice of each row's winner.
 
-    A hyperbolic lattice has no rows: use ``lattice_.positions[predict(X)]``.
+    A hyperbolic lattice has no rows and columns. For one of those, use
+    ``lattice_.positions[predict(X)]``.
+
+    Returns
+    -------
+    ndarray of shape (n_rows, 2)
+        The row and the column of each winner.
     """
     lattice: Lattice = self._fitted().lattice
     if len(lattice.shape) != 2:
@@ -74,22 +87,48 @@ def winner_cells(self: PrototypeModel[Any], X: Any) -> Any:
 
 
 def impute(self: PrototypeModel[Codebook], X: Any) -> Any:
-    """A copy of the input in which each NaN has the value of its row's nearest prototype."""
+    """Fill in missing values from each row's nearest prototype.
+
+    Returns
+    -------
+    array or sequences of the same shape as X
+        A copy of the input without NaN.
+    """
     codebook = self._snapshot()
     return codebook.imputed(codebook.read(X))
 
 
 def graph(self: PrototypeModel[Codebook]) -> Graph:
-    """The prototypes and edges as a plain value, which ``GrowingNeuralGas`` can start from."""
+    """Copy the prototypes and the edges.
+
+    Returns
+    -------
+    Graph
+        A plain value, from which ``GrowingNeuralGas`` can start.
+    """
     codebook = self._snapshot()
     return Graph(codebook.with_gaps(codebook.vectors), codebook.edges)
 
 
 def from_prototypes(cls: Any, prototypes: ArrayLike, *size: Any, **parameters: Any) -> Any:
-    """A fitted model with these prototypes, such as a codebook from another program.
+    """Make a fitted model with the given prototypes, such as a codebook from another program.
 
-    The other arguments are the constructor's; a map needs its lattice. ``partial_fit`` goes
-    on as it would after ``fit``.
+    ``partial_fit`` goes on from it as it would after ``fit``.
+
+    Parameters
+    ----------
+    prototypes : array-like of shape (n_prototypes, n_features)
+        The prototypes. For a map they may also have the shape (rows, cols, n_features).
+    *size : int or Lattice
+        The constructor's first argument. A map needs its lattice, unless the shape of the
+        prototypes gives it.
+    **parameters : options
+        The constructor's other arguments.
+
+    Returns
+    -------
+    fitted model
+        A model of this class.
     """
     model = cls(*size, **parameters)
     own = model.init, model.n_epochs
@@ -106,11 +145,22 @@ def cost(
     sample_weight: ArrayLike | None = None,
     radius: float | None = None,
 ) -> float:
-    """The sum that training lowers, at ``radius`` or else at the end of the schedule.
+    """Compute the sum that training lowers.
 
-    At radius 0 it is the sum of squared distances to the winners, which scikit-learn calls
-    inertia. Neural Gas adds the other prototypes' by the weights of their ranks. A map has
-    Heskes' cost: for each row, the lowest kernel-weighted sum around any unit.
+    At the radius 0 it is the sum of squared distances to the winners, which scikit-learn calls
+    inertia. Neural Gas adds the squared distances to the other prototypes, by the weights of
+    their ranks. A map has Heskes' cost: for each row, the lowest kernel-weighted sum around any
+    unit.
+
+    Parameters
+    ----------
+    radius : float
+        The radius of the neighborhood. By default it is the one at which training ends.
+
+    Returns
+    -------
+    float
+        The cost, summed over the rows.
     """
     codebook = self._fitted()
     space, training = codebook.settings.space, codebook.settings.training

@@ -24,46 +24,32 @@ from neuralgas._training.shapes import Gas, Map
 
 @estimator
 class MergeNeuralGas(SequenceModel):
-    """Neural Gas for sequences and trees (Strickert and Hammer 2005).
+    """Neural Gas for sequences and trees, in which a frame's winner also depends on what came
+    before.
 
-    Each unit has a prototype for the frame and a context for what came before it. Its squared
-    distance is ``input_weight * |frame - prototype|^2 + (1 - input_weight) * |past - context|^2``,
-    where ``past = merge_weight * prototype + (1 - merge_weight) * context`` of the last winner.
+    A frame holds the values of all channels at one time. Each prototype has a *context*, which
+    is the past that it expects. Its squared distance is ``input_weight * |frame - prototype|^2
+    + (1 - input_weight) * |past - context|^2``. The past is
+    ``merge_weight * prototype + (1 - merge_weight) * context`` of the last frame's winner.
 
     Parameters
     ----------
-    n_prototypes : int, optional
-        By default ``sqrt(2 * n_frames)``, as for ``NeuralGas``.
-    input_weight : float, (start, end) or "entropy", optional
-        From 0 to 1; 1 switches the context off. A pair changes linearly, and should start near 1,
-        since contexts mean nothing until the prototypes have settled. "entropy" lowers it while
-        fewer and fewer units win, and raises it otherwise. By default 0.99 falling to 0.8.
-    merge_weight : float
-        From 0 to 1. The lower it is, the further back and the more blurred the memory.
-    first_context : float or array-like of shape (n_features,), optional
-        The past of a sequence's first frame. By default the mean frame in ``fit``, and the first
-        frame ever in ``partial_fit``.
-    max_children : int, optional
-        For trees: the most children that a vertex may have. By default as many as in the first
-        call. Each slot has a context, and they share the weight that the input leaves.
-    n_epochs : int, optional
-        By default enough for 200 frames a prototype.
-    radius, learning_rate, schedule_rows, max_edge_age
-        As for ``NeuralGas`` in online mode, with frames for rows.
-    init : {"k-means++", "sample"} or array-like of shape (n_prototypes, n_features), optional
-        Contexts start at ``first_context``. Without ``init``, ``partial_fit`` takes the first
-        frames that differ in value or context.
-    shuffle : bool
-        Whether each epoch of ``fit`` takes the sequences in a new order. Frames keep theirs.
-    missing, random_state, n_threads, verbose, callback
-        As for ``GrowingNeuralGas``.
+    radius : float or (start, end)
+        How far learning spreads, in ranks. By default it falls from 1 to 0.05 after a k-means++
+        start, and from half the number of prototypes to 0.01 after any other.
+    init : {"k-means++", "sample"} or array-like of shape (n_prototypes, n_features)
+        The first prototypes. Their contexts start at ``first_context``. Unless this is an
+        array, ``partial_fit`` starts from the first frames that differ in value or in context.
 
-    Attributes
+    See Also
+    --------
+    SequenceDetector : Alarms for a time series.
+    SequenceClassifier : Classes of whole time series.
+    MergeSOM : The same on a lattice.
+
+    References
     ----------
-    labels_ : nested like X
-        The winners of the frames given to ``fit``. ``partial_fit`` drops it.
-    n_epochs_, history_
-        As for ``NeuralGas``.
+    - Strickert, M. and Hammer, B. (2005). Merge SOM for temporal data.
 
     Examples
     --------
@@ -111,18 +97,19 @@ class MergeNeuralGas(SequenceModel):
 
 @estimator
 class MergeSOM(SequenceModel):
-    """A map for sequences and trees: ``MergeNeuralGas`` on a lattice (Strickert and Hammer 2005).
+    """A self-organizing map for sequences and trees, which measures as ``MergeNeuralGas`` does.
 
-    Parameters
+    Each unit has a prototype for the frame, and a *context* for the past that it expects. The
+    past is a blend of the prototype and the context of the last frame's winner. A hyperbolic
+    lattice has room for the many pasts that one symbol can have.
+
+    See Also
+    --------
+    MergeNeuralGas : The same without a lattice, and the formula of the distance.
+
+    References
     ----------
-    lattice : Lattice or (rows, cols), optional
-        As for ``SelfOrganizingMap``. A hyperbolic one has room for the many pasts of a symbol.
-    input_weight, merge_weight, first_context, max_children
-        As for ``MergeNeuralGas``.
-    n_epochs, radius, kernel, learning_rate, schedule_rows, init
-        As for ``SelfOrganizingMap`` in online mode, with frames for rows.
-    missing, shuffle, random_state, n_threads, verbose, callback
-        As for ``MergeNeuralGas``.
+    - Strickert, M. and Hammer, B. (2005). Merge SOM for temporal data.
 
     Examples
     --------
@@ -169,26 +156,41 @@ class MergeSOM(SequenceModel):
 
 @estimator
 class MergeGrowingNeuralGas(SequenceModel):
-    """A net for sequences and trees that grows (Andreakis, von Hoyningen-Huene and Beetz 2009).
+    """A growing net for sequences and trees, which measures as ``MergeNeuralGas`` does.
 
-    It measures as ``MergeNeuralGas`` does. A new node goes beside the one that wins most often.
-    With a ``winner_rate``, ``partial_fit`` never stops adapting, which suits a stream that drifts.
+    Each node has a prototype for the frame, and a *context* for the past that it expects. A new
+    node is inserted beside the one that wins most often. With a ``winner_rate``,
+    ``partial_fit`` never stops adapting, which suits a stream that drifts.
 
     Parameters
     ----------
-    max_nodes, n_epochs, insertion_period, winner_rate, neighbor_rate, max_edge_age, init
-        As for ``GrowingNeuralGas``, with frames for rows. ``max_edge_age`` is at least 1.
-    input_weight, merge_weight, first_context, max_children
-        As for ``MergeNeuralGas``.
+    n_epochs : int
+        The number of passes over the sequences in ``fit``. By default training takes about 400
+        steps for each node, rounded up to whole epochs, and small sets get more.
+    max_edge_age : int
+        An edge is deleted once its ends have won so many frames without renewing it. It is at
+        least 1, and the default is 200.
+    init : array-like of shape (n_nodes, n_features) or Graph
+        The first nodes. By default the net starts from the first two frames that differ.
     split_decay : float
-        The share of their wins that two nodes keep when a new one goes between them and takes
-        the rest.
-    error_decay : float, optional
-        Multiplies all wins after each frame. By default they fade over ``20 * max_nodes`` frames.
-    schedule_rows : int, optional
-        The frames over which ``partial_fit`` changes ``input_weight``. By default 200 a node.
-    missing, shuffle, random_state, n_threads, verbose, callback
-        As for ``MergeNeuralGas``.
+        The share of their wins that two nodes keep when a new node is inserted between them.
+        The new node gets the rest.
+    error_decay : float
+        The factor on all counts of wins after each frame. By default they fade over
+        ``20 * max_nodes`` frames.
+    schedule_rows : int
+        The number of frames over which ``partial_fit`` changes ``input_weight``. By default it
+        is 200 for each node.
+
+    See Also
+    --------
+    MergeNeuralGas : A fixed number of prototypes, and the formula of the distance.
+    GrowingNeuralGas : The same for rows.
+
+    References
+    ----------
+    - Andreakis, A., von Hoyningen-Huene, N. and Beetz, M. (2009). Incremental unsupervised time
+      series analysis using merge growing neural gas.
 
     Examples
     --------
@@ -223,7 +225,8 @@ class MergeGrowingNeuralGas(SequenceModel):
     edge_ages_ = members.edge_ages_
     n_steps_ = members.n_steps_
     wins_ = members.faded(
-        "errors", "Each node's fading count of wins. The next node goes beside the largest."
+        "errors",
+        "ndarray of shape (n_nodes,): Each node's fading count of the frames that it has won.",
     )
 
     def _recipe(self) -> Recipe:

@@ -62,25 +62,36 @@ class Merge(NamedTuple):
 
 
 def contexts(self: SequenceModel) -> Floats:
-    """The past that each unit expects, of shape (n_prototypes, n_features).
-
-    With several children to a vertex, the shape is (n_prototypes, n_slots, n_features).
+    """ndarray of shape (n_prototypes, n_features): The past that each prototype expects. For trees
+    with several children to a vertex, the shape is (n_prototypes, n_slots, n_features).
     """
     return by_slot(self._fitted().contexts())
 
 
 def input_weight(self: SequenceModel) -> float:
-    """The input's present share of the distance, which queries use."""
+    """float: The frame's present share of the distance, which queries use."""
     return float(self._fitted().array("weights")[0])
 
 
 def backtrack(self: SequenceModel, unit: int, max_length: int = 50) -> Indices:
-    """The units that lead up to this one, oldest first and ending with itself.
+    """Find the chain of prototypes that leads up to a given one, which is the sequence that it
+    stands for.
 
-    Their ``prototypes_`` are the sequence that the unit stands for. Each is the unit that
-    leaves the context nearest to the next one's. The chain ends where the start of a sequence
-    is nearer than any unit, before a unit comes a second time, or at ``max_length``.
-    After ``fit``, units that won no frame are passed over, since their contexts mean nothing.
+    Each link is the prototype that leaves the past nearest to the next one's context. The chain
+    ends where the start of a sequence is nearer than any prototype, or before a prototype would
+    come a second time.
+
+    Parameters
+    ----------
+    unit : int
+        The index of the chain's last prototype.
+    max_length : int
+        The most prototypes in the chain.
+
+    Returns
+    -------
+    ndarray of shape (length,)
+        The indices of the prototypes, oldest first.
     """
     codebook = self._snapshot()
     integer(0, len(codebook) - 1).check("unit", unit)

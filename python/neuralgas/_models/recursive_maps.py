@@ -35,7 +35,7 @@ from neuralgas._training.shapes import Map
 
 _unit_contexts = members.array(
     "contexts_0",
-    "The past that each unit expects, with a value for every unit: (n_units, n_units).",
+    "ndarray of shape (n_units, n_units): The past that each unit expects.",
 )
 
 
@@ -74,20 +74,19 @@ def _lattice(settings: Settings) -> Lattice:
 
 @estimator
 class TemporalKohonenMap(SequenceModel):
-    """A map whose units add up their squared distances over time (Chappell and Taylor 1993).
+    """A map for sequences whose units add up their squared distances over time.
 
-    A unit's squared distance is ``|frame - prototype|^2 + leak * its last``, and prototypes move
-    towards the frame. The winner is nearest to a leaky mean of the frames, so this smooths noise
-    but confuses sequences that have the same mean.
+    A unit's squared distance is ``|frame - prototype|^2`` plus ``leak`` times its last squared
+    distance. Prototypes move towards the frame. The winner is the unit nearest to a fading mean
+    of the frames, so the map smooths noise, but confuses sequences that have the same mean.
 
-    Parameters
+    See Also
+    --------
+    RecurrentSOM : A map that also learns the fading means.
+
+    References
     ----------
-    lattice : Lattice or (rows, cols), optional
-    leak : float
-        From 0 to below 1: the share of the past that each step keeps. 0 gives a plain map.
-    n_epochs, radius, kernel, learning_rate, schedule_rows, init
-    missing, shuffle, random_state, n_threads, verbose, callback
-        As for ``MergeSOM``.
+    - Chappell, G. and Taylor, J. (1993). The temporal Kohonen map.
 
     Examples
     --------
@@ -117,20 +116,21 @@ class TemporalKohonenMap(SequenceModel):
 
 @estimator
 class RecurrentSOM(SequenceModel):
-    """A map whose units average their gaps over time (Koskela, Varsta and Heikkonen 1998).
+    """A map for sequences whose units average their gaps to the frames over time.
 
-    A unit's gap is ``(1 - leak) * (frame - prototype) + leak * its last``. The shortest wins, and
-    prototypes move along their gaps. It picks winners as ``TemporalKohonenMap`` does, but its
-    prototypes learn the leaky means that they are compared with.
+    A unit's gap is ``(1 - leak) * (frame - prototype)`` plus ``leak`` times its last gap. The
+    unit with the shortest gap wins, and prototypes move along their gaps. It picks winners as
+    ``TemporalKohonenMap`` does, but its prototypes learn the fading means with which they are
+    compared.
 
-    Parameters
+    See Also
+    --------
+    TemporalKohonenMap : A map whose prototypes learn single frames.
+
+    References
     ----------
-    lattice : Lattice or (rows, cols), optional
-    leak : float
-        From 0 to below 1: the share of the past that each step keeps. 0 gives a plain map.
-    n_epochs, radius, kernel, learning_rate, schedule_rows, init
-    missing, shuffle, random_state, n_threads, verbose, callback
-        As for ``MergeSOM``.
+    - Koskela, T., Varsta, M., Heikkonen, J. and Kaski, K. (1998). Temporal sequence processing
+      using recurrent SOM.
 
     Examples
     --------
@@ -160,22 +160,30 @@ class RecurrentSOM(SequenceModel):
 
 @estimator
 class RecursiveSOM(SequenceModel):
-    """A map whose context is its own last activity (Voegtlin 2002).
+    """A map for sequences whose past is its own activity at the last frame.
 
-    A unit's squared distance is ``input_weight * |frame - prototype|^2 + context_weight * |past -
-    context|^2``, where the past holds ``exp(-squared distance)`` of every unit at the last frame.
-    Time and memory grow with the square of the units, of which there can be 11,585.
+    A unit's squared distance is ``input_weight * |frame - prototype|^2 + context_weight * |past
+    - context|^2``. The past holds ``exp(-squared distance)`` of every unit at the last frame,
+    and the unit's *context* is the past that it expects. Time and memory grow with the square
+    of the number of units, which is at most 11,585.
 
     Parameters
     ----------
-    lattice : Lattice or (rows, cols), optional
-    input_weight : float, optional
-        By default 1 over the total variance of the frames; in a stream, of those so far.
-    context_weight : float, optional
-        By default 8 over the number of units. Too much makes the map unstable.
-    n_epochs, radius, kernel, learning_rate, schedule_rows, init
-    missing, shuffle, random_state, n_threads, verbose, callback
-        As for ``MergeSOM``.
+    input_weight : float
+        The factor on the frame's term. By default it is 1 over the total variance of the
+        frames, or in a stream of the frames so far.
+    context_weight : float
+        The factor on the context's term. By default it is 8 over the number of units. Too large
+        a value makes the map unstable.
+
+    See Also
+    --------
+    FeedbackSOM : A similar map whose memory you can set.
+    MergeSOM : A map whose time grows only linearly with the units.
+
+    References
+    ----------
+    - Voegtlin, T. (2002). Recursive self-organizing maps.
 
     Examples
     --------
@@ -209,23 +217,30 @@ class RecursiveSOM(SequenceModel):
 
 @estimator
 class FeedbackSOM(SequenceModel):
-    """A map whose context is a leaky sum of its responses (Horio and Yamakawa 2001).
+    """A map for sequences whose past is a fading sum of its distances to the earlier frames.
 
-    It measures as ``RecursiveSOM`` does, and has the same limit. The past holds, for every unit,
-    ``input_weight * |last frame - prototype|^2 + leak * the past before``.
+    A unit's squared distance is ``input_weight * |frame - prototype|^2 + context_weight * |past
+    - context|^2``. For every unit, the past holds ``input_weight * |last frame - prototype|^2``
+    plus ``leak`` times the past before. Time and memory grow with the square of the number of
+    units, which is at most 11,585.
 
     Parameters
     ----------
-    lattice : Lattice or (rows, cols), optional
-    input_weight : float, optional
-        As for ``RecursiveSOM``.
-    context_weight : float, optional
-        By default ``0.2 * (1 - leak)^2`` over the number of units.
-    leak : float
-        From 0 to below 1: the share of the past that each step keeps.
-    n_epochs, radius, kernel, learning_rate, schedule_rows, init
-    missing, shuffle, random_state, n_threads, verbose, callback
-        As for ``MergeSOM``.
+    input_weight : float
+        The factor on the frame's term. By default it is 1 over the total variance of the
+        frames, or in a stream of the frames so far.
+    context_weight : float
+        The factor on the context's term. By default it is ``0.2 * (1 - leak)^2`` over the
+        number of units.
+
+    See Also
+    --------
+    RecursiveSOM : A similar map whose past is its last activity.
+
+    References
+    ----------
+    - Horio, K. and Yamakawa, T. (2001). Feedback self-organizing map and its application to
+      spatio-temporal pattern classification.
 
     Examples
     --------
@@ -260,25 +275,31 @@ class FeedbackSOM(SequenceModel):
 
 @estimator
 class StructuredSOM(SequenceModel):
-    """A map whose context is the last winner's place (Hagenbuchner, Sperduti and Tsoi 2003).
+    """A map for sequences and trees whose past is the place of the last winner on the lattice.
 
-    It takes sequences and trees. A unit's squared distance is ``input_weight * |frame -
-    prototype|^2`` plus ``context_weight`` times the mean, over the slots, of the squared lattice
-    distance from the child's winner to the unit's context. That is measured in diameters, along
-    the torus or the hyperbolic plane if need be. An absent child is one diameter off the lattice.
+    A unit's squared distance is ``input_weight * |frame - prototype|^2`` plus
+    ``context_weight`` times a mean over the places for children. Each term of that mean is the
+    squared lattice distance from the child's winner to the place that the unit expects. It is
+    measured in diameters of the lattice, and an absent child is one diameter away from the
+    lattice.
 
     Parameters
     ----------
-    lattice : Lattice or (rows, cols), optional
-    input_weight : float, optional
-        As for ``RecursiveSOM``.
-    context_weight : float, optional
-        By default 2.
-    max_children : int, optional
-        As for ``MergeNeuralGas``.
-    n_epochs, radius, kernel, learning_rate, schedule_rows, init
-    missing, shuffle, random_state, n_threads, verbose, callback
-        As for ``MergeSOM``.
+    input_weight : float
+        The factor on the frame's term. By default it is 1 over the total variance of the
+        frames, or in a stream of the frames so far.
+    context_weight : float
+        The factor on the context's term. The default is 2.
+
+    See Also
+    --------
+    MergeSOM : A map for trees that does not keep the order of grandchildren.
+    Tree : The input for trees.
+
+    References
+    ----------
+    - Hagenbuchner, M., Sperduti, A. and Tsoi, A. C. (2003). A self-organizing map for adaptive
+      processing of structured data.
 
     Examples
     --------
@@ -307,9 +328,9 @@ class StructuredSOM(SequenceModel):
 
     @property
     def contexts_(self) -> Floats:
-        """Where each unit expects the last winner, in the frame of ``lattice_.positions``.
-
-        The shape is (n_units, 2), or (n_units, n_slots, 2) with several children to a vertex.
+        """ndarray of shape (n_units, 2): Where each unit expects the last winner, in the
+        coordinates of ``lattice_.positions``. For trees with several children to a vertex, the
+        shape is (n_units, n_slots, 2).
         """
         places, lattice = self._fitted().array("places")[:, :2].transpose(0, 2, 1), self.lattice_
         if getattr(lattice, "toroidal", False):
@@ -319,7 +340,9 @@ class StructuredSOM(SequenceModel):
 
     @property
     def vacancies_(self) -> Floats:
-        """From 0 to 1, how firmly each unit expects no child, or no frame before its own."""
+        """ndarray of shape (n_units,) or (n_units, n_slots): How firmly each unit expects no child,
+        or no earlier frame, from 0 to 1.
+        """
         return by_slot(self._fitted().array("places")[:, 2])
 
     def _recurrence(self, settings: Settings, frames: FrameSurvey) -> Recurrence:

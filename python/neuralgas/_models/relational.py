@@ -16,56 +16,31 @@ from neuralgas._training.shapes import Gas, Map
 
 _coefficients = property(
     lambda model: model._fitted().coefficients(),
-    doc="Each prototype's weights on the training items, of shape (n_prototypes, n_items).",
+    doc="ndarray of shape (n_prototypes, n_items): Each prototype's weights on the items.",
 )
 
 
 @estimator
 class RelationalNeuralGas(DissimilarityModel):
-    """Batch Neural Gas from dissimilarities alone (Hammer and Hasenfuss 2010).
+    """Batch Neural Gas for items of which only the dissimilarities are known.
 
-    A prototype is a weighted mean of items, though the items need not be vectors. On Euclidean
-    distances the result is that of ``NeuralGas``. At radius 0 this is relational k-means.
+    Each prototype is a weighted mean of items, although the items need not be vectors. On
+    Euclidean distances the result is that of ``NeuralGas``. At the radius 0 this is relational
+    k-means.
 
     Parameters
     ----------
-    n_prototypes : int, optional
-        By default as many as ``GrowingNeuralGas`` would grow.
-    n_epochs : int, optional
-        By default 100.
-    tol : float
-        Once the radius is final, training stops when an epoch changes the cost by less than this
-        share, or when the assignments run in a cycle. 0 stops only at an exact fixed point.
-    radius : float or (start, end), optional
-        In ranks. By default half the number of prototypes, falling to 0.01.
-    spread : float or "auto"
-        Added to every squared dissimilarity between different items. "auto" takes the least that
-        makes the data Euclidean. A large spread ties items to the prototypes that they have.
-    n_landmarks : int, optional
-        Approximate the matrix from the dissimilarities to this many random items (Nystrom).
-    init : "sample" or array-like
-        Indices of distinct items, or coefficients of shape (n_prototypes, n_items).
-    metric : "precomputed", a SciPy metric's name, or a function of two items
-        With "precomputed", ``fit`` takes a square or condensed matrix, and the other methods one of
-        shape (n_new_items, n_items). Otherwise all take items.
-    already_squared : bool
-        False for plain distances, which get squared. Reported distances are plain either way.
-    patch_size : int, optional
-        Read this many items at a time, and carry only exemplars from one patch to the next.
-    n_exemplars : int
-        The items that stand for each prototype between patches and after the last.
-    shuffle : bool
-        Whether the patches take the items in a random order.
-    random_state, n_threads, verbose, callback
-        As for ``GrowingNeuralGas``.
+    n_epochs : int
+        The number of passes over the matrix, over which the radius shrinks. The default is 100.
 
-    Attributes
+    See Also
+    --------
+    MedianNeuralGas : Prototypes that are items themselves.
+    RelationalSOM : The same on a lattice.
+
+    References
     ----------
-    labels_ : ndarray of shape (n_items,)
-    n_epochs_ : int
-    history_ : dict of lists
-        As for ``NeuralGas``, and the ``"dual_cost"`` after each epoch. With patches, both are of
-        the last patch.
+    - Hammer, B. and Hasenfuss, A. (2010). Topographic mapping of large dissimilarity data sets.
 
     Examples
     --------
@@ -97,15 +72,32 @@ class RelationalNeuralGas(DissimilarityModel):
 
 @estimator
 class RelationalSOM(DissimilarityModel):
-    """A batch self-organizing map from dissimilarities alone.
+    """A batch self-organizing map for items of which only the dissimilarities are known.
+
+    Each unit's prototype is a weighted mean of items, although the items need not be vectors.
 
     Parameters
     ----------
-    lattice, radius, kernel, winner, normalize_kernel
-        As for ``SelfOrganizingMap``.
-    n_epochs, tol, spread, n_landmarks, init, metric, already_squared, patch_size, n_exemplars, \
-shuffle, random_state, n_threads, verbose, callback
-        As for ``RelationalNeuralGas``.
+    n_epochs : int
+        The number of passes over the matrix, over which the radius shrinks. The default is 100.
+
+    See Also
+    --------
+    MedianSOM : A map whose prototypes are items themselves.
+    RelationalNeuralGas : The same without a lattice.
+
+    References
+    ----------
+    - Hammer, B. and Hasenfuss, A. (2010). Topographic mapping of large dissimilarity data sets.
+
+    Examples
+    --------
+    >>> import neuralgas as ng
+    >>> from scipy.spatial.distance import pdist
+    >>> distances = pdist([[0], [1], [10], [11]])
+    >>> som = ng.RelationalSOM((1, 2), random_state=0).fit(distances)
+    >>> som.coefficients_.shape
+    (2, 4)
     """
 
     lattice: Lattice | tuple[int, int] | None = None

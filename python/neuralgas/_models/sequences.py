@@ -40,17 +40,9 @@ class SequenceModel(PrototypeModel[Codebook], auto_wrap_output_keys=None):  # ty
         """The values that the model is composed of."""
 
     def fit(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Train from the start. The context starts afresh with each sequence.
+        """Train the model from the start. The context starts afresh with each sequence.
 
-        If the call fails or is interrupted, the model is as it was before.
-
-        Parameters
-        ----------
-        X : sequences or trees
-            A list of (time, channel) arrays or frames, a (sequence, time, channel) array, one 2-D
-            array for a single stream, or a list of ``Tree``.
-        y : ignored
-        sample_weight : array-like of shape (n_sequences,), optional
+        If the call fails or is interrupted, the model stays as it was.
         """
         self._fit(X, sample_weight)
         return self
@@ -72,36 +64,65 @@ class SequenceModel(PrototypeModel[Codebook], auto_wrap_output_keys=None):  # ty
         return self
 
     def predict(self, X: Sequences, *, continue_context: bool = False) -> Any:
-        """The index of each frame's winner, nested like X.
+        """Find each frame's winner, which is the prototype nearest to the frame and its past.
 
-        With ``continue_context``, X is the next piece of a stream. It follows the last piece that
-        was learned or, if there has been one since, the last that was passed in this way.
-        Training never sees the pieces that were only asked about.
+        Returns
+        -------
+        ndarray of shape (n_frames,), or one for each sequence
+            The index of each frame's winner.
         """
         rows = self._frames(X, continue_context)
         return rows.nested(self._state.winners(rows))
 
     def score_samples(self, X: Sequences, *, continue_context: bool = False) -> Any:
-        """Minus each frame's distance to its winner, nested like X.
+        """Score each frame. A low score means an unusual value, or a usual one after an unusual
+        past.
 
-        Low means an unusual value, or a usual one after an unusual past. ``continue_context`` is
-        as in ``predict``.
+        Returns
+        -------
+        ndarray of shape (n_frames,), or one for each sequence
+            Minus each frame's distance to its winner.
         """
         return self._scores(self._frames(X, continue_context))
 
     def nearest_prototypes(
         self, X: Sequences, count: int = 2, *, continue_context: bool = False
     ) -> tuple[Any, Any]:
-        """The distances and indices of each frame's nearest units, both nested like X."""
+        """Find the few nearest prototypes of each frame, with its context, nearest first.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_frames, count), or one for each sequence
+            The distances from the frames to those prototypes.
+        indices : ndarray of shape (n_frames, count), or one for each sequence
+            The indices of those prototypes.
+        """
         return self._nearest(self._frames(X, continue_context), count)
 
     def transform(self, X: Any) -> Floats:
-        """How close each sequence or tree comes to each prototype: (n_sequences, n_prototypes)."""
+        """Measure how close each sequence or tree comes to each prototype.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences, n_prototypes)
+            The least distance of any of its frames.
+        """
         # scikit-learn would give the one row of a single data frame the index of all its frames.
         return super().transform(X if as_frame(X) is None else [X])
 
     def fit_transform(self, X: Any, y: None = None, **options: Any) -> Floats:
-        """Fit, and transform the same sequences."""
+        """Fit the model, and transform the same sequences.
+
+        Parameters
+        ----------
+        **options : options
+            They are passed on to ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences, n_prototypes)
+            How close each sequence comes to each prototype.
+        """
         return self.fit(X, **options).transform(X)
 
     def _frames(self, X: Sequences, continue_context: bool) -> Rows:

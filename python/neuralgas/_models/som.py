@@ -21,55 +21,27 @@ from neuralgas._training.shapes import Map
 
 @estimator
 class SelfOrganizingMap(VectorModel):
-    """Prototypes on a lattice, where neighbors come to stand for similar rows (Kohonen 1982).
+    """Prototypes on a lattice, on which neighbors come to stand for similar rows.
+
+    A prototype is a point that stands for the rows nearest to it. Each belongs to a *unit*,
+    which is a place on the lattice. A row pulls its nearest prototype, and less strongly those
+    of the units nearby. The lattice thus becomes a two-dimensional overview of the table.
 
     Parameters
     ----------
-    lattice : Lattice or (rows, cols), optional
-        A ``RectangularLattice``, ``HexagonalLattice`` or ``HyperbolicLattice``; a pair stands for
-        a rectangle. By default ``fit`` takes a square of about ``5 * sqrt(n_rows)`` units, and
-        ``partial_fit`` one of 10 x 10.
-    mode : {"batch", "online"}
-        How ``fit`` trains. Batch epochs run on all cores, and do not depend on the rows' order.
-    n_epochs : int, optional
-        By default 20 in batch mode, and online enough for 200 rows a prototype.
-    tol : float
-        Once the radius is final, batch training stops when the prototypes' mean squared move is at
-        most this share of the rows' mean squared error. 0 stops only at an exact fixed point.
-    radius : float or (start, end), optional
-        The Gaussian's sigma or the bubble's reach, where neighbors are 1 apart. A smaller end fits
-        the rows more closely, and a larger one gives a smoother map. The default follows the
-        lattice and the start; ``history_`` shows it.
-    kernel : {"gaussian", "bubble"}
-    winner : {"kohonen", "heskes"}
-        Who leads in training: the nearest prototype, or the unit whose neighborhood is nearest.
-        With Heskes' rule, which is slower, no batch epoch raises ``cost`` at a fixed radius.
-        ``predict`` gives the nearest prototype under both.
-    normalize_kernel : bool, optional
-        Whether the weights around each unit are scaled to a sum of 1. By default only for Heskes'
-        rule, which would otherwise give most rows to the border, where the weights sum to less.
-    learning_rate : float or (start, end), optional
-        Online only. By default 0.5 falling to 0.005, and in ``fit`` only the ratios of sample
-        weights then matter.
-    schedule_rows : int, optional
-        If this, ``radius`` or ``learning_rate`` is given, ``partial_fit`` follows the published
-        online rule, and goes from the start values to the end values over so many rows (by default
-        200 for each prototype). Otherwise the stream stands for all rows that it has seen.
-    init : {"pca", "sample"} or array-like, optional
-        An array has the shape (n_units, n_features) or (rows, cols, n_features). By default
-        "pca". Unless it is an array, ``partial_fit`` takes the first distinct rows.
-    metric, feature_weights, missing, shuffle, random_state, n_threads, verbose, callback
-        As for ``GrowingNeuralGas``.
+    n_epochs : int
+        The number of passes over the data. By default batch mode has 20, and online mode has
+        enough for 200 rows for each unit.
 
-    Attributes
+    See Also
+    --------
+    PrototypeEmbedding : A picture of the rows themselves.
+    neuralgas.plot.u_matrix : Draws the borders between groups of units.
+
+    References
     ----------
-    labels_ : ndarray of shape (n_rows,)
-        The winners of the rows given to ``fit``. ``partial_fit`` drops it.
-    n_epochs_ : int
-        The epochs that ``fit`` ran.
-    history_ : dict of lists
-        For each epoch, the mean ``"quantization_error"`` and ``"squared_error"`` that its rows met.
-        Batch epochs also have their ``"radius"`` and ``"cost"``.
+    - Kohonen, T. (1982). Self-organized formation of topologically correct feature maps.
+    - Heskes, T. (1999). Energy functions for self-organizing maps.
 
     Examples
     --------

@@ -48,17 +48,8 @@ class VectorModel(PrototypeModel[Codebook]):
         return recipe._replace(stretches=stretches_for(weights, metric), stretched_names=names)
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Train from the start.
-
-        If the call fails or is interrupted, the model is as it was before.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_features)
-            float32 stays float32; everything else becomes float64.
-        y : ignored
-        sample_weight : array-like of shape (n_rows,), optional
-            A row of weight 2 counts as two rows, and one of weight 0 as none.
+        """Train the model from the start. If the call fails or is interrupted, the model stays as
+        it was.
         """
         self._fit(X, sample_weight)
         return self
@@ -69,14 +60,7 @@ class VectorModel(PrototypeModel[Codebook]):
         """Train on these rows, once each and in their order, from where training left off.
 
         The model is the same however a stream is cut into calls, and it keeps the precision of
-        the first. The first call may hold a single row. If a row is refused, none is learned.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_features)
-        y : ignored
-        sample_weight : array-like of shape (n_rows,), optional
-            A row of weight 2 moves prototypes as far as two rows would. Weight 0 skips it.
+        the first call. That call may hold a single row. If any row is refused, none is learned.
         """
         streams.partial_fit(self, self._recipe, read_rows, X, sample_weight)
         return self

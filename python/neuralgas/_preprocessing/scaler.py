@@ -39,16 +39,27 @@ class SequenceScaler(TransformerMixin, Estimator, auto_wrap_output_keys=None):  
     Parameters
     ----------
     whiten : bool
-        Whether to take out what channels have in common, which would otherwise count several times
-        in a distance. Each stays as near to itself as it can. A direction with less than 5% of a
-        channel's variance is enlarged only as much as one with 5%, since it may be noise.
+        Whether to take out what the channels have in common, which would otherwise count
+        several times in a distance. Each channel stays as near to itself as it can. A direction
+        with less than 5% of a channel's variance may be noise, so it is enlarged only as much
+        as one with 5%.
 
     Attributes
     ----------
-    mean_, scale_ : ndarray of shape (n_features,)
-        The scale of a constant channel is 1.
+    mean_ : ndarray of shape (n_features,)
+        The mean of each channel.
+    scale_ : ndarray of shape (n_features,)
+        The standard deviation of each channel, or 1 for a constant one.
     whitening_ : ndarray of shape (n_features, n_features), or None
-        Multiplies the standardized frames.
+        The matrix by which the standardized frames are multiplied.
+
+    See Also
+    --------
+    SymbolEncoder : Turns strings into sequences.
+
+    References
+    ----------
+    - Kessy, A., Lewin, A. and Strimmer, K. (2018). Optimal whitening and decorrelation.
 
     Examples
     --------
@@ -63,7 +74,7 @@ class SequenceScaler(TransformerMixin, Estimator, auto_wrap_output_keys=None):  
     _own_rules: ClassVar[dict[str, Rule]] = {"whiten": FLAG}
 
     def fit(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
-        """``sample_weight`` has one entry for each sequence."""
+        """Learn the means and the spreads of the channels."""
         check_parameters(self)
         rows = _finite_frames(Reader.of(self, is_fitting=True, takes_trees=True), X, sample_weight)
         refuse_all_zero(rows.weights)
@@ -74,13 +85,27 @@ class SequenceScaler(TransformerMixin, Estimator, auto_wrap_output_keys=None):  
         return self._set_fitted(mean_=mean, scale_=scale, whitening_=whitening, **features)
 
     def transform(self, X: Any) -> Any:
+        """Standardize the frames of sequences or trees.
+
+        Returns
+        -------
+        sequences or trees of the same shape as X
+            The standardized frames. NaN stays NaN.
+        """
         self._check_fitted()
         rows = _finite_frames(Reader.of(self, takes_trees=True), X, None)
         mix = _mixer(self.whitening_, undo=False)
         return _mapped(lambda part: mix(_standardized(part, self.mean_, self.scale_)), rows)
 
     def inverse_transform(self, X: Any) -> Any:
-        """Back to the data's units. A model's ``prototypes_`` count as one sequence."""
+        """Take standardized frames back to the units of the data. A model's ``prototypes_`` count
+        as one sequence.
+
+        Returns
+        -------
+        sequences or trees of the same shape as X
+            The frames in the units of the data.
+        """
         self._check_fitted()
         rows = read_sequences(Reader(type(self).__name__, takes_trees=True), X)
         if rows.width != len(self.mean_):
@@ -89,7 +114,7 @@ class SequenceScaler(TransformerMixin, Estimator, auto_wrap_output_keys=None):  
         return _mapped(lambda part: unmix(part) * self.scale_ + self.mean_, rows)
 
     def set_output(self, *, transform: str | None = None) -> Self:
-        """Accept a pipeline's setting. The output stays sequences, which no table can hold."""
+        """Accept a pipeline's setting for the form of the output, and ignore it."""
         return self
 
     def _complete_loading(self) -> None:

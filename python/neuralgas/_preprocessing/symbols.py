@@ -24,18 +24,28 @@ TETRAHEDRON = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]], dtype
 class SymbolEncoder(TransformerMixin, Estimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turns strings, or lists of symbols, into sequences of vectors that are equally far apart.
 
-    Four symbols, such as those of DNA, become the corners of a tetrahedron. Any other number
-    become one-hot vectors. A list of strings gives a list of float32 arrays, and one string one.
+    Four symbols, such as those of DNA, become the corners of a tetrahedron. Any other number of
+    symbols become one-hot vectors.
 
     Parameters
     ----------
-    alphabet : str or list, optional
-        The symbols, in order. By default those that ``fit`` sees, sorted.
+    alphabet : str or list
+        The symbols, in order. By default they are those that ``fit`` sees, sorted.
 
     Attributes
     ----------
     alphabet_ : ndarray of shape (n_symbols,)
+        The symbols, in order.
     codes_ : ndarray of shape (n_symbols, n_features)
+        The vector of each symbol.
+
+    See Also
+    --------
+    MergeNeuralGas : A model for such sequences.
+
+    References
+    ----------
+    - Strickert, M. and Hammer, B. (2005). Merge SOM for temporal data.
 
     Examples
     --------
@@ -50,6 +60,13 @@ class SymbolEncoder(TransformerMixin, Estimator, auto_wrap_output_keys=None):  #
     alphabet: Iterable[Any] | None = None
 
     def fit(self, X: Any, y: None = None) -> Self:
+        """Learn the alphabet, and give each symbol a vector.
+
+        Parameters
+        ----------
+        X : list of strings, or of lists of symbols
+            The sequences.
+        """
         given = self.alphabet
         symbols = np.unique([*set().union(*_words(X))]) if given is None else list(given)
         if len(set(symbols)) != len(symbols) or len(symbols) == 0:
@@ -60,6 +77,18 @@ class SymbolEncoder(TransformerMixin, Estimator, auto_wrap_output_keys=None):  #
         return self
 
     def transform(self, X: Any) -> Any:
+        """Replace each symbol by its vector.
+
+        Parameters
+        ----------
+        X : list of strings, or of lists of symbols
+            The sequences. A single string is one sequence.
+
+        Returns
+        -------
+        ndarray of shape (n_symbols, n_features), or one for each sequence
+            The vectors, in float32.
+        """
         self._check_fitted()
         symbols, layout = _symbols(X)
         order = np.argsort(self.alphabet_)
@@ -74,14 +103,26 @@ class SymbolEncoder(TransformerMixin, Estimator, auto_wrap_output_keys=None):  #
         return layout.nested(self.codes_[indices])
 
     def inverse_transform(self, X: Any) -> Any:
-        """The nearest symbol of each frame, nested like X. ``prototypes_`` count as a sequence."""
+        """Replace each frame by the nearest symbol. A model's ``prototypes_`` count as one
+        sequence.
+
+        Parameters
+        ----------
+        X : array of shape (n_frames, n_features), or a list of such
+            The frames.
+
+        Returns
+        -------
+        ndarray of shape (n_frames,), or one for each sequence
+            The symbols.
+        """
         self._check_fitted()
         rows = read_sequences(Reader(type(self).__name__, takes_trees=True), X)
         # All codes are equally long, so the nearest has the largest product.
         return rows.nested(self.alphabet_[(rows.values @ self.codes_.T).argmax(axis=1)])
 
     def set_output(self, *, transform: str | None = None) -> Self:
-        """Accept a pipeline's setting. The output stays sequences, which no table can hold."""
+        """Accept a pipeline's setting for the form of the output, and ignore it."""
         return self
 
     def _complete_loading(self) -> None:

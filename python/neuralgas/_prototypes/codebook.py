@@ -216,7 +216,7 @@ class Codebook(Prototypes):
 
 
 def by_slot(contexts: Any) -> Floats:
-    """Of shape (n_units, ...) with one slot for a child, and (n_units, n_slots, ...) with more."""
+    """The contexts, of shape (n_units, ...) for one child and (n_units, n_slots, ...) for more."""
     return np.asarray(contexts[0] if len(contexts) == 1 else np.stack(list(contexts), axis=1))
 
 

@@ -46,7 +46,7 @@ class Mixtures(Prototypes):
     support: Indices
     """The indices of the training items that prediction needs."""
     items: Any
-    """Those items, unless the dissimilarities are precomputed."""
+    """The items that prediction needs, unless the dissimilarities are precomputed."""
     mixing: Floats
     offsets: Floats
     between: Floats

@@ -36,6 +36,7 @@ class Lattice(ABC):
 
     @property
     def n_units(self) -> int:
+        """The number of units."""
         return len(self._geometry)
 
     @property
@@ -56,7 +57,13 @@ class Lattice(ABC):
         return float(np.sqrt(max(self._geometry.squared_distances(u).max() for u in outermost)))
 
     def distances(self) -> Floats:
-        """The distances that the kernel sees, of shape (n_units, n_units)."""
+        """Measure the distances between all units, as the kernel sees them.
+
+        Returns
+        -------
+        ndarray of shape (n_units, n_units)
+            The distances, in which neighbors are 1 apart.
+        """
         distances = np.empty((self.n_units, self.n_units))
         for unit, row in enumerate(distances):
             np.sqrt(self._geometry.squared_distances(unit), out=row)
@@ -83,18 +90,30 @@ class _Grid(Lattice):
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The numbers of rows and of columns."""
         return self.rows, self.cols
 
 
 @public
 class RectangularLattice(_Grid):
-    """Unit ``row * cols + col`` is at ``(col, row)``, and has up to four neighbors.
+    """A grid of squares for a map. Each unit has up to four neighbors.
+
+    The unit with the index ``row * cols + col`` lies at ``(col, row)``.
 
     Parameters
     ----------
-    rows, cols : int
     toroidal : bool
         Whether opposite borders are joined.
+
+    See Also
+    --------
+    HexagonalLattice : A grid on which each unit has six neighbors.
+
+    Examples
+    --------
+    >>> import neuralgas as ng
+    >>> ng.RectangularLattice(3, 4).n_units
+    12
     """
 
     _hexagonal = False
@@ -102,13 +121,25 @@ class RectangularLattice(_Grid):
 
 @public
 class HexagonalLattice(_Grid):
-    """Unit ``row * cols + col`` has up to six neighbors. Odd rows are shifted half a unit right.
+    """A grid of hexagons for a map. Each unit has up to six neighbors.
+
+    Units have the indices ``row * cols + col``, and odd rows are shifted half a unit to the
+    right.
 
     Parameters
     ----------
-    rows, cols : int
     toroidal : bool
         Whether opposite borders are joined, which needs an even number of rows.
+
+    See Also
+    --------
+    RectangularLattice : A grid on which each unit has four neighbors.
+
+    Examples
+    --------
+    >>> import neuralgas as ng
+    >>> len(ng.HexagonalLattice(2, 2).edges)
+    5
     """
 
     _hexagonal = True
@@ -122,9 +153,20 @@ class HyperbolicLattice(Lattice):
     Parameters
     ----------
     rings : int
-        With degree 7, one to five rings make 8, 29, 85, 232 and 617 units.
+        The number of rings. With the degree 7, one to five rings make 8, 29, 85, 232 and 617
+        units.
     degree : int
-        The neighbors of each inner unit: at least 7.
+        The number of neighbors of each inner unit, which is at least 7.
+
+    See Also
+    --------
+    HexagonalLattice : A flat grid.
+
+    Examples
+    --------
+    >>> import neuralgas as ng
+    >>> ng.HyperbolicLattice(2).n_units
+    29
     """
 
     rings: int
@@ -141,6 +183,7 @@ class HyperbolicLattice(Lattice):
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The number of units, as a shape of one axis."""
         return (self.n_units,)
 
 

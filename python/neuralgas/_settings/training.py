@@ -99,7 +99,7 @@ class Settings:
     n_errors_seen: list[int] | None = None
     """While a stream is still learning its typical errors, how many of each feature it has seen."""
     typical_errors: list[float] | None = None
-    """Those of the measured rows with which training began."""
+    """Each feature's typical standard error in the measured rows with which training began."""
 
     @property
     def grows(self) -> bool:
@@ -110,7 +110,7 @@ class Settings:
 
 
 class Start(NamedTuple):
-    """Without prototypes, the first distinct rows supply them."""
+    """What training starts from. Without prototypes, the first distinct rows supply them."""
 
     prototypes: Floats
     edges: Indices = NO_EDGES

@@ -26,9 +26,8 @@ class Estimator(BaseEstimator):
     _own_rules: ClassVar[dict[str, Rule]] = {}
 
     def save(self, path: File) -> None:
-        """Write the fitted estimator to a file for ``neuralgas.load``.
+        """Write the fitted estimator to a file that ``neuralgas.load`` reads.
 
-        ``path`` is a path, or a file that is open for writing bytes.
         A ``callback``, and a ``random_state`` that is a generator object, are saved as None.
         """
         self._check_fitted()
@@ -65,7 +64,7 @@ class Estimator(BaseEstimator):
         return {"parameters": given_parameters(self), "attributes": fitted, "state": state}
 
     def _file_contents(self) -> dict[str, Any]:
-        """Without the parameters that only a pickle can hold."""
+        """What a file holds, which leaves out the parameters that only a pickle can keep."""
         contents = self._contents()
         for name, value in contents["parameters"].items():
             if name == "callback" or GENERATOR.accepts(value):

@@ -71,15 +71,33 @@ def _can_be_replaced(path: Any, folder: Path) -> bool:
 
 
 def load(path: File, *, metric: Callable[[Any, Any], float] | None = None) -> Any:
-    """Read a model that ``save`` wrote. It predicts and trains on exactly as the original would.
+    """Read an estimator that ``save`` wrote. It predicts, and trains on, exactly as the original
+    would.
 
-    ``path`` is a path, or a file that is open for reading bytes.
-    A file holds no code, so a model whose ``metric`` was a function needs it passed again.
+    Parameters
+    ----------
+    metric : callable
+        A file holds no code, so a model whose ``metric`` was a function needs that function
+        again.
+
+    Returns
+    -------
+    fitted estimator
+        An estimator of the class that was saved.
 
     Raises
     ------
     ValueError
-        If the file is damaged, is not a model, or comes from a newer release.
+        If the file is damaged, holds no estimator, or comes from a newer release.
+
+    Examples
+    --------
+    >>> import io
+    >>> import neuralgas as ng
+    >>> file = io.BytesIO()
+    >>> ng.VectorQuantizer.from_prototypes([[0.0], [1.0]]).save(file)
+    >>> ng.load(io.BytesIO(file.getvalue())).n_prototypes_
+    2
     """
     with (
         open(path, "rb")

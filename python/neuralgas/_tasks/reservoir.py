@@ -36,28 +36,49 @@ _STATES_PER_CHUNK = 2**16
 class ReservoirClassifier(ClassifierMixin, Estimator):
     """Classifies sequences by a random recurrent network and a logistic regression on its state.
 
-    The state starts at 0, and then is ``sigmoid(frame @ input_weights_ + state @ context_weights_
-    + biases_)``: a recursive map with dot products for distances. Only the read-out is trained.
-    The frames are standardized first.
+    The state starts at 0. After each standardized frame it is ``sigmoid(frame @ input_weights_
+    + state @ context_weights_ + biases_)``. The network stays random, and only the regression
+    is trained.
 
     Parameters
     ----------
     n_units : int
-        At most 5,000.
+        The size of the state, which is at most 5,000.
     input_scale : float
         The standard deviation of what a frame adds to a unit's activation.
     spectral_radius : float
-        Of the context weights, times the sigmoid's steepest slope. Near 1 the memory is longest.
+        The largest eigenvalue of the context weights in size, times the sigmoid's steepest
+        slope. The memory is longest near 1.
     readout : "vote" or int
-        What the regression sees: the mean state over all frames, or the state at one position.
+        What the regression sees: the mean state over all frames, or the state at this position.
     alpha : float
         The strength of the regression's penalty.
-    random_state : int or NumPy generator, optional
 
     Attributes
     ----------
-    classes_ : ndarray of shape (n_classes,)
-    coef_, intercept_ : ndarray of shape (n_classes, n_units) and (n_classes,)
+    mean_ : ndarray of shape (n_features,)
+        The mean of each channel in training.
+    scale_ : ndarray of shape (n_features,)
+        The standard deviation of each channel in training.
+    input_weights_ : ndarray of shape (n_features, n_units)
+        The random weights from a frame to the state.
+    context_weights_ : ndarray of shape (n_units, n_units)
+        The random weights from one state to the next.
+    biases_ : ndarray of shape (n_units,)
+        The offset of each unit's activation.
+    coef_ : ndarray of shape (n_classes, n_units)
+        The slopes of the regression.
+    intercept_ : ndarray of shape (n_classes,)
+        The intercepts of the regression.
+
+    See Also
+    --------
+    SequenceClassifier : A classifier of series that is far more accurate on signals.
+
+    References
+    ----------
+    - Jaeger, H. (2001). The "echo state" approach to analysing and training recurrent neural
+      networks.
 
     Examples
     --------
@@ -83,7 +104,7 @@ class ReservoirClassifier(ClassifierMixin, Estimator):
     }
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """``y`` and ``sample_weight`` have one entry for each sequence."""
+        """Learn the classes of the training series."""
         check_parameters(self)
         rows, draft = (
             read_sequences(Reader.of(self, is_fitting=True), X, sample_weight),
@@ -109,24 +130,49 @@ class ReservoirClassifier(ClassifierMixin, Estimator):
         return self._set_fitted(**draft._contents()["attributes"], **rows.reader.attributes())
 
     def states(self, X: Any) -> Floats:
-        """What the read-out sees, of shape (n_sequences, n_units). Any classifier can take it."""
+        """Compute the states that the regression sees. Any other classifier can take them too.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences, n_units)
+            The state of each sequence, as ``readout`` chooses it.
+        """
         self._check_fitted()
         rows = read_sequences(Reader.of(self), X)
         check_values(rows, Space(rows.width), is_single=rows.dtype == np.float32)
         return self._states(rows)
 
     def predict_proba(self, X: Any) -> Floats:
-        """For each sequence, in the order of ``classes_``."""
+        """Predict the probability of each class.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences, n_classes)
+            The probabilities, in the order of ``classes_``.
+        """
         probabilities: Floats = softmax(self.states(X) @ self.coef_.T + self.intercept_, axis=1)
         return probabilities
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Predict the class of each series.
+
+        Returns
+        -------
+        ndarray of shape (n_series,)
+            The label of each series' likeliest class.
+        """
         likeliest = self.predict_proba(X).argmax(axis=1)
         labels: NDArray[Any] = self.classes_[likeliest]
         return labels
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The share of sequences whose class is predicted."""
+        """Measure the accuracy on items whose classes are known.
+
+        Returns
+        -------
+        float
+            The share of the items whose class is predicted.
+        """
         return accuracy(self.predict(X), y, sample_weight)
 
     def _draw_weights(self, width: int, random: np.random.Generator) -> None:

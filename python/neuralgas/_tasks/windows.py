@@ -32,7 +32,7 @@ def _channels(frames: Floats) -> Doubles:
 
 
 def _means(values: Doubles, otherwise: Doubles | float = 0.0) -> Doubles:
-    """Of the numbers in each row."""
+    """The mean of the values in each row that are not NaN."""
     is_number = values == values
     counts = np.count_nonzero(is_number, axis=1)
     sums = np.where(is_number, values, 0).sum(axis=1)

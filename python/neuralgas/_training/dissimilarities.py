@@ -31,6 +31,9 @@ from neuralgas._training.problems import (
 from neuralgas._training.shapes import WINNER_ALONE, Gas, Map, size_for
 from neuralgas._training.waste import MOST_ROUNDS, ROUNDS_WITH_EPOCHS, warn_of_idle
 
+_RADIUS_BEFORE_SWAPS, _EPOCHS_BEFORE_SWAPS = 2, 5
+"""Swaps undo a bad start, so before them a wider radius doubles the time and gains nothing."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
@@ -165,6 +168,12 @@ class _Run:
             shape = shape.holding((size,))
         shape = shape._replace(small_side=0) if isinstance(shape, Map) else shape
         default = shape.radius(n_items, "sample", is_online=False)
+        swaps = recipe.method.polish is not False and labels is None
+        if swaps and recipe.radius is None and recipe.n_epochs is None:
+            default = (min(default[0], _RADIUS_BEFORE_SWAPS), default[1])
+            recipe = replace(
+                recipe, method=replace(recipe.method, default_epochs=_EPOCHS_BEFORE_SWAPS)
+            )
         radius = Schedule.over(0, default if recipe.radius is None else recipe.radius)
         training = DissimilarityTraining(shape.neighborhood(n_items), recipe.method.is_median, 0, 0)
         labeled = items if labels is None else replace(items, classes=labels.by_row(items))

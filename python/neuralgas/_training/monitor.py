@@ -15,7 +15,7 @@ Progress: TypeAlias = Callable[[int], object] | None
 @dataclass
 class Monitor:
     title: str | None = None
-    """That of the progress bar, if one is wanted."""
+    """The title of the progress bar, if one is wanted."""
     on_epoch: Callable[[Any, "Monitor"], bool] | None = None
     """Gets the prototypes after each epoch. True stops training."""
     history: dict[str, list[float]] = field(default_factory=dict)

@@ -19,7 +19,7 @@ class Plan(NamedTuple):
     n_annealed: int | None = None
     """The batch epochs over which the radius shrinks, unless those are all."""
     has_default_rates: bool = False
-    """Those suit rows whose weights have a mean of 1."""
+    """Whether the rates are the defaults, which suit rows whose weights have a mean of 1."""
     wastes_none: bool = False
     """Whether prototypes that end up winning no row are moved to where they do."""
 
@@ -27,6 +27,6 @@ class Plan(NamedTuple):
 class Fit(NamedTuple):
     prototypes: Any
     winners: Any
-    """Those of the training rows, in the form of the input."""
+    """The winners of the training rows, in the form of the input."""
     labels: Doubles | None
     """After supervised training, each prototype's share of each class."""

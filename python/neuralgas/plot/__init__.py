@@ -6,6 +6,7 @@ or a pipeline that ends in any of them. A function that colors takes ``cmap``, `
 ``vmax`` and ``label``, and leaves an artist on which ``set_cmap`` and ``set_clim`` work.
 """
 
+from neuralgas._help.docstrings import complete as _complete
 from neuralgas.plot._alarms import alarms
 from neuralgas.plot._clusters import dendrogram, heatmap
 from neuralgas.plot._embedding import embedding
@@ -46,3 +47,4 @@ __all__ = [
     "units",
     "voronoi",
 ]
+_complete(map(globals().get, __all__), "plot")

@@ -23,21 +23,25 @@ _ALARM = "#D55E00"
 
 
 def alarms(detector: Any, X: Any, *, ax: Sequence[Axes] | None = None) -> tuple[Axes, Axes]:
-    """A series above its scores, with the threshold as a line and the events shaded.
+    """Draw a series above its scores, with the threshold as a line and the events shaded.
 
-    Each channel has a band of its own. Of more than six channels, those with the largest parts in
-    the alarms are drawn.
+    Each channel has a band of its own. Of more than six channels, those with the largest parts
+    in the alarms are drawn.
 
     Parameters
     ----------
-    detector : a fitted ``SequenceDetector`` or ``PrototypeDetector``
-    X : one series, or a table whose rows are in the order of time
-        The index of pandas gives the horizontal axis, if it holds times or numbers.
-    ax : two matplotlib axes, optional
+    detector : SequenceDetector or PrototypeDetector
+        A fitted detector.
+    X : array-like of shape (n_frames, n_channels)
+        One series, or a table whose rows are in the order of time. The index of a pandas object
+        gives the horizontal axis, if it holds times or numbers.
+    ax : two matplotlib axes
+        The axes for the series and those for the scores. By default the plot gets a new figure.
 
     Returns
     -------
-    The axes of the series and those of the scores.
+    two matplotlib axes
+        The axes of the series and those of the scores.
     """
     if not isinstance(detector, Detector):
         raise ValueError(

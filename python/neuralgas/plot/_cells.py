@@ -12,7 +12,7 @@ from neuralgas._settings.lattices import HexagonalLattice, HyperbolicLattice, La
 
 class Cells(NamedTuple):
     corners: Floats
-    """Of shape (n_units, n_sides, 2). Side ``i`` goes from corner ``i - 1`` to corner ``i``."""
+    """The cells, of shape (n_units, n_sides, 2). Side ``i`` joins corners ``i - 1`` and ``i``."""
 
     beyond: Floats
     """Where the unit on the other side of each side is, or would be."""

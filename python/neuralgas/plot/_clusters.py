@@ -15,17 +15,21 @@ from neuralgas.plot._paint import AS_TEXT, Coloring, amounts, axes_or_new, paint
 
 
 def dendrogram(clustering: Any, *, n_leaves: int | None = None, ax: Axes | None = None) -> Axes:
-    """The top of a clustering's tree, with each cluster's branches in its color.
+    """Draw the top of a clustering's tree, with each cluster's branches in its color.
 
     A long branch is a cluster that lasts over many levels. The dashed line is the present cut,
-    and each dotted one is a count of ``cuts_``.
+    and each dotted line is a count from ``cuts_``.
 
     Parameters
     ----------
-    clustering : a fitted ``PrototypeClustering``
-    n_leaves : int, optional
-        How many groups of prototypes to draw. By default three for each cluster, and at least 30.
-    ax : matplotlib axes, optional
+    n_leaves : int
+        The number of groups of prototypes to draw. By default there are three for each cluster,
+        and at least 30.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     clustering = _clustering(clustering)
     linkage, labels = clustering.linkage_, clustering.prototype_labels_
@@ -76,20 +80,19 @@ def heatmap(
     ax: Axes | None = None,
     **coloring: Unpack[Coloring],
 ) -> Axes:
-    """A table of clusters by features, colored by ``cluster_statistic``.
+    """Draw a table of clusters by features, colored by ``cluster_statistic``.
 
     Parameters
     ----------
-    clustering : a fitted ``PrototypeClustering``
-    X : array-like of shape (n_rows, n_features)
-    features : indices or names, optional
-        By default all.
     statistic : {"mean", "median", "sum", "std", "var", "min", "max"}
+        The summary of each feature over each cluster.
     scaled : bool
         Whether each feature goes from 0 in its lowest cluster to 1 in its highest.
-    ax : matplotlib axes, optional
-    **coloring
-        ``cmap``, ``norm``, ``vmin``, ``vmax`` and ``label``.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     X, clustering, fitted = prepared(clustering, X), _clustering(clustering), drawn(clustering)
     names = feature_names(fitted)

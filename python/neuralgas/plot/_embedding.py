@@ -32,25 +32,30 @@ def embedding(
     ax: Axes | None = None,
     **coloring: Unpack[Coloring],
 ) -> Axes:
-    """The rows X where a ``PrototypeEmbedding`` places them. Without X, the prototypes.
+    """Draw rows where a ``PrototypeEmbedding`` places them, or without X draw the prototypes.
 
     Parameters
     ----------
-    model : a fitted ``PrototypeEmbedding``, or any fitted model, clustering or classifier
+    model : fitted PrototypeEmbedding, model, clustering or classifier
         The prototypes of any but an embedding are laid out first, or without X unfolded as by
         ``model.embedding()``. Clusters and classes give the colors, and are named in place.
-    X : optional
-        What ``predict`` takes. Of more than 100,000 rows an even sample is drawn, with at least
-        200 of each category in ``color``.
-    color : a feature's name, or array-like of shape (n_rows,) or (n_prototypes,), optional
-        Numbers get a color scale, and anything else a color for each category. So do up to 30
-        whole numbers for the rows that count up from -1, 0 or 1, unless you give limits.
+    X : array-like of shape (n_rows, n_features)
+        The rows. Of more than 100,000, an even sample is drawn, with at least 200 of each
+        category in ``color``.
+    color : name of a feature, or array-like of shape (n_rows,) or (n_prototypes,)
+        Numbers get a color scale, and anything else gets a color for each category. Up to 30
+        whole numbers for the rows that count up from -1, 0 or 1 are taken as categories, unless
+        you give limits.
     edges : bool
-        Whether to draw the model's graph too.
-    ax : matplotlib axes, optional
-        For three components they need ``projection="3d"``.
-    **coloring
-        ``cmap``, ``norm``, ``vmin``, ``vmax`` and ``label``.
+        Whether to draw the model's edges too.
+    ax : matplotlib.axes.Axes
+        The axes to draw on, which for three components need ``projection="3d"``. By default the
+        plot gets a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     given, X, fitted, layout = X, prepared(model, X), drawn(model), last_step(model)
     if not isinstance(layout, PrototypeEmbedding):

@@ -12,15 +12,21 @@ from neuralgas.plot._paint import AS_TEXT, axes_or_new
 
 
 def evidence(classifier: Any, series: Any, *, ax: Axes | None = None) -> Axes:
-    """One series on a background that is red where it speaks for its predicted class.
+    """Draw a series on a background that is red where it speaks for its predicted class.
 
-    The background is blue where it speaks against that class.
+    The background is blue where the series speaks against that class.
 
     Parameters
     ----------
-    classifier : a fitted ``SequenceClassifier``
+    classifier : SequenceClassifier
+        A fitted classifier.
     series : array-like of shape (n_frames,) or (n_frames, n_channels)
-    ax : matplotlib axes, optional
+        One series.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     if not isinstance(classifier, SequenceClassifier):
         raise ValueError(f"classifier must be a SequenceClassifier, not {classifier!r}.")

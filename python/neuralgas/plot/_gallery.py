@@ -26,23 +26,24 @@ def prototypes(
     ax: Axes | None = None,
     **coloring: Unpack[Coloring],
 ) -> Axes:
-    """The prototypes side by side, as small images or curves on one scale.
+    """Draw the prototypes side by side, as small images or curves on one scale.
+
+    A map's prototypes are drawn on its lattice. Of other models, at most 400 prototypes are
+    drawn: with X, those that win most of its rows.
 
     Parameters
     ----------
-    model : a fitted model of vectors, or a wrapper of one
-        A map's prototypes are drawn on its lattice. Of others, at most 400 are drawn.
-    X : optional
-        What ``predict`` takes. Where only some are drawn, they are those that win most of it.
-    shape : (height, width) or boolean ndarray of that shape, optional
+    shape : (height, width), or boolean ndarray of that shape
         Makes an image of each prototype. A mask says which pixels the features are, such as the
         sea in a field of temperatures. By default each prototype is a curve over its features.
-    grouped : bool, optional
-        Whether to draw a line of up to 12 for each cluster or class. By default it does so for a
-        clustering or a classifier that has no lattice.
-    ax : matplotlib axes, optional
-    **coloring
-        ``cmap``, ``norm``, ``vmin``, ``vmax`` and ``label``.
+    grouped : bool
+        Whether to draw a line of up to 12 prototypes for each cluster or class. By default this
+        is done for a clustering or a classifier that has no lattice.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     axes: Axes = axes_or_new(ax)
     chosen, corners, names = _arranged(model, prepared(model, X), grouped)

@@ -19,7 +19,7 @@ from neuralgas.plot._models import drawn, feature_index, feature_names, prepared
 from neuralgas.plot._paint import AS_TEXT, Coloring, Paint, axes_or_new, paint
 
 MOST_ROWS = 20_000
-"""Of more, an even sample is drawn."""
+"""The most rows that a plot draws. Of more rows, it draws an even sample."""
 
 
 def graph(
@@ -31,22 +31,23 @@ def graph(
     ax: Axes | None = None,
     **coloring: Unpack[Coloring],
 ) -> Axes:
-    """The prototypes and their edges in two or three features, over the rows X.
+    """Draw the prototypes and their edges in two or three features, over at most 20,000 rows.
+
+    Without two or three features to show, this draws a map on its lattice, with row 0 at the
+    top, and any other graph as ``model.embedding()`` unfolds it.
 
     Parameters
     ----------
-    model : a fitted model, or a wrapper of one
-        Without two or three features to show, this draws a map on its lattice, with row 0 at the
-        top, and any other graph as ``model.embedding()`` unfolds it.
-    X : optional
-        What ``predict`` takes. At most 20,000 rows are drawn.
-    color : array-like of shape (n_prototypes,), optional
-        Numbers get a color scale, and anything else a color for each category.
-    features : two or three indices or names, optional
-    ax : matplotlib axes, optional
-        For three features they need ``projection="3d"``.
-    **coloring
-        ``cmap``, ``norm``, ``vmin``, ``vmax`` and ``label``.
+    features : two or three indices or names
+        The features to draw, if the rows have more.
+    ax : matplotlib.axes.Axes
+        The axes to draw on, which for three features need ``projection="3d"``. By default the
+        plot gets a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     fitted, X, colors = drawn(model), prepared(model, X), paint(model, color, coloring)
     if features is None and (fitted.vectors is None or fitted.vectors.shape[1] not in (2, 3)):
@@ -94,9 +95,12 @@ def voronoi(
     ax: Axes | None = None,
     **coloring: Unpack[Coloring],
 ) -> Axes:
-    """The region that each prototype wins, for a Euclidean model of two features.
+    """Draw the region that each prototype wins, for a Euclidean model of two features.
 
-    The parameters are those of ``graph``.
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     fitted, X, colors = drawn(model), prepared(model, X), paint(model, color, coloring)
     if not (fitted.has_voronoi_cells and vectors_of(fitted).shape[1] == 2):

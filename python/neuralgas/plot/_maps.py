@@ -36,15 +36,25 @@ def units(
     ax: Axes | None = None,
     **coloring: Unpack[Coloring],
 ) -> Axes:
-    """Each unit's cell, in a color for its value. NaN is gray.
+    """Color each unit of a map by a value of your own. A unit whose value is NaN is gray.
 
-    Numbers get a color scale, and anything else a color for each category.
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     return _fill(model, paint(model, color, coloring), ax)
 
 
 def u_matrix(model: Any, *, ax: Axes | None = None, **coloring: Unpack[Coloring]) -> Axes:
-    """Each unit's mean distance to its neighbors. Bright ridges part the clusters."""
+    """Color each unit of a map by its mean distance to its neighbors. Bright ridges part the
+    clusters.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     distances = _map(model).u_matrix().ravel()
     return _fill(model, amounts(distances, coloring, "Distance to neighbors"), ax)
 
@@ -57,7 +67,13 @@ def hits(
     ax: Axes | None = None,
     **coloring: Unpack[Coloring],
 ) -> Axes:
-    """How many rows each unit wins. One that wins none is gray."""
+    """Color each unit of a map by the number of rows that it wins. A unit that wins none is gray.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     counts = _map(model).hit_counts(prepared(model, X), sample_weight)
     return _fill(model, amounts(np.where(counts > 0, counts, np.nan), coloring, "Hits"), ax)
 
@@ -65,7 +81,18 @@ def hits(
 def component_plane(
     model: Any, feature: int | str, *, ax: Axes | None = None, **coloring: Unpack[Coloring]
 ) -> Axes:
-    """The prototypes' values of one feature, which is given by its index or its name."""
+    """Color each unit of a map by its prototype's value of one feature.
+
+    Parameters
+    ----------
+    feature : int or str
+        The index or the name of the feature.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     som = drawn(_map(model))
     if (vectors := som.vectors) is None:
         raise ValueError("This map's prototypes have no features. Use prototype_statistic.")
@@ -82,7 +109,18 @@ def component_planes(
     ax: Any = None,
     **coloring: Unpack[Coloring],
 ) -> Any:
-    """A ``component_plane`` for each feature or chosen one, at most 64, on an array of axes."""
+    """Draw a ``component_plane`` for each of at most 64 features.
+
+    Parameters
+    ----------
+    ax : array of matplotlib axes
+        Axes for each feature. By default the plot gets a new figure.
+
+    Returns
+    -------
+    array of matplotlib axes
+        The axes of the planes.
+    """
     chosen = range(_map(model).n_features_in_) if features is None else features
     if not 1 <= len(chosen) <= _MOST_PLANES:
         raise ValueError(f"features must name from 1 to {_MOST_PLANES}, not {len(chosen)}.")
@@ -106,9 +144,22 @@ def class_map(
     ax: Axes | None = None,
     **coloring: Unpack[Coloring],
 ) -> Axes:
-    """Each unit's likeliest class, from a ``PrototypeClassifier``, or from a map with X and y.
+    """Color each unit of a map by its likeliest class.
 
-    A unit is the paler the more its classes are mixed. With X, one that wins nothing is gray.
+    The more mixed its classes are, the paler a unit is. With X, a unit that wins no row is
+    gray.
+
+    Parameters
+    ----------
+    model : fitted PrototypeClassifier or map
+        A classifier on a map, or a map together with X and y.
+    y : array-like of shape (n_rows,)
+        The class of each row.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     som, X, model = _map(model), prepared(model, X), last_step(model)
     if y is not None:
@@ -122,7 +173,18 @@ def class_map(
 
 
 def outlines(model: Any, labels: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:
-    """Lines between units with different labels, such as a clustering's, over another picture."""
+    """Draw lines between the units of a map that have different labels, over another picture of it.
+
+    Parameters
+    ----------
+    labels : array-like of shape (n_units,)
+        The label of each unit. By default they are those of the clustering or the classifier.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     if labels is None and labeler(model) is None:
         raise ValueError("outlines needs a PrototypeClustering, or labels.")
     lattice, flat = _map(model).lattice_, np.nan_to_num(paint(model, labels, {}).values, nan=np.inf)

@@ -61,7 +61,7 @@ class Paint:
     cmap: Colormap
     norm: Any
     names: list[str] | None = None
-    """Those of the categories. An empty list stands for a single color that needs no key."""
+    """The names of the categories. An empty list stands for one color that needs no legend."""
     label: str = ""
 
     @property

@@ -23,7 +23,20 @@ from neuralgas.plot._paint import PALETTE, axes_or_new, paint
 
 
 def history(model: Any, name: str = "quantization_error", *, ax: Axes | None = None) -> Axes:
-    """One curve of ``history_`` against the epoch. Draw several models on one axes to compare."""
+    """Draw one curve of a model's ``history_`` against the epoch.
+
+    To compare several models, draw them on the same axes.
+
+    Parameters
+    ----------
+    name : str
+        The key of the curve in ``history_``.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     drawn(fitted := inner(model))
     if not getattr(fitted, "history_", None):
         raise ValueError("This model has no history: only the epochs of fit are recorded.")
@@ -45,20 +58,25 @@ def animation(
     interval: float = 80,
     ax: Axes | None = None,
 ) -> ArtistAnimation:
-    """A film of a copy of the model as it learns a stream, with one frame for each batch.
-
-    Write it with ``.save("net.gif", writer="pillow")``, or show it with ``.to_jshtml()``.
+    """Make a film of a copy of the model as it learns a stream, with one picture for each batch.
 
     Parameters
     ----------
-    model : a model that has ``partial_fit``
-        A fitted one goes on from where it is.
+    model : model with ``partial_fit``
+        The model. A fitted one goes on from where it is.
     batches : iterable of arrays
-        For a net that grows on fixed data, ``np.array_split(shuffled_rows, 100)``.
-    features : two or three indices or names, optional
+        The pieces of the stream. For a net that grows on fixed data, pass
+        ``np.array_split(shuffled_rows, 100)``.
+    features : two or three indices or names
+        The features to draw, if the rows have more.
     interval : float
-        Milliseconds between frames.
-    ax : matplotlib axes, optional
+        The time between two pictures, in milliseconds.
+
+    Returns
+    -------
+    matplotlib.animation.Animation
+        The film. Write it with ``.save("net.gif", writer="pillow")``, or show it with
+        ``.to_jshtml()``.
     """
     if not hasattr(model, "partial_fit"):
         raise ValueError(f"A {type(model).__name__} cannot learn a stream.")

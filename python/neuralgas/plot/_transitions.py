@@ -14,18 +14,21 @@ from neuralgas.plot._paint import Coloring, amounts, axes_or_new
 def transitions(
     model: Any, X: Any, *, n_arrows: int = 100, ax: Axes | None = None, **coloring: Unpack[Coloring]
 ) -> Axes:
-    """Arrows for the commonest steps from one winner to another. A dot's area shows its wins.
+    """Draw arrows for the commonest steps from one winner to another. A dot's area shows its wins.
+
+    A map is drawn on its lattice, and any other model as ``model.embedding()`` unfolds it.
 
     Parameters
     ----------
-    model : a fitted model, or a wrapper of one
-        A map is drawn on its lattice, and any other model as ``model.embedding()`` unfolds it.
-    X : rows in the order of time, or the sequences of a model of sequences
+    X : array-like of shape (n_rows, n_features), or sequences
+        Rows in the order of time, or the input of a model of sequences.
     n_arrows : int
-        At most so many are drawn. Each keeps to its left, so that both directions can be seen.
-    ax : matplotlib axes, optional
-    **coloring
-        ``cmap``, ``norm``, ``vmin``, ``vmax`` and ``label``, for the number of steps.
+        The most arrows to draw. Each keeps to its left, so that both directions can be seen.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     integer(1).check("n_arrows", n_arrows)
     fitted, axes = drawn(model), axes_or_new(ax)

@@ -28,23 +28,23 @@ def spanning_tree(
     ax: Axes | None = None,
     **coloring: Unpack[Coloring],
 ) -> Axes:
-    """The shortest tree through the prototypes, with a star or a pie on each.
+    """Draw the shortest tree through at most 1,000 prototypes, with a star or a pie on each.
 
     A star has a ray for each feature, which is longest in the prototype with the highest value.
-    A pie shows the classes of a prototype's rows. A clustering's clusters are pale halos.
+    A pie shows the classes of a prototype's rows. With X, a prototype's area grows with the
+    rows that it wins. A clustering's clusters are pale halos.
 
     Parameters
     ----------
-    model : a fitted model of at most 1,000 prototypes, or a wrapper of one
-    X : optional
-        What ``predict`` takes. A prototype's area then grows with the rows that it wins.
-    y : array-like of shape (n_rows,), optional
-        The rows' classes. With them it draws pies, and without them stars.
-    features : at most 24 indices or names, optional
-        The rays of the stars. By default all features.
-    ax : matplotlib axes, optional
-    **coloring
-        ``cmap`` and ``label``, for the rays or the classes.
+    y : array-like of shape (n_rows,)
+        The class of each row. With it the plot has pies, and without it stars.
+    features : list of at most 24 indices or names
+        The rays of the stars. By default all features are drawn.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     fitted = drawn(model)
     if (count := len(fitted)) > _MOST_PROTOTYPES:

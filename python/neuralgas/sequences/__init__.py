@@ -1,5 +1,6 @@
 """Tools for looking into models of sequences, and test signals for trying them."""
 
+from neuralgas._help.docstrings import complete as _complete
 from neuralgas.sequences._analysis import (
     receptive_fields,
     temporal_quantization_error,
@@ -14,3 +15,4 @@ __all__ = [
     "temporal_quantization_error",
     "transition_counts",
 ]
+_complete(map(globals().get, __all__), "sequences")

@@ -15,19 +15,27 @@ from neuralgas._models.access import prototypes_of
 
 
 def receptive_fields(model: Any, X: Any, max_lag: int = 30) -> Floats:
-    """The mean of the frames that lead up to each unit's wins.
+    """Average the frames that lead up to the wins of each prototype.
 
-    The shape is (n_prototypes, max_lag + 1, n_features), and ``[unit, lag]`` is ``lag`` frames
-    before the win. It is NaN where the unit has no win that far into a sequence.
+    Returns
+    -------
+    ndarray of shape (n_prototypes, max_lag + 1, n_features)
+        The entry ``[prototype, lag]`` is the mean frame ``lag`` frames before a win. It is NaN
+        if the prototype has no win that far into a sequence.
     """
     return np.stack([means for means, _, _ in _by_lag(model, X, max_lag)], axis=1)
 
 
 def temporal_quantization_error(model: Any, X: Any, max_lag: int = 30) -> Floats:
-    """For each lag from 0 on, how well the winner tells the frame that long ago (Voegtlin 2002).
+    """Measure how well a frame's winner tells each earlier frame (Voegtlin 2002).
 
-    It is the root mean squared distance from that frame to the winner's receptive field, or NaN
-    where no sequence is long enough. Units that rarely win flatter it, so use long sequences.
+    Prototypes that rarely win make the error look too low, so use long sequences.
+
+    Returns
+    -------
+    ndarray of shape (max_lag + 1,)
+        For each lag, the root mean squared distance from the frame that long ago to the
+        winner's receptive field. It is NaN if no sequence is long enough.
     """
     errors = [
         np.sqrt(np.nanmean((past - means[winners]) ** 2) * past.shape[1]) if len(past) else np.nan
@@ -37,7 +45,13 @@ def temporal_quantization_error(model: Any, X: Any, max_lag: int = 30) -> Floats
 
 
 def transition_counts(model: Any, X: Any) -> sparse.csr_array:
-    """How often each unit's win (row) is followed by each other's (column) within a sequence."""
+    """Count how often each winner follows each other within a sequence.
+
+    Returns
+    -------
+    sparse array of shape (n_prototypes, n_prototypes)
+        The counts, with the earlier winner as the row and the later one as the column.
+    """
     _, winners, layout = _walked(model, X)
     later, size = np.flatnonzero(layout.ages), model.n_prototypes_
     steps = (winners[later - 1], winners[later])

@@ -18,7 +18,18 @@ _TRANSIENT = 500
 
 
 def reber_words(n_words: int, *, random_state: Seed = None) -> list[str]:
-    """Words of the Reber grammar, from B to E. At each state, two symbols are equally likely."""
+    """Generate words of the Reber grammar. At each of its states, two symbols are equally likely.
+
+    Parameters
+    ----------
+    n_words : int
+        The number of words.
+
+    Returns
+    -------
+    list of str
+        The words, each of which goes from B to E.
+    """
     integer(0).check("n_words", n_words)
     RULES["random_state"].check("random_state", random_state)
     random, words = as_generator(random_state), []
@@ -32,10 +43,22 @@ def reber_words(n_words: int, *, random_state: Seed = None) -> list[str]:
 
 
 def mackey_glass(n_frames: int, *, interval: int = 3, random_state: Seed = None) -> Floats:
-    """The chaotic series ``x' = 0.2 y / (1 + y^10) - 0.1 x``, where y is x 17 time units ago.
+    """Generate the chaotic series ``x' = 0.2 y / (1 + y^10) - 0.1 x``, where y is x 17 time units
+    ago.
 
-    The result has the shape (n_frames, 1), with ``interval`` time units between frames. It starts
-    from a random history, after that has been forgotten.
+    The series starts from a random history, once that has been forgotten.
+
+    Parameters
+    ----------
+    n_frames : int
+        The length of the series.
+    interval : int
+        The number of time units between two frames.
+
+    Returns
+    -------
+    ndarray of shape (n_frames, 1)
+        The series.
     """
     integer(0).check("n_frames", n_frames)
     integer(1).check("interval", interval)

@@ -25,10 +25,9 @@ impl<T: Float> Codebook<T> {
 
     /// A rough cost of one search, in values read.
     pub(crate) fn search_cost(&self) -> usize {
-        let visited = match &self.layout {
-            Layout::Narrow(narrow) if narrow.tree.is_some() => (self.count() / 8).max(256),
-            _ => self.count(),
-        };
+        // Batches are cut by this cost, so it must not depend on whether pruning is forced.
+        let has_tree = self.space.is_narrow() && self.usage != Usage::Dense && self.count() > 512;
+        let visited = if has_tree { (self.count() / 8).max(256) } else { self.count() };
         visited * self.space.stride() + 256
     }
 

@@ -111,7 +111,7 @@ impl<T: Float> Codebook<T> {
         let (slots, sample) = (first - ahead.covers.start.., batch.row(first).values);
         match &self.layout {
             Layout::Narrow(layout) => dispatch!(self.space.level, simd => {
-                with_term!(metric, batch, M => narrow::unrolled!(sample => {
+                with_term!(metric, batch, M => narrow::unrolled!(sample for M => {
                     let homes = &ahead.homes[slots.start..];
                     search_narrow::<T, _, M, N>(simd, layout, (rows, batch.precisions_from(first), sample.len()), homes, &mut ahead.frontier, found)
                 }))
@@ -129,7 +129,7 @@ impl<T: Float> Codebook<T> {
                                 slot,
                             )
                         }
-                        _ => with_term!(metric, row, M => wide::unrolled!(values => layout.scan::<_, M, N>(simd, row.probe(values)))),
+                        _ => with_term!(metric, row, M => wide::unrolled!(values for M => layout.scan::<_, M, N>(simd, row.probe(values)))),
                     };
                 }
             }),
@@ -185,7 +185,7 @@ impl<T: Float> Codebook<T> {
             Layout::Narrow(layout) => dispatch!(self.space.level, simd => {
                 for (row, target) in rows.clone().zip(scratch.chunks_exact_mut(padded)) {
                     let values = row.values;
-                    with_term!(metric, row, M => narrow::unrolled!(values => layout.all_rdists::<_, M>(simd, row.probe(values), target)));
+                    with_term!(metric, row, M => narrow::unrolled!(values for M => layout.all_rdists::<_, M>(simd, row.probe(values), target)));
                 }
             }),
             Layout::Wide(layout) => dispatch!(self.space.level, simd => {
@@ -194,7 +194,7 @@ impl<T: Float> Codebook<T> {
                 for first in (0..padded).step_by(slab) {
                     for (row, target) in rows.clone().zip(scratch.chunks_exact_mut(padded)) {
                         let (values, target) = (row.values, &mut target[first..padded.min(first + slab)]);
-                        with_term!(metric, row, M => wide::unrolled!(values => layout.rdists_from::<_, M>(simd, first, backwards, row.probe(values), target)));
+                        with_term!(metric, row, M => wide::unrolled!(values for M => layout.rdists_from::<_, M>(simd, first, backwards, row.probe(values), target)));
                     }
                 }
             }),
@@ -236,7 +236,7 @@ impl<T: Float> Codebook<T> {
             .expect("one row")
     }
 
-    /// The same for a complete, padded row that goes with the row at `position` of some batch.
+    /// The rdists of a complete, padded row that goes with the row at `position` of some batch.
     #[inline]
     pub fn rdists_beside<'a>(
         &self,
@@ -279,8 +279,11 @@ fn search_narrow<T: Float, S: Simd, M: Term, const N: usize>(
             *found = layout.search::<S, M, N>(simd, tree, probe(position), home, frontier);
         }
     } else {
-        let together =
-            if M::TAKES_FACTORS || width > NARROW { 0 } else { found.len() / T::LANES * T::LANES };
+        let together = if !precisions.is_empty() || width > NARROW {
+            0
+        } else {
+            found.len() / T::LANES * T::LANES
+        };
         for first in (0..together).step_by(T::LANES) {
             layout.scan_rows::<S, M, N>(simd, (&rows[first * width..], width), &mut found[first..]);
         }

@@ -17,7 +17,7 @@ const SAMPLES: usize = 256;
 const MOST_VALUES: usize = 64;
 
 pub(in crate::search) struct Sketch<'a, T> {
-    /// Its frame holds the vectors.
+    /// The screen on all features. Vectors are sketched in its frame.
     whole: &'a Screen<T>,
     axes: Screen<f32>,
     /// Bounds how far the axes are from orthonormal, and the rounding of products with them.
@@ -110,7 +110,8 @@ impl<'a, T: Float> Sketch<'a, T> {
 }
 
 impl Screen<f32> {
-    /// Also bounds the norm of `A A' - I` for the copies `A`, which rounding has bent.
+    /// A screen that holds copies `A` of the axes, and a bound on the norm of `A A' - I`. Rounding
+    /// keeps the copies from being exactly orthonormal.
     fn of_axes(level: Level, frame: Frame<f32>, axes: &[f32]) -> (Self, f32) {
         let stride = frame.center.len();
         let mut screen = Self::in_frame_of(frame, axes.len() / stride);

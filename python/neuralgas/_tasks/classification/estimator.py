@@ -41,50 +41,55 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
     With no model, it trains prototypes of each class to tell the classes apart, which is called
     learning vector quantization. With a model, an item gets the class of its nearest prototype,
     and a prototype has the class of the training items that it wins. In both cases the
-    probabilities are calibrated on items that were held out. ``docs/classification.md`` has the
-    formulas.
+    probabilities are calibrated on items that were held out. The manual's page on classification
+    has the formulas.
 
     Parameters
     ----------
-    model : a neuralgas model, optional
-        A clone of it is fitted, whose default size grows with the number of classes. In
-        scikit-learn's ``FrozenEstimator``, it is used as it is. The default has a prototype for ten
-        rows, up to 600, and at least one for each class. It learns from a sample of 50,000 rows, on
-        at most 96 principal components.
-    label_weight : float, default 0
-        From 0 to below 1, for a given model. Training ranks by ``(1 - label_weight) * squared
-        distance + label_weight * squared distance between labels``, which draws prototypes into
-        single classes. Squared distances are scaled to a mean of 1 first, so 0.5 means the same on
-        any data. Prediction uses the distance alone.
-    readout : "vote", "root" or int, default "vote"
-        For models of sequences, which give one class to a whole sequence or tree: all frames vote,
-        or only the root of a tree (the last frame of a sequence), or only the frame at a position.
-    random_state : int or NumPy generator, optional
-        Also seeds a model that has no seed of its own.
-    n_threads : int, optional
-        By default all cores. The result does not depend on it.
-    verbose : bool, default False
-        Whether to show a progress bar.
+    model : neuralgas model
+        The model whose prototypes get classes. A clone of it is fitted, unless it is in
+        scikit-learn's ``FrozenEstimator``, and its default size grows with the number of
+        classes. None trains one prototype for ten rows, up to 600, and at least one for each
+        class. Those learn from a sample of 50,000 rows, on at most 96 principal components.
+    label_weight : float
+        How much the labels shape the training of a given model, from 0 to below 1. Training
+        ranks by ``(1 - label_weight) * squared distance + label_weight * squared distance
+        between labels``, which draws prototypes into single classes. Squared distances are
+        first scaled to a mean of 1, so 0.5 means the same on any data. Prediction uses the
+        distance alone.
+    readout : "vote", "root" or int
+        With a model of sequences, which frames decide the class: all of them, the root of a
+        tree or the last frame of a sequence, or the frame at this position.
 
     Attributes
     ----------
-    model_ : the fitted model
-        By default a ``VectorQuantizer`` that holds the prototypes, in the units of the features.
-    classes_ : ndarray of shape (n_classes,)
+    model_ : fitted model
+        The model that holds the prototypes. By default it is a ``VectorQuantizer``, in the
+        units of the features.
+    prototype_labels_ : ndarray of shape (n_prototypes,)
+        The likeliest class of each prototype.
     prototype_probabilities_ : ndarray of shape (n_prototypes, n_classes)
         Each prototype's share of each class, before calibration.
     prototype_doubts_ : ndarray of shape (n_prototypes,)
-        With a model, the part of each prototype's shares that is spread evenly over the classes.
+        With a given model, the part of each prototype's shares that calibration spreads evenly
+        over the classes.
     sharpness_ : float
-        In its place for a model of sequences, what multiplies the mean vote of the frames.
+        With a model of sequences, the factor by which calibration multiplies the mean vote of
+        the frames.
     class_prior_ : ndarray of shape (n_classes,)
-        Each class's share of what the prototypes have counted.
+        Each class's share of all that the prototypes have counted.
     feature_relevances_ : ndarray of shape (n_features,)
-        With no model, each feature's part in telling the classes apart. They sum to 1.
+        Without a given model, each feature's part in telling the classes apart. The parts sum
+        to 1.
 
     See Also
     --------
     SequenceClassifier : Classes of whole time series.
+    PrototypeRegressor : Numbers in place of classes.
+
+    References
+    ----------
+    - Seo, S. and Obermayer, K. (2003). Soft learning vector quantization.
 
     Examples
     --------
@@ -121,7 +126,7 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
         return table
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn the classes. The labels may be of any hashable type."""
+        """Learn the classes of the training items."""
         check_parameters(self)
         names, classes = encode(y)
         weights = as_weights(sample_weight, len(classes))
@@ -147,7 +152,13 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
         return self._set_fitted(model_=model, classes_=names, prototype_doubts_=doubts, **fitted)
 
     def predict(self, X: Any) -> Any:
-        """The class of each row, item, sequence or tree."""
+        """Predict the class of each row, item, sequence or tree.
+
+        Returns
+        -------
+        ndarray of shape (n_items,)
+            The label of each item's likeliest class.
+        """
         prototypes, rows = self._read(X)
         if found := self._discriminant:
             classes = rows.by_row(partial(by_dense_blocks, found.classes), 1, np.int64)
@@ -157,7 +168,13 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
         return self.classes_[self._evidence(prototypes, rows).argmax(axis=1)]
 
     def predict_proba(self, X: Any) -> Any:
-        """The probability of each class, in the order of ``classes_``. None is 0."""
+        """Predict the probability of each class. The probabilities are calibrated, and none is 0.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_classes)
+            The probabilities, in the order of ``classes_``.
+        """
         prototypes, rows = self._read(X)
         if found := self._discriminant:
             job = partial(by_dense_blocks, found.probabilities)
@@ -177,7 +194,13 @@ class PrototypeClassifier(ClassifierMixin, Wrapper):
         )
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The share of items whose class is predicted."""
+        """Measure the accuracy on items whose classes are known.
+
+        Returns
+        -------
+        float
+            The share of the items whose class is predicted.
+        """
         return accuracy(np.asarray(self.predict(X)), y, sample_weight)
 
     @property

@@ -28,7 +28,7 @@ class Labeling(NamedTuple):
     """Each prototype's share of each class."""
     prior: Doubles
     winners: Any
-    """Those of the items, unless they are sequences."""
+    """The winners of the training items, unless those are sequences."""
 
     @classmethod
     def of(

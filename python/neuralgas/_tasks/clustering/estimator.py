@@ -57,48 +57,59 @@ cells may then hold several islands each."""
 class PrototypeClustering(ClusterMixin, Wrapper):
     """Finds clusters of any shape, and their number, by joining the cells of prototypes.
 
-    A prototype's cell is the set of rows that are nearest to it. Two groups of cells stay apart
-    if a void or a valley of density lies between them, or, in many dimensions, if far fewer rows
-    lie between them than their sizes would suggest. ``docs/clustering.md`` has the formulas.
+    A prototype is a point that stands for the rows nearest to it, and those rows are its
+    *cell*. Two groups of cells stay apart if a void or a valley of density lies between them.
+    In many dimensions, they also stay apart if far fewer rows lie between them than their sizes
+    would suggest. The manual's page on clusters has the formulas.
 
     Parameters
     ----------
-    model : a neuralgas model, optional
-        A clone of it is fitted. In scikit-learn's ``FrozenEstimator``, it is used as it is. The
-        default is a ``VectorQuantizer`` with 2,000 prototypes, or one for each distinct row if
-        there are fewer. It learns from a sample of 50,000 distinct rows, on at most 48
-        principal components, and grows if there are very many clusters.
-    n_clusters : int, optional
-        By default as many as have clear borders, which may be one.
-    clusterer : scikit-learn clusterer or "components", optional
-        Clusters the prototypes in place of the default method. It gets the hit counts as weights
-        if it takes such, and with ``affinity="precomputed"``, affinities along the edges.
-        "components" takes the connected components of ``edges_``, and its default model is a
-        ``GrowingNeuralGas``.
+    model : neuralgas model
+        The model whose prototypes are clustered. A clone of it is fitted, unless it is in
+        scikit-learn's ``FrozenEstimator``. None takes a ``VectorQuantizer`` with 2,000
+        prototypes, or with one for each distinct row if there are fewer. That learns from a
+        sample of 50,000 distinct rows, on at most 48 principal components, and grows if there
+        are very many clusters.
+    n_clusters : int
+        The number of clusters. By default there are as many as have clear borders, which may be
+        one.
+    clusterer : scikit-learn clusterer or "components"
+        Another method with which to cluster the prototypes. It gets each prototype's count of
+        rows as a weight, if it takes weights. "components" takes the connected components of
+        ``edges_``, and its default model is a ``GrowingNeuralGas``.
     mark_noise : bool
-        Whether to give -1 to rows where it is much emptier than in the rest of their cluster, and
-        to rows far from every prototype.
-    random_state : int or NumPy generator, optional
-        Also seeds a model or a clusterer that has no seed of its own.
-    n_threads : int, optional
-        By default all cores. The result does not depend on it.
-    verbose : bool
-        Whether to show a progress bar while the prototypes are trained.
+        Whether to give the label -1 to rows that lie where it is much emptier than in the rest
+        of their cluster, and to rows far from every prototype.
 
     Attributes
     ----------
     labels_ : ndarray of shape (n_rows,)
-        Clusters are numbered from 0, largest first. With a model of sequences, each frame has one.
+        The cluster of each training row, or of each frame. Clusters are numbered from 0,
+        largest first.
     prototype_labels_ : ndarray of shape (n_prototypes,)
-        A prototype that wins no row has the label of the nearest that does.
+        The cluster of each prototype. One that wins no row has the label of the nearest that
+        does.
     n_clusters_ : int
+        The number of clusters, without the noise.
     linkage_ : ndarray of shape (n_prototypes - 1, 4)
         The tree of the prototypes, as SciPy's ``dendrogram`` and ``fcluster`` take it. Only the
         default method has one.
     cuts_ : list of (n_clusters, strength)
         Up to five other counts that are worth a look, best first. The strength is the length of
         the dendrogram's branches at that count.
-    model_ : the fitted model
+    model_ : fitted model
+        The model that holds the prototypes.
+
+    See Also
+    --------
+    PrototypeEmbedding : A picture of the rows, in which clusters can be shown.
+    neuralgas.plot.dendrogram : Draws the evidence for the number of clusters.
+
+    References
+    ----------
+    - Blondel, V., Guillaume, J.-L., Lambiotte, R. and Lefebvre, E. (2008). Fast unfolding of
+      communities in large networks.
+    - Levina, E. and Bickel, P. (2004). Maximum likelihood estimation of intrinsic dimension.
 
     Examples
     --------
@@ -157,49 +168,61 @@ class PrototypeClustering(ClusterMixin, Wrapper):
         return self._shown_tree().cuts(self.n_clusters_)
 
     def recut(self, n_clusters: int | None) -> Self:
-        """Set ``n_clusters`` and cut again, without training and without the rows."""
+        """Cut the tree at another number of clusters, without training and without the rows.
+
+        Parameters
+        ----------
+        n_clusters : int or None
+            The new number of clusters. None keeps all clear borders.
+        """
         self._check_fitted()
         self._own_rules["n_clusters"].check("n_clusters", n_clusters)
         self._cut(self.model_, self._state, n_clusters).n_clusters = n_clusters
         return self
 
     def predict(self, X: Any) -> Any:
-        """The cluster of each row's nearest prototype."""
+        """Find the cluster of each row, which is that of its nearest prototype.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The cluster of each row, or -1 for noise.
+        """
         rows, winners = self._winners(X)
         return self._labels_of(rows.nested(winners))
 
     def hit_counts(self, X: Any, by: Any = None) -> Any:
-        """How many rows each cluster has, in all or in each group. Noise is not counted.
+        """Count the rows of each cluster, in all or in each group. Noise is not counted.
 
         Parameters
         ----------
-        X : array-like of shape (n_rows, n_features)
-        by : array-like of shape (n_rows,), optional
+        by : array-like of shape (n_rows,)
             Each row's group, such as its sample or its patient.
 
         Returns
         -------
         ndarray of shape (n_clusters,), or of shape (n_groups, n_clusters) with ``by``
-            The groups are sorted. If ``by`` or X comes from a library of data frames, the table is
-            a data frame that names the groups.
+            The counts, with the groups in sorted order. If ``by`` or X comes from a library of
+            data frames, the table is a data frame that names the groups.
         """
         rows, winners = self._winners(X)
         return tables.counts(self._labels_of(winners), self.n_clusters_, rows, X, by)
 
     def cluster_statistic(self, X: Any, values: Any = None, statistic: str = "mean") -> Any:
-        """A statistic of each feature, or of outside values, over the rows of each cluster.
+        """Summarize each feature, or outside values, over the rows of each cluster.
 
         Parameters
         ----------
-        X : array-like of shape (n_rows, n_features)
-        values : array-like of shape (n_rows,) or (n_rows, n_columns), optional
-            By default X itself. NaN is left out, and a cluster with no values gets NaN.
+        values : array-like of shape (n_rows,) or (n_rows, n_columns)
+            The values to summarize. By default they are X itself. NaN is left out.
         statistic : {"mean", "median", "sum", "std", "var", "min", "max"}
+            The summary.
 
         Returns
         -------
         ndarray of shape (n_clusters,) or (n_clusters, n_columns)
-            It is a data frame with the same columns if the values are one.
+            The statistic for each cluster, or NaN for one that has no values. If the values are
+            a data frame, so is the result.
         """
         one_of(*STATISTICS).check("statistic", statistic)
         rows, winners = self._winners(X)

@@ -129,7 +129,7 @@ class Cells:
     """None if neither the default method nor ``mark_noise`` was asked for."""
     hits: NDArray[Any]
     winners: Any
-    """Those of the training rows, nested like them. -1 stands for a row that is too far."""
+    """The training rows' winners, nested like the rows. -1 stands for a row that is too far."""
     seed: int
     has_lost_clusterer: bool = False
 

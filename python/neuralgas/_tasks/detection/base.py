@@ -38,37 +38,64 @@ class Detector(OutlierMixin, Estimator):
 
     @property
     def offset_(self) -> float:
-        """The threshold: a score below it raises an alarm."""
+        """float: The threshold. A score below it raises an alarm."""
         return -self._state.threshold.level
 
     def score_samples(self, X: Any) -> Any:
-        """Minus the oddness of each row, so that a low score is an odd one."""
+        """Score each row or frame, so that a low score is an odd one.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,), or one for each series
+            Minus the oddness.
+        """
         return self._answers(X, "score")
 
     def decision_function(self, X: Any) -> Any:
-        """The score less ``offset_``, which is negative for an alarm."""
+        """Compute each score less the threshold ``offset_``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,), or one for each series
+            A value for each row or frame, which is negative for an alarm.
+        """
         return self._answers(X, "decision")
 
     def predict(self, X: Any) -> Any:
-        """-1 for each row that raises an alarm, and 1 for the others."""
+        """Decide which rows or frames raise an alarm.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,), or one for each series
+            -1 for an alarm, and 1 for a normal row or frame.
+        """
         return self._answers(X, "prediction")
 
     def explain(self, X: Any) -> Any:
-        """Each feature's part in each row's oddness, of shape (n_rows, n_features).
+        """Find each feature's part in the oddness of each row or frame.
 
-        The parts of a row are not negative, and they sum to minus its score.
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features), or one for each series
+            The parts. They are not negative, and those of a row sum to minus its score.
         """
         self._check_fitted()
         rows = self._read(X)
         return like_rows_of(X, rows.nested(self._parts(rows)))
 
     def events(self, X: Any) -> Any:
-        """A table with a line for each run of alarms, or a list of such for several sequences.
+        """List each run of alarms as one event.
 
-        Its columns are ``start`` and ``stop``; ``strength``, which is the highest oddness over the
-        threshold; and ``channel``, the feature with the largest part in that oddness. For arrays it
-        is a structured array, and ``X[start:stop]`` is the event. For data frames it is a data
-        frame with the name of the channel. With pandas, ``X.loc[start:stop]`` is the event.
+        The columns are ``start`` and ``stop``; ``strength``, which is the highest oddness
+        divided by the threshold; and ``channel``, which is the feature with the largest part in
+        that oddness. For an array, ``X[start:stop]`` is the event. With pandas, it is
+        ``X.loc[start:stop]``.
+
+        Returns
+        -------
+        structured array or data frame of shape (n_events,), or one for each series
+            A line for each event. It is a data frame, with the names of the channels, if X is
+            one.
         """
         self._check_fitted()
         rows, level = self._read(X), self._state.threshold.level

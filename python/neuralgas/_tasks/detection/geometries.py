@@ -114,7 +114,7 @@ class NormalRows:
         return NormalRows, (self.geometries,)
 
     def oddness(self, chunk: Rows) -> Floats:
-        """Of dense rows that have been checked, as one column."""
+        """The oddness of dense rows that have been checked, as one column."""
         return self.core.oddness(chunk.values, chunk.reader.n_threads)
 
     def squared_gaps(self, chunk: Rows) -> Floats:
@@ -125,7 +125,7 @@ class NormalRows:
 
 
 def _deviations(values: Doubles) -> Doubles:
-    """Of standard values. A feature that is nearly constant is not blown up."""
+    """The deviation of each standardized feature, with a floor for nearly constant ones."""
     offsets = values - np.einsum("ij->j", values) / len(values)
     return np.asarray(np.sqrt(np.einsum("ij,ij->j", offsets, offsets) / len(values)).clip(0.5))
 

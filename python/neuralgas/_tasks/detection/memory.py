@@ -23,10 +23,10 @@ class Memory:
     values: Floats
     """The rows so far, and room for those that come before the next refit."""
     count: Indices
-    """Its one entry says how many rows have come. It is the only part that changes in place."""
+    """One entry: how many rows have come. It is the only part that changes in place."""
     capacity: int
     seed: int
-    """That of the next refit."""
+    """The seed of the next refit."""
 
     @classmethod
     def of(cls, rows: Floats, capacity: int, random: np.random.Generator) -> Self:

@@ -66,33 +66,29 @@ class PrototypeDetector(Detector):
 
     A row's *oddness* is its distance to those prototypes. The threshold comes from rows that the
     prototypes did not learn from, so new normal rows raise alarms at the rate that you ask for.
-    ``docs/monitoring.md`` has the formulas.
+    The manual's page on monitoring has the formulas.
 
     Parameters
     ----------
-    model : a neuralgas model, optional
-        A clone of it is fitted, and the oddness is the distance to the winner. In scikit-learn's
-        ``FrozenEstimator`` it is used as it is, and ``fit`` needs rows that are new to it.
-        The default is four codebooks, on features that it standardizes itself. They learn from a
-        sample of 4,096 rows, which may hold a few outliers.
-    false_alarm_rate : float, default 0.01
-        The share of new normal rows that raise an alarm, up to 0.5.
-    random_state : int or NumPy generator, optional
-        Also seeds a model that has no seed of its own.
-    n_threads : int, optional
-        By default all cores. The result does not depend on it.
-    verbose : bool, default False
-        Whether ``fit`` shows a progress bar.
+    model : neuralgas model
+        A model whose distance to the nearest prototype is the oddness. A clone of it is fitted.
+        In scikit-learn's ``FrozenEstimator`` it is used as it is, and ``fit`` then needs rows
+        that are new to it. None takes four codebooks, on features that the detector
+        standardizes itself. They learn from a sample of 4,096 rows, which may hold a few
+        outliers.
 
     Attributes
     ----------
-    offset_ : float
-        A score below it raises an alarm.
-    model_ : the fitted model, if one was given
+    model_ : fitted model
+        The model that holds the prototypes. It exists only if a model was given.
 
     See Also
     --------
     SequenceDetector : The same for the frames of a time series.
+
+    References
+    ----------
+    - Hill, B. (1975). A simple general approach to inference about the tail of a distribution.
 
     Examples
     --------

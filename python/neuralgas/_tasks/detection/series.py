@@ -47,42 +47,35 @@ class SequenceDetector(Detector):
     A *frame* holds the values of all channels at one time. The detector looks at each channel
     through windows of several lengths, and learns prototypes of their values, their shapes and
     their statistics. A frame's *oddness* says how unusually far the windows around it are from
-    those prototypes. ``docs/monitoring.md`` has the formulas.
-
-    ``X`` is one series, of shape (n_frames,) or (n_frames, n_channels), or a list or a 3-D array of
-    several. The frames must be evenly spaced in time. NaN is a missing value.
+    those prototypes. The manual's page on monitoring has the formulas.
 
     Parameters
     ----------
-    window_sizes : int or list of int, optional
-        The lengths of the windows, in frames. The default is those of 16, 32, 64, 128 and 256 that
-        fit six times into the training frames.
-    false_alarm_rate : float, default 0.01
-        The share of new normal frames that raise an alarm, up to 0.5.
-    causal : bool, default False
-        Whether a frame's score depends on the past alone. The methods that score then take
-        ``continue_context=True``, which treats ``X`` as the next piece of the stream that was last
-        scored in that way.
-    random_state : int or NumPy generator, optional
-    n_threads : int, optional
-        By default all cores. The result does not depend on it.
-    verbose : bool, default False
-        Whether ``fit`` shows a progress bar.
+    window_sizes : int or list of int
+        The lengths of the windows, in frames. The default is those of 16, 32, 64, 128 and 256
+        that fit six times into the training frames.
+    causal : bool
+        Whether a frame's score depends on the past alone. A stream can then be scored in
+        pieces, with ``continue_context=True``.
 
     Attributes
     ----------
-    offset_ : float
-        A score below it raises an alarm.
     window_sizes_ : ndarray of shape (n_sizes,)
-        The lengths in use. Those above 16 are rounded to at most 16 equal parts.
+        The lengths of the windows in use. Those above 16 are rounded, so that they have at most
+        16 equal parts.
     context_ : ndarray of shape (n_frames, n_channels)
         The latest frames that were scored with ``continue_context=True``.
     n_scored_ : int
-        How many frames have been scored in that way.
+        The number of frames that have been scored in that way.
 
     See Also
     --------
-    PrototypeDetector : The same for rows, which also notices broken relations between features.
+    PrototypeDetector : The same for rows. It also notices broken relations between features.
+    neuralgas.plot.alarms : Draws a series with its scores and its events.
+
+    References
+    ----------
+    - Hill, B. (1975). A simple general approach to inference about the tail of a distribution.
 
     Examples
     --------
@@ -167,15 +160,33 @@ class SequenceDetector(Detector):
         )
 
     def score_samples(self, X: Any, *, continue_context: bool = False) -> Any:
-        """Minus the oddness of each frame, so that a low score is an odd one."""
+        """Score each row or frame, so that a low score is an odd one.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,), or one for each series
+            Minus the oddness.
+        """
         return self._answers(X, "score", continue_context=continue_context)
 
     def decision_function(self, X: Any, *, continue_context: bool = False) -> Any:
-        """The score less ``offset_``, which is negative for an alarm."""
+        """Compute each score less the threshold ``offset_``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,), or one for each series
+            A value for each row or frame, which is negative for an alarm.
+        """
         return self._answers(X, "decision", continue_context=continue_context)
 
     def predict(self, X: Any, *, continue_context: bool = False) -> Any:
-        """-1 for each frame that raises an alarm, and 1 for the others."""
+        """Decide which rows or frames raise an alarm.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,), or one for each series
+            -1 for an alarm, and 1 for a normal row or frame.
+        """
         return self._answers(X, "prediction", continue_context=continue_context)
 
     def _sizes(self) -> list[int] | None:

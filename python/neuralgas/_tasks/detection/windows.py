@@ -80,7 +80,7 @@ class NormalFrames:
     def oddness(
         self, frames: Floats, recordings: Any, n_threads: int | None, *, by_channel: bool = False
     ) -> Floats:
-        """Of all frames of the recordings, as one column or as a part for each channel."""
+        """The oddness of all frames, as one column or as a part for each channel."""
         stretches = [(start, 0, start, stop, stop) for start, stop in recordings]
         return self.core.oddness(frames, stretches, self.is_causal, by_channel, n_threads)
 

@@ -36,32 +36,40 @@ _CLUSTERING = Rule(
 class PrototypeEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Wrapper):
     """Places rows in two or three dimensions, so that neighbors stay neighbors.
 
-    It lays out the prototypes by the forces of t-SNE, with springs that keep the large distances.
-    Each row, old or new, then goes among its nearest prototypes. ``docs/pictures.md`` has the
-    formulas.
+    It lays out the prototypes by the forces of t-SNE, with springs that keep the large
+    distances. Each row, old or new, then goes among its nearest prototypes. The manual's page on
+    pictures has the formulas.
 
     Parameters
     ----------
-    model : a neuralgas model or a ``PrototypeClustering``, optional
-        A clone of a model is fitted, unless it is in scikit-learn's ``FrozenEstimator``. A fitted
-        clustering lends its model as it is. The default is a ``VectorQuantizer`` with 4,000
-        prototypes, or one for each distinct row if there are fewer. It learns from a sample of
-        100,000 distinct rows, on at most 48 principal components.
+    model : neuralgas model or PrototypeClustering
+        The model whose prototypes are laid out. A clone of it is fitted, unless it is in
+        scikit-learn's ``FrozenEstimator``. A fitted clustering lends its model as it is. None
+        takes a ``VectorQuantizer`` with 4,000 prototypes, or with one for each distinct row if
+        there are fewer. That learns from a sample of 100,000 distinct rows, on at most 48
+        principal components.
     n_components : {2, 3}
-    random_state : int or NumPy generator, optional
-        Also seeds a model that has no seed of its own.
-    n_threads : int, optional
-        By default all cores. The result does not depend on it.
-    verbose : bool
-        Whether to show a progress bar while the prototypes are trained.
+        The number of dimensions of the picture.
 
     Attributes
     ----------
     prototype_embedding_ : ndarray of shape (n_prototypes, n_components)
+        The place of each prototype in the picture.
     edge_length_ : float
-        The typical distance between neighboring prototypes in the embedding.
-    model_ : the fitted model
-    clustering_ : the fitted clustering, if ``model`` is one
+        The typical distance between neighboring prototypes in the picture.
+    model_ : fitted model
+        The model that holds the prototypes.
+    clustering_ : PrototypeClustering
+        The fitted clustering. It exists only if ``model`` is one.
+
+    See Also
+    --------
+    neuralgas.plot.embedding : Draws the picture.
+    SelfOrganizingMap : A grid of typical rows.
+
+    References
+    ----------
+    - van der Maaten, L. and Hinton, G. (2008). Visualizing data using t-SNE.
 
     Examples
     --------
@@ -104,12 +112,24 @@ class PrototypeEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Wrap
         return self._set_fitted(**fitted, prototype_embedding_=points, edge_length_=length)
 
     def fit_transform(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Any:
-        """``fit``, and then ``transform`` of the same rows."""
+        """Fit the embedding, and place the same rows.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_components)
+            The place of each row.
+        """
         prototypes = prototypes_of(self.fit(X, y, sample_weight).model_)
         return self._places(prototypes, prototypes.read_training(X))
 
     def transform(self, X: Any) -> Any:
-        """Each row's place, of shape (n_rows, n_components). It does not depend on other rows."""
+        """Place rows in the picture. A row's place does not depend on the other rows.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_components)
+            The place of each row.
+        """
         self._check_fitted()
         prototypes = prototypes_of(self.model_)
         return self._places(prototypes, prototypes.read(X))

@@ -29,7 +29,7 @@ class Regression:
     masses: Doubles
     """The weight of the items that each prototype wins."""
     means: Doubles
-    """Of shape (n_prototypes, n_targets), as is ``misses``."""
+    """Each prototype's mean target, of shape (n_prototypes, n_targets), as is ``misses``."""
     misses: Doubles
     """The mean size of the errors of those items, when each is left out."""
     n_ranks: int

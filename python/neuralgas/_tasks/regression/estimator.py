@@ -26,30 +26,36 @@ from neuralgas._tasks.wrapper import Wrapper, with_own_options
 class PrototypeRegressor(RegressorMixin, Wrapper):
     """Predicts numbers, and how far off they may be, from the prototypes that are near an item.
 
-    Each prototype keeps the mean target of the training items that it wins, and a prediction blends
-    those of the nearest prototypes. The error bars come from the errors that the training items
-    have when each is left out. ``docs/regression.md`` has the formulas.
+    Each prototype keeps the mean target of the training items that it wins, and a prediction
+    blends those of the nearest prototypes. The error bars come from the errors that the training
+    items have when each is left out. The manual's page on regression has the formulas.
 
     Parameters
     ----------
-    model : a neuralgas model, optional
-        A clone of it is fitted, unless it is in scikit-learn's ``FrozenEstimator``. The default is
-        a ``VectorQuantizer`` with a prototype for each distinct row, up to 16,384. It takes missing
-        values, and weighs the features by how much they say of the targets.
-    random_state : int or NumPy generator, optional
-        Also seeds a model that has no seed of its own.
-    n_threads : int, optional
-        By default all cores. The result does not depend on it.
-    verbose : bool, default False
-        Whether to show a progress bar while the prototypes are trained.
+    model : neuralgas model
+        The model whose prototypes get targets. A clone of it is fitted, unless it is in
+        scikit-learn's ``FrozenEstimator``. None takes a ``VectorQuantizer`` with a prototype
+        for each distinct row, up to 16,384. That takes missing values, and weighs the features
+        by how much they say of the targets.
 
     Attributes
     ----------
-    model_ : the fitted model
+    model_ : fitted model
+        The model that holds the prototypes.
     prototype_targets_ : ndarray of shape (n_prototypes,) or (n_prototypes, n_targets)
-        The mean target of each prototype. One that wins no item has that of the nearest that does.
+        The mean target of each prototype. One that wins no item has the target of the nearest
+        that does.
     n_nearest_ : int
-        How many prototypes a prediction blends.
+        The number of prototypes that a prediction blends.
+
+    See Also
+    --------
+    Measured : Rows whose values have standard errors.
+    PrototypeClassifier : Classes in place of numbers.
+
+    References
+    ----------
+    - Nadaraya, E. (1964). On estimating regression.
 
     Examples
     --------
@@ -81,7 +87,13 @@ class PrototypeRegressor(RegressorMixin, Wrapper):
         return int(self._state.n_ranks) - 1 or 1
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn one target for each item, or a column of ``y`` for each of several."""
+        """Learn the targets of the training items.
+
+        Parameters
+        ----------
+        y : array-like of shape (n_items,) or (n_items, n_targets)
+            One or more numbers for each item.
+        """
         check_parameters(self)
         targets, random = as_targets(y), as_generator(self.random_state)
         columns, weights = (
@@ -104,19 +116,37 @@ class PrototypeRegressor(RegressorMixin, Wrapper):
         return self._set_fitted(model_=model, _state=found)
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
-        """The predictions, of shape (n_items,) or (n_items, n_targets).
+        """Predict the targets of items.
 
-        With ``return_std``, it also returns their spreads. The interval of one spread each way
-        holds 68% of new targets, as that of one standard deviation does for normal errors.
+        Parameters
+        ----------
+        return_std : bool
+            Whether to return the spreads too.
+
+        Returns
+        -------
+        predictions : ndarray of shape (n_items,) or (n_items, n_targets)
+            The predicted targets.
+        spreads : ndarray of the same shape
+            Only with ``return_std``. The interval of one spread each way holds 68% of new
+            targets, as that of one standard deviation does for normal errors.
         """
         means, scales = self._estimates(X)
         spreads = scales * self._state.one_sigma
         return (self._shaped(means), self._shaped(spreads)) if return_std else self._shaped(means)
 
     def predict_quantiles(self, X: Any, quantiles: ArrayLike) -> Any:
-        """For each share from 0 to 1, the value below which that share of such targets lie.
+        """Predict the values below which given shares of the targets of such items lie.
 
-        The result has the shape of ``predict``'s, followed by that of ``quantiles``.
+        Parameters
+        ----------
+        quantiles : float or array-like of shape (n_quantiles,)
+            The shares, each from 0 to 1.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_quantiles) or (n_items, n_targets, n_quantiles)
+            The quantiles. A single share gives no last axis.
         """
         shares = np.asarray(quantiles, np.float64)
         if shares.ndim > 1 or not ((shares >= 0) & (shares <= 1)).all():

@@ -29,7 +29,7 @@ from neuralgas._tasks.series.vocabulary import Vocabulary, spans_of
 from neuralgas._training.monitor import Monitor
 
 _PENALTIES = np.logspace(-4, 0, 5)
-"""Those of the ridge that are tried, for each feature."""
+"""The penalties that the ridge regression tries, each divided by the number of features."""
 _AT_ONCE = 1024
 """So many series choose the penalty, and no more have their features in memory at a time."""
 
@@ -38,28 +38,26 @@ _AT_ONCE = 1024
 class SequenceClassifier(ClassifierMixin, Estimator):
     """Gives each whole time series a class.
 
-    It is a ridge regression on the features of ``SequenceFeatures``, and takes the same input. The
-    series need no scaling, and may differ in length. The penalty of the ridge and the probabilities
-    are set by leaving out one training series at a time.
-
-    Parameters
-    ----------
-    random_state : int or NumPy generator, optional
-    n_threads : int, optional
-        By default all cores. The result does not depend on it.
-    verbose : bool, default False
-        Whether ``fit`` shows a progress bar.
+    It is a ridge regression on the features of ``SequenceFeatures``, and takes the same input.
+    The series need no scaling, and may differ in length. The penalty of the ridge and the
+    probabilities are set by leaving out one training series at a time.
 
     Attributes
     ----------
-    classes_ : ndarray of shape (n_classes,)
     coef_ : ndarray of shape (n_classes, n_window_features)
+        The slopes of the regression on the features of windows.
     intercept_ : ndarray of shape (n_classes,)
         With ``coef_``, it gives the logarithms of the probabilities, up to a constant.
 
     See Also
     --------
     SequenceFeatures : The features, for clustering or drawing whole series.
+    neuralgas.plot.evidence : Draws which stretch of a series spoke for its class.
+
+    References
+    ----------
+    - Hoerl, A. and Kennard, R. (1970). Ridge regression: biased estimation for nonorthogonal
+      problems.
 
     Examples
     --------
@@ -77,7 +75,7 @@ class SequenceClassifier(ClassifierMixin, Estimator):
     verbose: bool = False
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn the classes. The labels may be of any hashable type."""
+        """Learn the classes of the training series."""
         check_parameters(self)
         (names, classes), random = encode(y), as_generator(self.random_state)
         rows = read_series(Reader.of(self, is_fitting=True), X)
@@ -102,23 +100,48 @@ class SequenceClassifier(ClassifierMixin, Estimator):
         return self._set_fitted(**rows.reader.attributes(), **fitted, _state=vocabulary)
 
     def predict(self, X: Any) -> Any:
-        """The class of each series."""
+        """Predict the class of each series.
+
+        Returns
+        -------
+        ndarray of shape (n_series,)
+            The label of each series' likeliest class.
+        """
         best = self._scores(self._read(X)).argmax(axis=1)
         return self.classes_[best]
 
     def predict_proba(self, X: Any) -> Doubles:
-        """The probability of each class, in the order of ``classes_``. None is 0."""
+        """Predict the probability of each class. The probabilities are calibrated, and none is 0.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_classes)
+            The probabilities, in the order of ``classes_``.
+        """
         return calibration.probabilities(self._scores(self._read(X)), 1.0)
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The share of the series whose class is predicted."""
+        """Measure the accuracy on items whose classes are known.
+
+        Returns
+        -------
+        float
+            The share of the items whose class is predicted.
+        """
         return accuracy(self.predict(X), y, sample_weight)
 
     def explain(self, X: Any) -> Any:
-        """How much each frame speaks for the predicted class of its series, and against the others.
+        """Find how much each frame speaks for the predicted class of its series, and against the
+        others.
 
-        Each feature's part in the logarithm of the odds is spread over the windows that gave the
-        feature. A prototype that wins no window has no place in the series, and is left out.
+        Each feature's part in the logarithm of the odds is spread over the windows that gave
+        the feature. A prototype that wins no window has no place in the series, and is left
+        out.
+
+        Returns
+        -------
+        ndarray of shape (n_frames,), or one for each series
+            The evidence of each frame.
         """
         rows = self._read(X)
         evidence, slopes = np.zeros(len(rows)), self.coef_ - self.coef_.mean(axis=0)
@@ -187,7 +210,7 @@ def _large_ridge(
     weights: Doubles,
     penalty: float,
 ) -> tuple[Floats, Floats]:
-    """The same by the normal equations, which are summed a block of series at a time."""
+    """The ridge regression by its normal equations, summed a block of series at a time."""
     width, one_hot = len(vocabulary.centers) + 1, np.eye(classes.max() + 1, dtype=np.float32)
     products, sums = np.zeros((width, width)), np.zeros((width, len(one_hot)))
     for block in np.array_split(np.sort(order), -(-len(order) // _AT_ONCE)):

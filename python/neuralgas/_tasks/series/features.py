@@ -23,26 +23,19 @@ from neuralgas._training.monitor import Monitor
 class SequenceFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Turns each time series into one vector, so that whole series can be grouped and drawn.
 
-    It learns a few thousand prototypes of short and long windows. A series gets two features for
-    each: how often the prototype wins one of its windows, and how close any window comes to it.
-    The features are standardized by those of the training series.
-    ``docs/series.md`` has the formulas.
-
-    ``X`` is a list of series of shape (n_frames,) or (n_frames, n_channels), or one array of shape
-    (n_series, n_frames, n_channels). The series may differ in length. NaN is a missing value, and
-    at either end of a series it is padding.
-
-    Parameters
-    ----------
-    random_state : int or NumPy generator, optional
-    n_threads : int, optional
-        By default all cores. The result does not depend on it.
-    verbose : bool, default False
-        Whether ``fit`` shows a progress bar.
+    It learns a few thousand prototypes of short and long windows. A series gets two features
+    for each prototype: how often that prototype is the nearest to one of its windows, and how
+    close any window comes to it. The features are standardized by those of the training series.
+    The manual's page on classes of series has the formulas.
 
     See Also
     --------
     SequenceClassifier : A classifier on these features.
+
+    References
+    ----------
+    - Baydogan, M., Runger, G. and Tuv, E. (2013). A bag-of-features framework to classify time
+      series.
 
     Examples
     --------
@@ -64,14 +57,26 @@ class SequenceFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estima
         return self
 
     def fit_transform(self, X: Any, y: None = None) -> Any:
-        """``fit``, and then ``transform`` of the same series."""
+        """Learn the prototypes of windows, and compute the features of the same series.
+
+        Returns
+        -------
+        ndarray of shape (n_series, n_window_features)
+            A row for each series.
+        """
         rows, features = self._fit(X)
         return (self._state.features(rows) if features is None else features).astype(
             rows.dtype, copy=False
         )
 
     def transform(self, X: Any) -> Any:
-        """A row of features for each series. It does not depend on the other series."""
+        """Compute the features of each series. They do not depend on the other series.
+
+        Returns
+        -------
+        ndarray of shape (n_series, n_window_features)
+            A row for each series.
+        """
         self._check_fitted()
         rows = read_series(Reader.of(self), X)
         return self._state.features(rows).astype(rows.dtype, copy=False)

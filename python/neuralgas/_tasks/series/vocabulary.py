@@ -84,7 +84,7 @@ class Vocabulary:
         return _core.Vocabulary(self.channels, self.lenses)
 
     def features(self, rows: Rows, which: Any = slice(None)) -> Floats:
-        """Of these sequences, in float32."""
+        """The features of the chosen sequences, in float32."""
         sequences = spans_of(rows)[which].tolist()
         return self._standardized(self.core.describe(rows.values, sequences, rows.reader.n_threads))
 

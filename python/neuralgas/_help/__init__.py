@@ -1,0 +1,1 @@
+"""Completes the public docstrings with the text that they share."""
