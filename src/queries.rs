@@ -9,7 +9,7 @@ use crate::data::{Batch, BatchBuffer, Picks, Row, Rows, SparseRows};
 use crate::error::require;
 use crate::metric::Metric;
 use crate::parallel::{Runner, VALUES_PER_JOB};
-use crate::search::{Codebook, Lookahead, Match, Ranker, Searcher, Transposed, Usage};
+use crate::search::{Codebook, Lookahead, Match, Ranker, Ranking, Searcher, Transposed, Usage};
 use crate::simd::{Aligned, vectorized};
 use crate::{Float, Result, memory};
 
@@ -65,7 +65,12 @@ pub fn nearest<T: Float>(
     match answers.count {
         1 => leading::<T, 1>(&arranged(codebook, rows, Usage::Queries), rows, answers, runner),
         2 => leading::<T, 2>(&arranged(codebook, rows, Usage::Queries), rows, answers, runner),
-        _ => ranked(&arranged(codebook, rows, Usage::Dense), rows, answers, runner),
+        wanted => ranked(
+            &arranged(codebook, rows, codebook.usage_for_ranking(wanted)),
+            rows,
+            answers,
+            runner,
+        ),
     }
 }
 
@@ -119,19 +124,15 @@ fn ranked<T: Float>(
     answers: Answers<T>,
     runner: Runner,
 ) -> Result<()> {
-    type Scratch<T> = (Aligned<T>, Ranker, Vec<Match<T>>);
-    let level = codebook.space().level;
     for_each_batch(
         codebook,
         rows,
         answers,
         runner,
-        |(scratch, ranker, found): &mut Scratch<T>, batch, mut answers| {
-            codebook.for_each_row(batch, scratch, |row, rdists| {
-                let order = ranker.leading(level, rdists, codebook.count(), answers.count);
-                found.clear();
-                found.extend(order.map(|index| Match { index, rdist: rdists[index] * row.scale }));
-                answers.take(1).write(codebook, found);
+        |scratch: &mut Ranking<T>, batch, mut answers| {
+            let wanted = answers.count;
+            codebook.for_each_ranking(batch, wanted, scratch, |found| {
+                answers.take(1).write(codebook, found)
             });
         },
     )

@@ -103,6 +103,7 @@ def test_sketches_and_shortlists_change_no_bit(seed, width, size, rank, noise, d
     for strategy in ("scan", "auto"):
         with forced({"strategy": strategy}):
             model = ng.VectorQuantizer(init=X[:size], n_epochs=4, tol=0, metric=metric).fit(X)
-            answers.append([model.prototypes_, model.predict(X), *model.nearest_prototypes(X)])
+            nearest = [part for count in (2, 3, 12) for part in model.nearest_prototypes(X, count)]
+            answers.append([model.prototypes_, model.predict(X), *nearest])
     for plain, pruned in zip(*answers, strict=True):
         assert_array_equal(pruned, plain)

@@ -31,7 +31,7 @@ mod transposed;
 mod tree;
 mod wide;
 
-pub use codebook::{Codebook, Lookahead, MAX_PROTOTYPES, MAX_VALUES, Searcher, Usage};
+pub use codebook::{Codebook, Lookahead, MAX_PROTOTYPES, MAX_VALUES, Ranking, Searcher, Usage};
 pub use ranks::Ranker;
 pub(crate) use screen::BLOCK;
 pub use shortlists::Shortlists;

@@ -2,12 +2,14 @@
 
 mod moving;
 mod pruning;
+mod ranking;
 mod searcher;
 mod searching;
 mod traces;
 
 use ndarray::{Array2, ArrayView2};
 
+pub use self::ranking::Ranking;
 pub use self::searcher::Searcher;
 pub use self::searching::Lookahead;
 use super::narrow::Narrow;

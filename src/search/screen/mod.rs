@@ -12,6 +12,7 @@
 mod block;
 mod frame;
 mod products;
+mod several;
 mod sketch;
 
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
@@ -21,6 +22,7 @@ pub(crate) use self::frame::BLOCK;
 use self::frame::{Copied, Frame, ROUNDING, TILE};
 use self::products::Copies;
 pub(super) use self::products::pick_favorites;
+pub(super) use self::several::PROTOTYPES_PER_WANTED;
 pub(super) use self::sketch::{Sketch, Sketches};
 use super::Match;
 use crate::Float;

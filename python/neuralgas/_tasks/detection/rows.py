@@ -324,8 +324,13 @@ def _distances(prototypes: Prototypes, rows: Rows) -> Any:
 def _shared_out(
     oddness: Callable[[Rows], Any], weights: Callable[[Rows], Any], chunk: Rows
 ) -> Floats:
-    table = weights(chunk) + 1e-300
-    return np.asarray(oddness(chunk) * (table / table.sum(axis=1, keepdims=True)), chunk.dtype)
+    """Divides each row's oddness among its features, a block of rows at a time."""
+
+    def parts(block: Rows) -> Floats:
+        table = weights(block) + 1e-300
+        return np.asarray(oddness(block) * (table / table.sum(axis=1, keepdims=True)), block.dtype)
+
+    return np.asarray(chunk.by_blocks(parts))
 
 
 def _squared_gaps(prototypes: Prototypes, chunk: Rows) -> Floats:
