@@ -164,8 +164,9 @@ def predict(X, n_prototypes):
     if find_spec("sklearnex"):
         from sklearnex.cluster import KMeans as IntelKMeans
 
-        # One more iteration from these centers would move them, so each is its own only row.
-        intel = IntelKMeans(n_prototypes, init=centers, n_init=1, max_iter=1).fit(centers)
+        # A fit on copies of the centers leaves them where they are.
+        intel = IntelKMeans(n_prototypes, init=centers, n_init=1, max_iter=1)
+        intel.fit(np.vstack([centers, centers]))
         peers["scikit-learn-intelex"] = partial(intel.predict, X)
     if _has_faiss(X):
         import faiss

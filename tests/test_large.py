@@ -36,6 +36,7 @@ from neuralgas._input.reader import Reader
 from neuralgas._input.stored import StoredRows
 from neuralgas._input.vectors import read_rows
 from neuralgas._models.access import prototypes_of
+from neuralgas._training import drivers
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc or sends signals")
 BATCH_MODELS = ["vq", "ng", "som"]
@@ -112,6 +113,23 @@ def test_a_batch_fit_equals_the_one_in_memory(store, name, is_plain):
 def test_other_dtypes_are_converted_a_chunk_at_a_time(make, dtype, precision):
     X = (60 + 4 * blobs()).astype(dtype)
     assert_same_state(make().partial_fit(Sliceable(X)), make().partial_fit(X.astype(precision)))
+
+
+def test_a_dask_worker_gets_its_guesses_back_in_the_next_epoch(monkeypatch):
+    seen, statistics = [], drivers._statistics
+
+    def spy(build, start, radius, guesses, chunk):
+        seen.append(guesses and len(guesses[0]))
+        return statistics(build, start, radius, guesses, chunk)
+
+    monkeypatch.setattr(drivers, "_statistics", spy)
+    X = np.random.default_rng(0).normal(size=(3000, 12))
+    model = ng.VectorQuantizer(init=X[:40], n_epochs=3, tol=0)
+    expected = model.fit(X).prototypes_
+    assert_allclose(
+        model.fit(da.from_array(X, chunks=(1500, -1))).prototypes_, expected, atol=1e-12
+    )
+    assert seen == [None, None, 1500, 1500, 1500, 1500]
 
 
 def test_a_stream_takes_the_rows_in_order(store):
