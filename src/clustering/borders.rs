@@ -13,22 +13,15 @@ const FEW_ROWS: f64 = 24.0;
 /// Densities are compared up to a factor of 7. The core of a skewed cloud is far denser than its
 /// tail, and an outlier far thinner than anything, but neither makes a border.
 const MOST_CONTRAST: f64 = 2.0;
-/// Where the data is nearer to a curve than to a surface, a valley across a thin part may be a gap
-/// by chance, and must rise further.
-const THIN_CURVE: Doubt = Doubt { rise: 3.0, rows: 1.0 };
 /// A border of this height is a real gap. Beside one, a valley is more likely chance. It must then
-/// be a neck, with at most half the rows of a border within each side, and more curves are thin.
+/// be a neck, with at most half the rows of a border within each side. It must also rise up to
+/// `DOUBT` further, if only about `THIN_ROWS` lie on the highest border within its smaller side.
 const GAP_HEIGHT: f64 = 11.0;
-const THIN_CURVE_BESIDE_GAP: Doubt = Doubt { rise: 3.5, rows: 5.5 };
+const DOUBT: f64 = 3.5;
+const THIN_ROWS: f64 = 5.5;
 /// The least power of the larger side's mass in the order of merges. With 0, a group would grow one
 /// cell at a time, meet no high border within, and take the first that it met for a valley.
 const LEAST_BALANCE: f64 = 0.1;
-
-/// A valley must rise up to `rise` further if only about `rows` lie on its side's highest border.
-struct Doubt {
-    rise: f64,
-    rows: f64,
-}
 
 /// How far a valley rises above the borders within its sides. Chance gaps are widest on a line.
 /// In many dimensions, densities are too noisy to show any but the deepest valleys.
@@ -39,7 +32,7 @@ fn valley_rise(dimension: f64, openness: f64) -> f64 {
 /// The resolution at which communities are clusters. It stays below that at which the modularity
 /// would split one Gaussian or uniform cloud of the same dimension.
 fn cluster_resolution(openness: f64) -> f64 {
-    openness.powf(1.5) / 2.0
+    0.4 * openness.powf(1.5)
 }
 
 #[derive(Clone)]
@@ -104,7 +97,6 @@ impl Ord for Candidate {
 pub struct Judge {
     few_rows: f64,
     valley_rise: f64,
-    is_curve: bool,
     has_gap: bool,
     balance: f64,
     /// Two groups are separate communities if fewer rows lie between them than this times the
@@ -120,16 +112,25 @@ impl Judge {
             // A small set must be able to hold several clusters.
             few_rows: FEW_ROWS.min(landscape.masses.iter().sum::<f64>() / 10.0),
             valley_rise: valley_rise(landscape.dimension, openness),
-            is_curve: landscape.dimension < 1.5,
             has_gap: false,
             balance: openness.max(LEAST_BALANCE),
             modular_rows: cluster_resolution(openness) / volume,
         }
     }
 
-    /// A stricter judge, if the data has few dimensions and a border of this height is a gap.
-    pub fn after_seeing(self, height: f64) -> Option<Self> {
-        (self.modular_rows == 0.0 && height > GAP_HEIGHT).then_some(Self { has_gap: true, ..self })
+    /// The judge of a second pass, if the first one calls for it. That pass left clusters with
+    /// these shares of the volume, and its highest border had this height.
+    ///
+    /// In few dimensions the judge is stricter beside a gap. In many, its resolution grows by the
+    /// root of the effective number of clusters, `1 / sum(share^2)`. That root is at most one over
+    /// the largest share, so no cluster meets a higher resolution than it would meet alone.
+    pub fn after_seeing(self, shares: &[f64], height: f64) -> Option<Self> {
+        if self.modular_rows == 0.0 {
+            return (height > GAP_HEIGHT).then_some(Self { has_gap: true, ..self });
+        }
+        let concentration: f64 = shares.iter().map(|share| share * share).sum();
+        let modular_rows = self.modular_rows / concentration.sqrt();
+        (shares.len() > 1).then_some(Self { modular_rows, ..self })
     }
 
     pub fn judge(&self, groups: &[Group], ends: [usize; 2], border: Border) -> Candidate {
@@ -146,11 +147,10 @@ impl Judge {
         let rise = trust * ((height - a.height).max(0.0) + (height - b.height).max(0.0));
         let is_slope = border.rows > 1.0 && dip < 0.0;
         let is_neck = 2.0 * border.rows <= a.width.min(b.width);
-        let is_valley = rise > self.valley_rise && !is_slope && (is_neck || !self.has_gap) && {
-            let doubt = if self.has_gap { THIN_CURVE_BESIDE_GAP } else { THIN_CURVE };
-            let thinness = 1.0 / (1.0 + (small.mass / small.height.exp() / doubt.rows).powi(2));
-            !(self.has_gap || self.is_curve) || rise > self.valley_rise + doubt.rise * thinness
-        };
+        let doubt = || DOUBT / (1.0 + (small.mass / small.height.exp() / THIN_ROWS).powi(2));
+        let is_beyond_doubt = || is_neck && rise > self.valley_rise + doubt();
+        let is_valley =
+            rise > self.valley_rise && !is_slope && (!self.has_gap || is_beyond_doubt());
         let are_communities = border.rows < self.modular_rows * a.volume * b.volume
             && a.support.min(b.support) > ISLAND_ROWS;
         let rank = Rank {

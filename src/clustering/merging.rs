@@ -113,6 +113,16 @@ impl Forest {
         kept.rank
     }
 
+    /// How the volume divides among the clusters that these merges leave between clear borders.
+    fn volume_shares(&self, ranked: &[Ranked]) -> Vec<f64> {
+        let mut volumes: Vec<_> = self.groups.iter().map(|group| group.volume).collect();
+        let total: f64 = volumes.iter().sum();
+        for &(_, [a, b]) in ranked.iter().filter(|(rank, _)| !rank.is_clear) {
+            volumes[a.min(b)] += std::mem::take(&mut volumes[a.max(b)]);
+        }
+        volumes.iter().filter(|&&volume| volume > 0.0).map(|volume| volume / total).collect()
+    }
+
     /// The merges in the order in which they were made, and the height of the highest.
     fn join_all(mut self, judge: &Judge, runner: Runner) -> Result<(Vec<Ranked>, f64)> {
         let lowest = (0..self.groups.len()).filter_map(|cell| self.lowest_border(cell, judge));
@@ -142,8 +152,8 @@ impl Forest {
 pub fn merges(landscape: &Landscape, bridges: &[[usize; 2]], runner: Runner) -> Result<Vec<Merge>> {
     let (forest, judge) = (Forest::new(landscape, bridges), Judge::new(landscape));
     let (mut ranked, height) = forest.clone().join_all(&judge, runner)?;
-    if let Some(stricter) = judge.after_seeing(height) {
-        (ranked, _) = forest.join_all(&stricter, runner)?;
+    if let Some(second) = judge.after_seeing(&forest.volume_shares(&ranked), height) {
+        (ranked, _) = forest.join_all(&second, runner)?;
     }
     ranked.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal));
     Ok(stacked(&ranked))

@@ -79,7 +79,7 @@ def louvain(contacts, resolution):
         np.fill_diagonal(contacts, 0)
 
 
-def judge(land, a, b, has_gap):
+def judge(land, a, b, has_gap, k):
     """The height and the level of the border of two groups, and whether it is clear."""
     between = land.contacts[np.ix_(a.cells, b.cells)]
     w = between.sum()
@@ -91,19 +91,19 @@ def judge(land, a, b, has_gap):
     height = np.log(small.mass / (w + w**0.5 + 1 / small.mass))
     height += trust * (2 * max(dip, -2) + contrast)
     rise = trust * (max(height - a.height, 0) + max(height - b.height, 0))
-    doubt, rows = (3.5, 5.5) if has_gap else (3 * (land.dimension < 1.5), 1)
-    thinness = 1 / (1 + (small.mass * np.exp(-small.height) / rows) ** 2)
-    needed = 1.2 + 7.5 * (land.dimension**-2 + land.openness) + doubt * thinness
+    thinness = 1 / (1 + (small.mass * np.exp(-small.height) / 5.5) ** 2)
+    needed = 1.2 + 7.5 * (land.dimension**-2 + land.openness) + 3.5 * has_gap * thinness
     is_neck = w <= min(a.width, b.width) / 2
     is_valley = rise > needed and not (w > 1 and dip < 0) and (is_neck or not has_gap)
     volumes = land.contacts.sum(axis=1)
     expected = volumes[a.cells].sum() * volumes[b.cells].sum() / volumes.sum()
     are_large = min(land.hits[a.cells].sum(), land.hits[b.cells].sum()) >= 10
-    is_clear = bool(is_valley or (are_large and w < expected * land.openness**1.5 / 2))
+    resolution = 0.4 * land.openness**1.5 * k**0.5
+    is_clear = bool(is_valley or (are_large and w < resolution * expected))
     return height, height + max(land.openness, 0.1) * np.log(large.mass), is_clear
 
 
-def partitions(land, has_gap=False):
+def partitions(land, has_gap=False, k=None):
     """The cells' labels before each merge and after the last, and the number of clear clusters.
 
     Merging stops when no contact is left: the islands that then remain are all clear.
@@ -127,7 +127,7 @@ def partitions(land, has_gap=False):
     ]:
         judged = []
         for a, b in pairs:
-            height, level, is_clear = judge(land, a, b, has_gap)
+            height, level, is_clear = judge(land, a, b, has_gap, k or 1)
             differ = communities[min(a.cells)] != communities[min(b.cells)]
             judged.append(((is_clear, differ, level), height, a, b))
         rank, height, a, b = min(judged, key=lambda border: border[0])
@@ -148,4 +148,8 @@ def partitions(land, has_gap=False):
     for _, cells in sorted(merges, key=lambda merge: merge[0]):
         cuts.append(cuts[-1].copy())
         cuts[-1][cells] = min(cells)
-    return cuts, len(groups) + sum(rank[0] for rank, _ in merges)
+    n_clusters = len(groups) + sum(rank[0] for rank, _ in merges)
+    if is_open and k is None:
+        shares = np.bincount(cuts[count - n_clusters], volumes) / volumes.sum()
+        return partitions(land, k=1 / (shares**2).sum())
+    return cuts, n_clusters
