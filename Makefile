@@ -8,7 +8,6 @@ export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet "pip>=25.1"
 	$(BIN)/python -m pip install --quiet --group dev
 	touch $@
 
@@ -57,7 +56,6 @@ figures: build
 # The peers are large, so they get an environment of their own.
 .venv-peers/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/python -m pip install --quiet "pip>=25.1"
 	.venv-peers/bin/python -m pip install --quiet --group peers
 	touch $@
 

@@ -75,7 +75,7 @@ def test_a_matrix_strings_and_sequences_have_a_detector():
         with pytest.raises(ValueError, match=r"dissimilarities|vectors"):
             refused(cdist(new, X))
     words = ["".join(np.random.default_rng(seed).choice([*"ab"], 6)) for seed in range(150)]
-    model = ng.MedianNeuralGas(8, metric=lambda a, b: sum(map(str.__ne__, a, b)))
+    model = ng.MedianNeuralGas(8, metric=lambda a, b: sum(map(str.__ne__, a, b, strict=False)))
     detector = ng.PrototypeDetector(model, random_state=0).fit(words)
     assert detector.events([words[0], "zzzzzz"])[["start", "channel"]].tolist() == [(1, -1)]
     detector = ng.PrototypeDetector(ng.MergeNeuralGas(20), random_state=0)

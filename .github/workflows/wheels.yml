@@ -16,7 +16,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: .ci/run
       - run: .venv/bin/maturin sdist --out dist
       - run: scripts/check-install sdist
@@ -38,16 +38,11 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --locked --strip --out dist
           manylinux: auto
-      # One abi3 wheel serves every Python, so the oldest builds it and the newest tests it.
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.13"
-      - run: python -m pip install --upgrade pip
       - run: python -m pip install --group dev dist/*.whl
       - run: python -m pytest
       - uses: actions/upload-artifact@v6

@@ -209,8 +209,9 @@ fn add_shares<S: Simd>(
     shares: impl Iterator<Item = (usize, f64)>,
 ) {
     for (index, share) in shares {
-        let sums = table[index * addend.len()..][..addend.len()].chunks_exact_mut(f64::LANES);
-        for (sums, addend) in sums.zip(addend.chunks_exact(f64::LANES)) {
+        let (sums, _) =
+            table[index * addend.len()..][..addend.len()].as_chunks_mut::<{ f64::LANES }>();
+        for (sums, addend) in sums.iter_mut().zip(addend.as_chunks::<{ f64::LANES }>().0) {
             load(simd, addend).mul_add(share * weight, load(simd, sums)).store_slice(sums);
         }
     }

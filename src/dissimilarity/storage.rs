@@ -101,5 +101,5 @@ impl<'a, U: Float> Storage<'a, U> {
 
 /// Whether each row follows the one before.
 pub(super) fn is_run(rows: &[usize]) -> bool {
-    !rows.is_empty() && rows.windows(2).all(|pair| pair[0] + 1 == pair[1])
+    !rows.is_empty() && rows.array_windows().all(|&[row, next]| row + 1 == next)
 }

@@ -43,6 +43,7 @@ pub struct Transposed<T> {
     padded_count: usize,
 }
 
+#[expect(clippy::chunks_exact_to_as_chunks, reason = "an array's length cannot depend on T")]
 impl<T: Float> Transposed<T> {
     const SIZE: usize = GROUP * T::LANES;
 
@@ -138,7 +139,7 @@ fn sum_again<T: Float>(
     target: &mut [T],
 ) {
     const LANES: usize = 8;
-    for (first, target) in (0..).step_by(LANES).zip(target.chunks_exact_mut(LANES)) {
+    for (first, target) in (0..).step_by(LANES).zip(target.as_chunks_mut::<LANES>().0) {
         let (mut highs, mut lows, mut gaps) = ([0.0; LANES], [0.0; LANES], [0.0; LANES]);
         for lane in 0..LANES {
             (highs[lane], lows[lane]) = (bases[first + lane].high, bases[first + lane].low);

@@ -64,7 +64,7 @@ pub(crate) fn weigh<T: Float>(level: Level, rates: &mut [T], weight: f64) {
 
 /// Replaces each `x` by `factor * asinh(sqrt(x))^2`.
 pub(crate) fn squared_inverse_sinh(level: Level, values: &mut [f64], factor: f64) {
-    dispatch!(level, simd => for line in values.chunks_exact_mut(f64::LANES) {
+    dispatch!(level, simd => for line in values.as_chunks_mut::<{ f64::LANES }>().0 {
         let x = load(simd, line);
         let inverse = ln_1p::<f64, _>(x.sqrt() + x / ((x + 1.0).sqrt() + 1.0));
         (inverse * inverse * factor).store_slice(line);

@@ -53,7 +53,7 @@ pub(crate) fn first_largest(level: Level, values: &[f64], sign: f64) -> usize {
     let (mut largest, mut start) = (f64::NEG_INFINITY, 0);
     dispatch!(level, simd => for (number, chunk) in chunks.iter().enumerate() {
         let mut lanes = splat(simd, f64::NEG_INFINITY);
-        for line in chunk.chunks_exact(f64::LANES) {
+        for line in chunk.as_chunks::<{ f64::LANES }>().0 {
             lanes = lanes.max(load(simd, line) * sign);
         }
         if lanes.simd_gt(largest).any_true() {

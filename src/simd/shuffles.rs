@@ -1,6 +1,8 @@
 //! Moves between lanes whose portable form is slow on some instruction set.
 
-use fearless_simd::{f32x16, i32x8, i32x16, prelude::*, u8x32};
+#[cfg(target_arch = "x86_64")]
+use fearless_simd::f32x16;
+use fearless_simd::{i32x8, i32x16, prelude::*, u8x32};
 
 use super::{Vector, has_wide_registers};
 use crate::Float;

@@ -50,7 +50,7 @@ def merge_cheapest(means, pairs, wanted):
 
 
 def merged(prototypes, masses, count):
-    means, alive = list(map(Mean, prototypes, masses)), list(range(len(masses)))
+    means, alive = list(map(Mean, prototypes, masses, strict=True)), list(range(len(masses)))
     while len(alive) > count:
         places = [means[i].at for i in alive]
         nearest = (squares(places, places) + np.diag([np.inf] * len(alive))).argmin(axis=1)

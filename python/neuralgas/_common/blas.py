@@ -9,11 +9,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
-
-Result = TypeVar("Result")
 
 _controller = cache(ThreadpoolController)
 _lock, _limit = threading.Lock(), ExitStack()
@@ -49,7 +46,7 @@ if hasattr(os, "register_at_fork"):
     )
 
 
-def interruptible(work: Callable[[], Result]) -> Result:
+def interruptible[Result](work: Callable[[], Result]) -> Result:
     """Runs long linear algebra on another thread, since this one could not hear Ctrl-C in it."""
     pool = ThreadPoolExecutor(1)
     try:

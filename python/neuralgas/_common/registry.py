@@ -3,21 +3,19 @@
 import inspect
 from dataclasses import dataclass
 from types import UnionType
-from typing import Any, TypeVar, Union, dataclass_transform, get_args, get_origin
-
-T = TypeVar("T")
+from typing import Any, TypeAliasType, dataclass_transform, get_args, get_origin
 
 CLASSES: dict[str, type] = {}
 
 
-def public(kind: type[T]) -> type[T]:
+def public[T](kind: type[T]) -> type[T]:
     """Pickles name the class as ``neuralgas.Name``, so its module is free to move."""
     kind.__module__, CLASSES[kind.__name__] = "neuralgas", kind
     return kind
 
 
 @dataclass_transform(eq_default=False)
-def estimator(kind: type[T]) -> type[T]:
+def estimator[T](kind: type[T]) -> type[T]:
     """A public class whose fields are its parameters, which the constructor only stores."""
     constructor: Any = dataclass(eq=False, repr=False)(kind).__init__
     # The signature shows a class's own parameters before those that it shares.
@@ -29,7 +27,7 @@ def estimator(kind: type[T]) -> type[T]:
 
 
 @dataclass_transform(frozen_default=True)
-def record(kind: type[T]) -> type[T]:
+def record[T](kind: type[T]) -> type[T]:
     """A frozen value that is saved by the fields which ``_storage.names`` lists for it."""
     CLASSES[kind.__name__] = dataclass(frozen=True)(kind)
     return kind
@@ -47,7 +45,9 @@ def restored(name: str, /, **fields: Any) -> Any:
 def _suits(value: Any, hint: Any) -> bool:
     """Whether the value is of the annotated class. What it contains is not looked at."""
     kind = get_origin(hint) or hint
-    if kind in (Union, UnionType):
+    if isinstance(kind, TypeAliasType):
+        return _suits(value, kind.__value__)
+    if kind is UnionType:
         return any(_suits(value, option) for option in get_args(hint))
     is_checkable = isinstance(kind, type) and kind is not Any
     return not is_checkable or isinstance(value, (int, float) if kind is float else kind)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils.validation import check_array
 
-from neuralgas._common.types import Doubles, Floats
+from neuralgas._common.types import Doubles, Floats, Indices
 from neuralgas._input.reader import Features
 
 PRECISIONS = (np.dtype(np.float64), np.dtype(np.float32))
@@ -115,7 +115,7 @@ def _numbers_in(column: nw.Series[Any]) -> NDArray[Any]:
     for row in np.flatnonzero(observed):
         try:
             numbers[row] = float(str(values[row]) if column.dtype.is_temporal() else values[row])
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(
                 f"Column {column.name!r} holds {values[row]!r}, which is not a number. "
                 "Drop the column or encode it as numbers."
@@ -167,3 +167,7 @@ def as_targets(y: Any) -> Doubles:
         raise ValueError("A regressor requires y to be passed, but the target y is None.")
     columns = unmasked(y) if (frame := as_frame(y)) is None else _numbers_of(frame)
     return np.asarray(check_array(columns, dtype=np.float64, ensure_2d=False, input_name="y"))
+
+
+def indices_in(spans: list[slice]) -> Indices:
+    return np.concatenate([np.arange(span.start, span.stop) for span in spans])

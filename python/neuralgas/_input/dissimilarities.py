@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations, product
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.spatial import distance
@@ -18,7 +18,7 @@ from neuralgas._common.types import Arrays, Floats, Indices
 from neuralgas._input.arrays import refuse_all_zero, weights_or_ones
 from neuralgas._input.rows import Rows
 
-Metric: TypeAlias = str | Callable[[Any, Any], float]
+type Metric = str | Callable[[Any, Any], float]
 
 MOST_ITEMS = 50_000
 """For computing every dissimilarity, which then take 10 GB."""
@@ -35,11 +35,11 @@ class Block(NamedTuple):
     link: Floats | None = None
     """With landmarks, their columns ``C`` are the values, and the matrix is ``C @ link @ C.T``."""
 
-    def checked(self) -> "Block":
+    def checked(self) -> Block:
         _core.check_dissimilarities(self, False)
         return self
 
-    def of_rows(self, rows: Indices) -> "Block":
+    def of_rows(self, rows: Indices) -> Block:
         return self._replace(values=self.values[rows])
 
     def squares(self) -> Floats:
@@ -56,13 +56,13 @@ class Block(NamedTuple):
         if len(pairs) == 0:
             return np.zeros(lower.shape, pairs.dtype)
         places = lower * (2 * n_items_in(pairs) - lower - 3) // 2 + upper - 1
-        return np.where(lower == upper, 0, pairs[places])
+        return np.asarray(np.where(lower == upper, 0, pairs[places]))
 
     def times(self, vector: Floats) -> Floats:
         """The squared dissimilarities among the items, times a vector."""
         if self.link is not None:
             squares = self.squares()
-            return squares @ (self.link @ (vector @ squares))
+            return np.asarray(squares @ (self.link @ (vector @ squares)))
         return _core.mixed_dissimilarities(self, vector[None]).ravel()
 
 
@@ -98,7 +98,7 @@ class Measure:
     def is_precomputed(self) -> bool:
         return self.metric == "precomputed"
 
-    def source(self, items: Rows) -> "Source":
+    def source(self, items: Rows) -> Source:
         kind = Precomputed if self.is_precomputed else Computed
         return kind(self, items.reader.n_threads, items.values)
 

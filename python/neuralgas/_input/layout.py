@@ -18,7 +18,7 @@ class Blanks(NamedTuple):
     """Frames that held no value at all, such as padding, and were left out."""
 
     is_kept: NDArray[np.bool_]
-    given: "Layout"
+    given: Layout
     """The layout with those frames."""
 
 
@@ -35,7 +35,7 @@ class Layout:
     trees: list[Tree] | None = None
     resumes: bool = False
     """Whether the one sequence goes on from an earlier call."""
-    blanks: "Blanks | None" = None
+    blanks: Blanks | None = None
 
     def __len__(self) -> int:
         return len(self.bounds) - 1

@@ -71,7 +71,7 @@ class Measured:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: Any) -> "Measured":
+    def __getitem__(self, rows: Any) -> Measured:
         """Some of the rows, as scikit-learn's cross-validation takes them."""
         rows = rows[0] if isinstance(rows, tuple) and rows[1:] == (...,) else rows
         if isinstance(rows, tuple) or not (isinstance(rows, slice) or np.ndim(rows) == 1):

@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neuralgas._common.types import Doubles, Floats, Indices
+from neuralgas._input.arrays import indices_in
 from neuralgas._input.layout import Layout
 from neuralgas._input.reader import Reader
 
@@ -18,9 +19,9 @@ VALUES_PER_CHUNK = 2**22
 _PIECES_PER_BLOCK = 64
 _ROWS_PER_BLOCK = 2**14
 
-Job: TypeAlias = Callable[["Rows"], Any]
+type Job = Callable[["Rows"], Any]
 """Works on one chunk that the core can read. For Dask it must survive pickling."""
-NotingJob: TypeAlias = Callable[[Any, "Rows"], tuple[Any, Any]]
+type NotingJob = Callable[[Any, "Rows"], tuple[Any, Any]]
 """A job that also takes the note that it last left on the chunk, or None, and leaves a new one."""
 
 
@@ -93,7 +94,7 @@ class Rows:
             return np.asarray(self.values.take(which, axis=0))
         return np.asarray(self.values[which])
 
-    def dense_blocks(self, random: np.random.Generator | None = None) -> Iterator["Rows"]:
+    def dense_blocks(self, random: np.random.Generator | None = None) -> Iterator[Rows]:
         """All rows once, as dense rows of bounded size: in order, or shuffled by the generator.
 
         A shuffled block has short pieces from all over, so that sorted data is no trouble.
@@ -109,15 +110,15 @@ class Rows:
             groups = random.permuted(starts.reshape(-1, n_blocks), axis=1).T
         for group in groups.tolist():
             if spans := [slice(at, min(at + length, count)) for at in group if at < count]:
-                which = spans[0] if len(spans) == 1 else np.r_[*spans]
+                which = spans[0] if len(spans) == 1 else indices_in(spans)
                 yield self._part(self._gathered(spans), which, spans[0].start)
 
-    def take(self, picked: Indices) -> "Rows":
+    def take(self, picked: Indices) -> Rows:
         """A dense copy of the rows with these sorted numbers."""
         parts = replace(self, weights=None, classes=None).total(partial(_picked_from, picked))
         return self._part(np.concatenate(parts), picked)
 
-    def picked(self, which: slice | Indices) -> "Rows":
+    def picked(self, which: slice | Indices) -> Rows:
         """Those of the dense rows in memory that have these numbers, in the order given."""
         return self._part(self.values[which], which)
 
@@ -135,7 +136,7 @@ class Rows:
             answers[block] = part
         return answers
 
-    def sample(self, size: int, random: np.random.Generator) -> "Rows":
+    def sample(self, size: int, random: np.random.Generator) -> Rows:
         """A dense copy of so many of the rows that have any weight, or of all, in their order."""
         return self.take(self.sampled_rows(size, random))
 
@@ -147,7 +148,7 @@ class Rows:
             picked = np.arange(count)
         return picked if self.weights is None else np.flatnonzero(self.weights)[picked]
 
-    def query_sample(self, size: int, random: np.random.Generator) -> "Rows":
+    def query_sample(self, size: int, random: np.random.Generator) -> Rows:
         """A sample for queries. Only a table can be sampled; other rows are returned whole."""
         return self.sample(size, random) if self.is_table else self
 
@@ -158,7 +159,7 @@ class Rows:
         parts = [self.dense(span) for span in spans]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    def _part(self, values: Floats, which: slice | Indices, first_row: int = 0) -> "Rows":
+    def _part(self, values: Floats, which: slice | Indices, first_row: int = 0) -> Rows:
         weights = None if self.weights is None else self.weights[which]
         classes = None if self.classes is None else self.classes[which]
         errors = None if self.errors is None else self.errors[which]

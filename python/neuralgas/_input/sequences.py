@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ from neuralgas._input.reader import Reader
 from neuralgas._input.rows import Rows
 from neuralgas._input.trees import Tree
 
-Sequences: TypeAlias = ArrayLike | Tree | Sequence[ArrayLike | Tree]
+type Sequences = ArrayLike | Tree | Sequence[ArrayLike | Tree]
 
 
 def read_sequences(

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from neuralgas._common.types import Floats, Indices
-from neuralgas._input.arrays import precision
+from neuralgas._input.arrays import indices_in, precision
 from neuralgas._input.rows import Rows
 
 
@@ -38,4 +38,4 @@ class SparseRows(Rows):
         return np.asarray(self.values.matrix[which].toarray())
 
     def _gathered(self, spans: list[slice]) -> Floats:
-        return self.dense(np.r_[*spans])
+        return self.dense(indices_in(spans))

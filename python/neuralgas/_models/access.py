@@ -1,7 +1,7 @@
 """How tasks and plots get from an estimator to its ``Prototypes``."""
 
 import math
-from typing import Any, TypeVar
+from typing import Any
 
 from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
@@ -14,8 +14,6 @@ from neuralgas._models.sequences import SequenceModel
 from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._training.monitor import Monitor
 from neuralgas._training.shapes import Map, size_for
-
-M = TypeVar("M", bound=PrototypeModel[Any])
 
 
 def unfrozen(model: Any) -> Any:
@@ -33,7 +31,7 @@ def prototypes_of(model: Any) -> Prototypes:
     return prototypes
 
 
-def holding(model: M, prototypes: Prototypes) -> M:
+def holding[M: PrototypeModel[Any]](model: M, prototypes: Prototypes) -> M:
     """The model, fitted with prototypes that a task has made."""
     model._adopt(prototypes, Monitor())
     return model

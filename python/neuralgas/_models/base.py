@@ -1,13 +1,11 @@
 """What every model can do, whatever its items are: fit all or nothing, and answer queries."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -38,11 +36,11 @@ from neuralgas._storage.estimator import Estimator
 from neuralgas._training.monitor import Monitor
 from neuralgas._training.plan import Fit
 
-P = TypeVar("P", bound=Prototypes)
-
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC, Generic[P]):
+class PrototypeModel[P: Prototypes](
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
+):
     """A subclass for each kind of input turns that into fitted prototypes."""
 
     shuffle: bool = True

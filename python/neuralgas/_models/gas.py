@@ -1,7 +1,5 @@
 """Neural Gas, and vector quantization, which is Neural Gas at radius 0."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY
 from typing import ClassVar
 

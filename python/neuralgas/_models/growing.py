@@ -1,7 +1,5 @@
 """Growing Neural Gas."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY
 from typing import Any
 

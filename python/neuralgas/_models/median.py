@@ -1,7 +1,5 @@
 """Median Neural Gas and maps: each prototype is one of the items."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY
 from typing import ClassVar
 

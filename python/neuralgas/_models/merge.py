@@ -1,7 +1,5 @@
 """The Merge models: the context is a blend of the last winner's prototype and its context."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY
 from typing import ClassVar
 

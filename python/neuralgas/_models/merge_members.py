@@ -1,7 +1,5 @@
 """What the three Merge models share: their context rule, and the members that show it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The recursive maps other than Merge SOM. Each is a context rule on an online map."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 

@@ -1,7 +1,5 @@
 """Relational Neural Gas and maps: each prototype is a mixture of items."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY
 from typing import ClassVar
 

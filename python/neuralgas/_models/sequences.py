@@ -1,7 +1,5 @@
 """The base of the models of sequences and trees. Frames take the place of rows."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, Self

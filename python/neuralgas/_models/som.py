@@ -1,7 +1,5 @@
 """The self-organizing map."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY
 from typing import ClassVar
 

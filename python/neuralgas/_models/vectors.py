@@ -1,7 +1,5 @@
 """The base of the models of vectors."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """Standardizes sequences, and gives sequences back, so that it can lead a pipeline."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from copy import copy
 from dataclasses import KW_ONLY, replace

@@ -1,7 +1,5 @@
 """Strings, and lists of symbols, as sequences of vectors."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, Self
 

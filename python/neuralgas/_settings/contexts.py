@@ -1,7 +1,5 @@
 """How a model of sequences represents the past, and how much that counts beside the input."""
 
-from typing import TypeAlias
-
 from neuralgas._common.registry import record
 from neuralgas._settings.schedule import Schedule
 
@@ -72,10 +70,10 @@ class EntropyControl:
     """The input's share falls while the entropy of the winners does, and rises otherwise."""
 
 
-Context: TypeAlias = (
+type Context = (
     MergeContext | LeakyDistances | LeakyGaps | ActivityContext | FeedbackContext | PlaceContext
 )
-Weighting: TypeAlias = FixedWeights | StandardizedInput | InputShare | EntropyControl
+type Weighting = FixedWeights | StandardizedInput | InputShare | EntropyControl
 
 
 @record

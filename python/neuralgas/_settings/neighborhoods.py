@@ -1,7 +1,5 @@
 """Who learns from a row besides its winner, in a model of fixed size."""
 
-from typing import TypeAlias
-
 from neuralgas import _core
 from neuralgas._common.registry import record
 from neuralgas._settings.lattices import Lattice
@@ -34,4 +32,4 @@ class LatticeKernel:
         return self.lattice._geometry
 
 
-Neighborhood: TypeAlias = Ranks | LatticeKernel
+type Neighborhood = Ranks | LatticeKernel

@@ -1,6 +1,6 @@
 """How a model trains, with every default filled in, and what it starts from."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from neuralgas._common.graph import NO_EDGES
 from neuralgas._common.registry import record
@@ -65,7 +65,7 @@ class Summarizing:
         return self.neighborhood.n_prototypes
 
 
-Training: TypeAlias = Annealing | Growth | Summarizing
+type Training = Annealing | Growth | Summarizing
 
 
 @record

@@ -1,7 +1,5 @@
 """A recurrent network with fixed weights, to compare the recursive maps with."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Self
 

@@ -95,7 +95,7 @@ def fit_mixtures(
 
 
 def _fit_by_patches(
-    run: "_Run", weights: Floats, size: int, random: np.random.Generator, monitor: Monitor
+    run: _Run, weights: Floats, size: int, random: np.random.Generator, monitor: Monitor
 ) -> Fit:
     """Patch Neural Gas (Hammer and Hasenfuss 2010): weighted exemplars sum up earlier patches."""
     count, recipe = run.training.neighborhood.n_prototypes, run.recipe
@@ -134,7 +134,7 @@ def _linked(
     predictor: _core.Predictor,
     blocks: Iterable[Block],
     weights: Floats,
-    trainer: "_Trainer",
+    trainer: _Trainer,
 ) -> Fit:
     """Predict the training items as any others, and link each one's two nearest prototypes."""
     count = min(2, len(mixtures))
@@ -196,7 +196,7 @@ class _Run:
         height = self.supervision.height(problem.mean_square + spread) if self.supervision else 0
         return replace(self, training=self.training._replace(spread=spread, label_height=height))
 
-    def train(self, problem: Problem, random: np.random.Generator, monitor: Monitor) -> "_Trainer":
+    def train(self, problem: Problem, random: np.random.Generator, monitor: Monitor) -> _Trainer:
         recipe, method = self.recipe, self.recipe.method
         count = self.training.neighborhood.n_prototypes
         if isinstance(recipe.init, str) and recipe.init == "sample":

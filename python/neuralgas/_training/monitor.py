@@ -3,20 +3,20 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 from tqdm import tqdm
 
 from neuralgas._core import Tally
 
-Progress: TypeAlias = Callable[[int], object] | None
+type Progress = Callable[[int], object] | None
 
 
 @dataclass
 class Monitor:
     title: str | None = None
     """The title of the progress bar, if one is wanted."""
-    on_epoch: Callable[[Any, "Monitor"], bool] | None = None
+    on_epoch: Callable[[Any, Monitor], bool] | None = None
     """Gets the prototypes after each epoch. True stops training."""
     history: dict[str, list[float]] = field(default_factory=dict)
     n_epochs: int = 0

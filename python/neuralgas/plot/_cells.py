@@ -21,7 +21,7 @@ class Cells(NamedTuple):
         """The unit across each side, or -1 at the border."""
         gaps, units = KDTree(positions).query(self.beyond)
         steps = np.linalg.norm(self.beyond - positions[:, None], axis=2)
-        return np.where(gaps < 1e-4 * steps, units, -1)
+        return np.asarray(np.where(gaps < 1e-4 * steps, units, -1))
 
 
 def cells(lattice: Lattice) -> Cells:

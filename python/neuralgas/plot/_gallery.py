@@ -80,15 +80,15 @@ def _arranged(model: Any, X: Any, grouped: bool | None) -> tuple[Indices, Floats
         raise ValueError("grouped=True needs a PrototypeClustering or a PrototypeClassifier.")
     if lattice is not None and not grouped:
         lines = np.unique(lattice.positions[:, 1], return_inverse=True)[1]
-        along = lattice.positions[:, 0] - lattice.positions[:, 0].min()
-        return np.arange(len(fitted)), np.column_stack([along, lines]), []
+        offsets = lattice.positions[:, 0] - lattice.positions[:, 0].min()
+        return np.arange(len(fitted)), np.column_stack([offsets, lines]), []
     order = np.random.default_rng(0).permutation(len(fitted))
     if X is not None:
         order = order[np.argsort(-fitted.hit_counts(fitted.read(X))[order], kind="stable")]
     if grouped is False or labeler(model) is None:
         chosen = np.sort(order[:_MOST_TILES])
         lines, along = np.divmod(np.arange(len(chosen)), math.ceil(math.sqrt(len(chosen))))
-        return chosen, np.column_stack([along, lines]), []
+        return chosen, np.column_stack([along, lines]).astype(np.float64), []
     groups = paint(model, None, {})
     names = groups.names or []
     members = [order[groups.values[order] == code][:_PER_GROUP] for code in range(len(names))]

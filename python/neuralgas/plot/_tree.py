@@ -68,9 +68,11 @@ def spanning_tree(
     ends: Any = points[np.column_stack(tree.nonzero())]
     axes.add_collection(LineCollection(ends, colors="0.3", linewidths=0.6, zorder=1))
     if labeler(model) is not None:
-        halos = PatchCollection(list(map(Circle, points, radii + 0.15)), alpha=0.3, lw=0, zorder=0)
+        halos = PatchCollection(
+            list(map(Circle, points, radii + 0.15, strict=True)), alpha=0.3, lw=0, zorder=0
+        )
         axes.add_collection(paint(model, None, {}).onto(halos))
-    discs = list(map(Circle, points, radii))
+    discs = list(map(Circle, points, radii, strict=True))
     axes.add_collection(PatchCollection(discs, facecolors="w", edgecolors="0.3", lw=0.4, zorder=2))
     angles = 360 * np.cumsum(np.pad(turns, [(0, 0), (1, 0)]), axis=1)
     nodes, parts = np.nonzero(turns * lengths)

@@ -186,7 +186,7 @@ fn orthonormalize<S: Simd>(simd: S, vector: &mut [f32], axes: &[f32]) -> bool {
 #[inline(always)]
 fn dot<S: Simd>(simd: S, first: &[f32], second: &[f32]) -> f32 {
     let mut sums = f32x16::splat(simd, 0.0);
-    for (first, second) in first.chunks_exact(TILE).zip(second.chunks_exact(TILE)) {
+    for (first, second) in first.as_chunks::<TILE>().0.iter().zip(second.as_chunks::<TILE>().0) {
         sums = load(simd, first).mul_add(load(simd, second), sums);
     }
     sums.reduce_sum()

@@ -1,7 +1,5 @@
 """Classes from prototypes that are trained for them, or from those of any model."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import KW_ONLY, replace
 from functools import partial

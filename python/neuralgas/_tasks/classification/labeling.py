@@ -31,9 +31,7 @@ class Labeling(NamedTuple):
     """The winners of the training items, unless those are sequences."""
 
     @classmethod
-    def of(
-        cls, model: Any, X: Any, weights: Doubles | None, supervision: Supervision
-    ) -> "Labeling":
+    def of(cls, model: Any, X: Any, weights: Doubles | None, supervision: Supervision) -> Labeling:
         """It fits the model, unless that is frozen."""
         is_frozen, n_classes = isinstance(model, FrozenEstimator), supervision.n_classes
         labels = fit_supervised(model, X, weights, supervision) if supervision.odds else None
@@ -60,7 +58,7 @@ class Labeling(NamedTuple):
     @classmethod
     def counted(
         cls, prototypes: Prototypes, rows: Rows, counts: Any, winners: Any = None
-    ) -> "Labeling":
+    ) -> Labeling:
         """A prototype that has counted nothing takes the shares of the nearest that has."""
         totals = counts.sum(axis=1)
         donors = nearest_among(prototypes, totals > 0)

@@ -99,7 +99,7 @@ class _Sample(NamedTuple):
         assert self.rows.classes is not None
         return self.rows.classes
 
-    def part(self, which: Any) -> "_Sample":
+    def part(self, which: Any) -> _Sample:
         count = self.n_prototypes * int(which.sum()) // len(which)
         return _Sample(self.rows.picked(np.flatnonzero(which)), self.n_classes, count)
 
@@ -203,10 +203,10 @@ def _cells(points: Floats, sample: _Sample) -> Indices:
     counts = 1 + (spare * claims / claims.sum()).astype(np.int64)
     by_class = np.split(np.argsort(sample.classes, kind="stable"), sizes.cumsum()[:-1])
     cells, first = np.zeros(len(points), np.int64), 0
-    for members, count in zip(by_class, counts, strict=True):
+    for members, count in zip(by_class, counts.tolist(), strict=True):
         if len(members):
             cells[members] = first + quick_cells(
                 points[members], count, sample.rows.reader.n_threads
             )
-            first = cells[members].max() + 1
+            first = int(cells[members].max()) + 1
     return cells

@@ -1,7 +1,5 @@
 """Clusters of any shape, from any model."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY, replace
 from typing import Any, ClassVar, Self
 

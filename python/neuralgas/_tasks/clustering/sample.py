@@ -115,10 +115,8 @@ def _unrounded(digest: Digest, random: np.random.Generator) -> Digest:
     if (widths.any(axis=0) | (np.ptp(values, axis=0) == 0)).all():
         n_rows = min(weights.sum() / weights.min(), ROWS_PER_PROTOTYPE * N_PROTOTYPES)
         copies = np.ceil(weights / weights.sum() * n_rows - 1e-6).astype(np.int64).clip(1)
-        values, widths, stands_for, weights = (
-            np.repeat(each, copies, axis=0)
-            for each in (values, widths, stands_for, weights / copies)
-        )
+        values, widths = values.repeat(copies, axis=0), widths.repeat(copies, axis=0)
+        stands_for, weights = stands_for.repeat(copies), (weights / copies).repeat(copies)
     if len(values) <= 2 * NEAREST:
         return digest
     values = values + widths * (random.random(values.shape, values.dtype) - 0.5)

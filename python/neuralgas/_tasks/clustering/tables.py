@@ -21,8 +21,8 @@ def counts(labels: Any, n_clusters: int, rows: Rows, X: Any, by: Any) -> Any:
     if len(groups) != len(rows):
         raise ValueError(f"by has {len(groups)} entries, but there are {len(rows)} rows.")
     places = groups * (n_clusters + 1) + np.asarray(labels) + 1
-    table = np.bincount(places, minlength=len(names) * (n_clusters + 1))
-    table = table.reshape(len(names), -1)[:, 1:]
+    counts = np.bincount(places, minlength=len(names) * (n_clusters + 1))
+    table = counts.reshape(len(names), -1)[:, 1:]
     if (maker := maker_of(by, X)) is None:
         return table
     [title] = column_names(by) or [None]

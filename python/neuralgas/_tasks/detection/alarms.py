@@ -27,7 +27,7 @@ class Threshold:
     median: float
 
     @classmethod
-    def of(cls, held_out: Floats, rate: float, likeness: float | None = None) -> "Threshold":
+    def of(cls, held_out: Floats, rate: float, likeness: float | None = None) -> Threshold:
         """The level that this share of new rows pass, from the oddness of rows not learned from.
 
         In a series, ``likeness`` frames in a row are alike, and count as one.

@@ -168,4 +168,4 @@ def _k_means(points: Floats, size: int, n_threads: int | None) -> Floats:
     prototypes = cell_means(points, cells)
     # A prototype of a single row would vouch for that very row, however odd it is.
     sizes = np.bincount(cells)
-    return np.asarray(prototypes[sizes >= min(2, sizes.max())])
+    return np.asarray(prototypes[sizes >= min(2, int(sizes.max()))])

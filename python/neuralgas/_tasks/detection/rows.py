@@ -1,7 +1,5 @@
 """Alarms for the rows of a table, or for the items of any model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import KW_ONLY, replace
 from functools import partial

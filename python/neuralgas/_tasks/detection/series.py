@@ -1,7 +1,5 @@
 """Alarms for the frames of a time series."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, replace
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Rows in the plane or in space, from any model."""
 
-from __future__ import annotations
-
 from copy import copy
 from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Self

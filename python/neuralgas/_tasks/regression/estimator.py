@@ -1,7 +1,5 @@
 """Numbers with error bars, from any model's prototypes."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Self
 

@@ -1,7 +1,5 @@
 """Classes of whole time series."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """One vector for each time series."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY
 from typing import Any, Self
 

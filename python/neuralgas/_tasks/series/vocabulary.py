@@ -98,7 +98,9 @@ class Vocabulary:
     def check(self, n_channels: int) -> None:
         shapes, parts = {(self.core.n_features,)}, (self.centers, self.spreads)
         is_sound = (
-            np.isfinite(parts).all() and self.spreads.min() > 0 and len(self.channels) == n_channels
+            np.isfinite(np.array(parts)).all()
+            and self.spreads.min() > 0
+            and len(self.channels) == n_channels
         )
         if not (is_sound and {part.shape for part in parts} == shapes):
             raise ValueError("The vocabulary of windows is damaged.")
