@@ -1,3 +1,5 @@
+import signal
+
 import matplotlib.pyplot as plt
 import pytest
 from hypothesis import HealthCheck, settings
@@ -12,6 +14,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 plt.switch_backend("Agg")
+# A background job starts with Ctrl-C ignored, and the tests that send it would then run for hours.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
