@@ -96,6 +96,11 @@ def test_one_smooth_cloud_is_one_cluster():
     assert np.mean(np.equal(counts, 1)) >= 0.95
 
 
+def test_the_tail_of_a_skewed_cloud_is_mostly_no_cluster():
+    clouds = [np.random.default_rng(seed).exponential(size=(3000, 2)) for seed in range(20)]
+    assert sum(clustered(X).n_clusters_ == 1 for X in clouds) >= 12
+
+
 @pytest.mark.parametrize(("n_rows", "width", "n_rare"), [(1_000_000, 10, 100), (120_000, 80, 30)])
 def test_a_rare_far_cluster_is_found(n_rows, width, n_rare):
     X = np.random.default_rng(0).standard_normal((n_rows, width), "f4")

@@ -13,6 +13,9 @@ const FEW_ROWS: f64 = 24.0;
 /// Densities are compared up to a factor of 7. The core of a skewed cloud is far denser than its
 /// tail, and an outlier far thinner than anything, but neither makes a border.
 const MOST_CONTRAST: f64 = 2.0;
+/// The contrast is in the height, so a rise holds it once for each side. Without this discount the
+/// slope of a skewed cloud passes for a valley. With more, a dense cluster is lost in a thin one.
+const SLOPE_DISCOUNT: f64 = 0.7;
 /// A border of this height is a real gap. Beside one, a valley is more likely chance. It must then
 /// be a neck, with at most half the rows of a border within each side. It must also rise up to
 /// `DOUBT` further, if only about `THIN_ROWS` lie on the highest border within its smaller side.
@@ -144,13 +147,12 @@ impl Judge {
         let rows = border.rows + border.rows.sqrt() + 1.0 / small.mass;
         let height = (small.mass / rows).ln() + trust * (2.0 * dip.max(-MOST_CONTRAST) + contrast);
 
-        let rise = trust * ((height - a.height).max(0.0) + (height - b.height).max(0.0));
-        let is_slope = border.rows > 1.0 && dip < 0.0;
+        let excess = (height - a.height).max(0.0) + (height - b.height).max(0.0);
+        let rise = trust * (excess - SLOPE_DISCOUNT * contrast);
         let is_neck = 2.0 * border.rows <= a.width.min(b.width);
         let doubt = || DOUBT / (1.0 + (small.mass / small.height.exp() / THIN_ROWS).powi(2));
         let is_beyond_doubt = || is_neck && rise > self.valley_rise + doubt();
-        let is_valley =
-            rise > self.valley_rise && !is_slope && (!self.has_gap || is_beyond_doubt());
+        let is_valley = rise > self.valley_rise && (!self.has_gap || is_beyond_doubt());
         let are_communities = border.rows < self.modular_rows * a.volume * b.volume
             && a.support.min(b.support) > ISLAND_ROWS;
         let rank = Rank {

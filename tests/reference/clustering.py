@@ -90,11 +90,11 @@ def judge(land, a, b, has_gap, k):
     trust = small.mass / (small.mass + min(24, land.masses.sum() / 10))
     height = np.log(small.mass / (w + w**0.5 + 1 / small.mass))
     height += trust * (2 * max(dip, -2) + contrast)
-    rise = trust * (max(height - a.height, 0) + max(height - b.height, 0))
+    rise = trust * (max(height - a.height, 0) + max(height - b.height, 0) - 0.7 * contrast)
     thinness = 1 / (1 + (small.mass * np.exp(-small.height) / 5.5) ** 2)
     needed = 1.2 + 7.5 * (land.dimension**-2 + land.openness) + 3.5 * has_gap * thinness
     is_neck = w <= min(a.width, b.width) / 2
-    is_valley = rise > needed and not (w > 1 and dip < 0) and (is_neck or not has_gap)
+    is_valley = rise > needed and (is_neck or not has_gap)
     volumes = land.contacts.sum(axis=1)
     expected = volumes[a.cells].sum() * volumes[b.cells].sum() / volumes.sum()
     are_large = min(land.hits[a.cells].sum(), land.hits[b.cells].sum()) >= 10
