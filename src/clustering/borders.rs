@@ -105,35 +105,40 @@ pub struct Judge {
     /// Two groups are separate communities if fewer rows lie between them than this times the
     /// product of their volumes.
     modular_rows: f64,
+    /// The same for groups that lie in different small communities.
+    modular_rows_across: f64,
 }
 
 impl Judge {
     pub fn new(landscape: &Landscape) -> Self {
         let openness = landscape.openness();
         let volume: f64 = landscape.contacts.iter().map(|(_, rows)| 2.0 * rows).sum();
+        let modular_rows = cluster_resolution(openness) / volume;
         Self {
             // A small set must be able to hold several clusters.
             few_rows: FEW_ROWS.min(landscape.masses.iter().sum::<f64>() / 10.0),
             valley_rise: valley_rise(landscape.dimension, openness),
             has_gap: false,
             balance: openness.max(LEAST_BALANCE),
-            modular_rows: cluster_resolution(openness) / volume,
+            modular_rows,
+            modular_rows_across: modular_rows,
         }
     }
 
     /// The judge of a second pass, if the first one calls for it. That pass left clusters with
     /// these shares of the volume, and its highest border had this height.
     ///
-    /// In few dimensions the judge is stricter beside a gap. In many, its resolution grows by the
-    /// root of the effective number of clusters, `1 / sum(share^2)`. That root is at most one over
-    /// the largest share, so no cluster meets a higher resolution than it would meet alone.
+    /// In few dimensions the judge is stricter beside a gap. In many, its resolution between the
+    /// small communities grows by the root of the effective number of clusters, `1 / sum(share^2)`.
+    /// That root is at most one over the largest share, so no cluster meets a higher resolution
+    /// than it would meet alone.
     pub fn after_seeing(self, shares: &[f64], height: f64) -> Option<Self> {
         if self.modular_rows == 0.0 {
             return (height > GAP_HEIGHT).then_some(Self { has_gap: true, ..self });
         }
         let concentration: f64 = shares.iter().map(|share| share * share).sum();
-        let modular_rows = self.modular_rows / concentration.sqrt();
-        (shares.len() > 1).then_some(Self { modular_rows, ..self })
+        let modular_rows_across = self.modular_rows / concentration.sqrt();
+        (shares.len() > 1).then_some(Self { modular_rows_across, ..self })
     }
 
     pub fn judge(&self, groups: &[Group], ends: [usize; 2], border: Border) -> Candidate {
@@ -153,11 +158,14 @@ impl Judge {
         let doubt = || DOUBT / (1.0 + (small.mass / small.height.exp() / THIN_ROWS).powi(2));
         let is_beyond_doubt = || is_neck && rise > self.valley_rise + doubt();
         let is_valley = rise > self.valley_rise && (!self.has_gap || is_beyond_doubt());
-        let are_communities = border.rows < self.modular_rows * a.volume * b.volume
+        let joins_communities = a.community != b.community;
+        let modular_rows =
+            if joins_communities { self.modular_rows_across } else { self.modular_rows };
+        let are_communities = border.rows < modular_rows * a.volume * b.volume
             && a.support.min(b.support) > ISLAND_ROWS;
         let rank = Rank {
             is_clear: is_valley || are_communities || border.rows < 1e10 * BRIDGE_ROWS,
-            joins_communities: a.community != b.community,
+            joins_communities,
             level: height + self.balance * large.log_mass,
         };
         Candidate { rank, ends, masses: [a.mass, b.mass], height, rows: border.rows }

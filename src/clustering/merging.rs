@@ -106,7 +106,7 @@ impl Forest {
         kept.density += gone.density;
         kept.support += gone.support;
         kept.width = kept.width.max(gone.width).max(border.rows);
-        kept.volume += gone.volume;
+        kept.volume += std::mem::take(&mut gone.volume);
         kept.height = kept.height.max(gone.height).max(border.height);
         kept.borders.append(&mut gone.borders);
         self.parents[a.max(b)] = a.min(b);
@@ -123,8 +123,14 @@ impl Forest {
         volumes.iter().filter(|&&volume| volume > 0.0).map(|volume| volume / total).collect()
     }
 
-    /// The merges in the order in which they were made, and the height of the highest.
-    fn join_all(mut self, judge: &Judge, runner: Runner) -> Result<(Vec<Ranked>, f64)> {
+    /// Merges for as long as the lowest border is `wanted`. Returns the merges in the order in which
+    /// they were made, and the height of the highest.
+    fn join_while(
+        &mut self,
+        wanted: impl Fn(Rank) -> bool,
+        judge: &Judge,
+        runner: Runner,
+    ) -> Result<(Vec<Ranked>, f64)> {
         let lowest = (0..self.groups.len()).filter_map(|cell| self.lowest_border(cell, judge));
         let mut queue: BinaryHeap<_> = lowest.map(Reverse).collect();
         let (mut ranked, mut highest) = (Vec::new(), 0.0);
@@ -134,6 +140,9 @@ impl Forest {
                 continue;
             }
             if self.groups[other].mass == border.masses[1] {
+                if !wanted(border.rank) {
+                    break;
+                }
                 if (runner.interrupted)() {
                     return Err(Error::Interrupted);
                 }
@@ -150,11 +159,16 @@ impl Forest {
 ///
 /// `bridges` join what has no contact. Their ends must win rows.
 pub fn merges(landscape: &Landscape, bridges: &[[usize; 2]], runner: Runner) -> Result<Vec<Merge>> {
-    let (forest, judge) = (Forest::new(landscape, bridges), Judge::new(landscape));
-    let (mut ranked, height) = forest.clone().join_all(&judge, runner)?;
-    if let Some(second) = judge.after_seeing(&forest.volume_shares(&ranked), height) {
-        (ranked, _) = forest.join_all(&second, runner)?;
+    let (mut forest, judge) = (Forest::new(landscape, bridges), Judge::new(landscape));
+    // In many dimensions most merges lie within communities, where both passes would agree.
+    let is_open = landscape.openness() > 0.0;
+    let is_settled = |rank: Rank| is_open && !rank.is_clear && !rank.joins_communities;
+    let (mut ranked, _) = forest.join_while(is_settled, &judge, runner)?;
+    let (mut rest, height) = forest.clone().join_while(|_| true, &judge, runner)?;
+    if let Some(second) = judge.after_seeing(&forest.volume_shares(&rest), height) {
+        (rest, _) = forest.join_while(|_| true, &second, runner)?;
     }
+    ranked.extend(rest);
     ranked.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal));
     Ok(stacked(&ranked))
 }

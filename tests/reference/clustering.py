@@ -127,8 +127,8 @@ def partitions(land, has_gap=False, k=None):
     ]:
         judged = []
         for a, b in pairs:
-            height, level, is_clear = judge(land, a, b, has_gap, k or 1)
             differ = communities[min(a.cells)] != communities[min(b.cells)]
+            height, level, is_clear = judge(land, a, b, has_gap, k if k and differ else 1)
             judged.append(((is_clear, differ, level), height, a, b))
         rank, height, a, b = min(judged, key=lambda border: border[0])
         w = land.contacts[np.ix_(a.cells, b.cells)].sum()
