@@ -54,13 +54,8 @@ def test_the_default_finds_the_clusters_with_and_without_their_number(name):
     assert adjusted_rand_score(y, clustering.recut(y.max() + 1).labels_) > 0.9
 
 
-@settings(max_examples=60)
-@given(seeds, st.integers(2, 26), st.sampled_from([1, 2, 5, 12]), st.sampled_from([60, 500]))
-def test_the_hierarchy_matches_its_reference(seed, size, width, n_rows):
-    random = np.random.default_rng(seed)
-    centers = random.normal(0, random.choice([1, 3, 20]), (3, width))
-    X = random.normal(centers[random.integers(3, size=n_rows)])
-    model = ng.VectorQuantizer.from_prototypes(X[:size] + random.normal(0, 0.1, (size, width)))
+def compare_with_reference(model, X, seed):
+    """Returns the reference's landscape and its number of clusters."""
     clustering = ng.PrototypeClustering(FrozenEstimator(model), random_state=seed).fit(X)
     land = reference.landscape(cdist(X, model.prototypes_) ** 2)
     cuts, n_clear = reference.partitions(land)
@@ -69,6 +64,26 @@ def test_the_hierarchy_matches_its_reference(seed, size, width, n_rows):
     for cut in cuts:
         labels = clustering.recut(len(set(cut))).prototype_labels_
         assert adjusted_rand_score(labels[land.used], cut) == 1
+    return land, n_clear
+
+
+@settings(max_examples=60)
+@given(seeds, st.integers(2, 26), st.sampled_from([1, 2, 5, 12]), st.sampled_from([60, 500]))
+def test_the_hierarchy_matches_its_reference(seed, size, width, n_rows):
+    random = np.random.default_rng(seed)
+    centers = random.normal(0, random.choice([1, 3, 20]), (3, width))
+    X = random.normal(centers[random.integers(3, size=n_rows)])
+    model = ng.VectorQuantizer.from_prototypes(X[:size] + random.normal(0, 0.1, (size, width)))
+    compare_with_reference(model, X, seed)
+
+
+def test_a_second_pass_parts_more_communities_as_its_reference_does():
+    random = np.random.default_rng(0)
+    pairs = random.normal(0, 1.5, (6, 40)).repeat(2, axis=0)[:10] + random.normal(0, 0.7, (10, 40))
+    X = random.normal(pairs[random.integers(10, size=800)])
+    model = ng.VectorQuantizer.from_prototypes(X[:40] + random.normal(0, 0.1, (40, 40)))
+    land, n_clusters = compare_with_reference(model, X, seed=0)
+    assert n_clusters > reference.partitions(land, k=1)[1]
 
 
 def test_thin_moons_are_rarely_cut_at_chance_gaps():
