@@ -55,7 +55,7 @@ def test_each_parameter_is_described_in_order_with_its_default(one):
 
 @named(FUNCTIONS)
 def test_a_function_says_what_it_returns(one):
-    assert section(one, "Returns") or one.__annotations__["return"] in (None, "None")
+    assert section(one, "Returns") or one.__annotations__["return"] is None
 
 
 @named(CLASSES)

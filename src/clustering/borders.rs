@@ -105,7 +105,7 @@ pub struct Judge {
     /// Two groups are separate communities if fewer rows lie between them than this times the
     /// product of their volumes.
     modular_rows: f64,
-    /// The same for groups that lie in different small communities.
+    /// It replaces `modular_rows` for two groups that lie in different small communities.
     modular_rows_across: f64,
 }
 
@@ -125,13 +125,12 @@ impl Judge {
         }
     }
 
-    /// The judge of a second pass, if the first one calls for it. That pass left clusters with
-    /// these shares of the volume, and its highest border had this height.
+    /// The judge of a second pass, if one is needed. `shares` are the parts of the volume that the
+    /// clusters of the first pass have, and `height` is that of its highest border.
     ///
-    /// In few dimensions the judge is stricter beside a gap. In many, its resolution between the
-    /// small communities grows by the root of the effective number of clusters, `1 / sum(share^2)`.
-    /// That root is at most one over the largest share, so no cluster meets a higher resolution
-    /// than it would meet alone.
+    /// In few dimensions, a second pass is stricter, and is made if there is a gap. In many
+    /// dimensions, it multiplies the resolution by `1 / sqrt(sum(share^2))`. That factor is at most
+    /// one over the largest share, so a cluster is split no sooner than if it were all of the data.
     pub fn after_seeing(self, shares: &[f64], height: f64) -> Option<Self> {
         if self.modular_rows == 0.0 {
             return (height > GAP_HEIGHT).then_some(Self { has_gap: true, ..self });

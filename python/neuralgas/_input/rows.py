@@ -19,9 +19,9 @@ VALUES_PER_CHUNK = 2**22
 _PIECES_PER_BLOCK = 64
 _ROWS_PER_BLOCK = 2**14
 
-type Job = Callable[["Rows"], Any]
+type Job = Callable[[Rows], Any]
 """Works on one chunk that the core can read. For Dask it must survive pickling."""
-type NotingJob = Callable[[Any, "Rows"], tuple[Any, Any]]
+type NotingJob = Callable[[Any, Rows], tuple[Any, Any]]
 """A job that also takes the note that it last left on the chunk, or None, and leaves a new one."""
 
 
