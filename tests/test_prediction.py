@@ -119,6 +119,18 @@ def test_probabilities_are_calibrated_and_never_zero(model, label_weight, signal
     assert found.min() > 0
 
 
+@pytest.mark.parametrize("n_classes", [2, 8])
+def test_votes_are_as_sure_as_they_are_right(n_classes):
+    y = np.arange(2400) % n_classes
+    # Each sequence has an offset of its own, so its frames are wrong together.
+    X = noise(2400, 20, 2) + noise(2400, 1, 2, seed=1) + 1.5 * y[:, None, None]
+    classifier = ng.PrototypeClassifier(ng.MergeNeuralGas(60, n_epochs=2), random_state=0)
+    found = classifier.fit(X[:800], y[:800]).predict_proba(X[800:])
+    accuracy = np.mean(found.argmax(axis=1) == y[800:])
+    assert 0.55 < accuracy < 0.9
+    assert found.max(axis=1).mean() == pytest.approx(accuracy, abs=0.04)
+
+
 @pytest.mark.parametrize(
     "classifier",
     [

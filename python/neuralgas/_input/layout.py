@@ -76,6 +76,14 @@ class Layout:
             children[start:end, : tree.children.shape[1]] = tree.children
         return children
 
+    def picked(self, items: Indices) -> tuple[Indices, Layout]:
+        """The rows of the frames of these items, and the layout of those frames alone."""
+        starts = self.bounds[items]
+        lengths = self.bounds[items + 1] - starts
+        trees = self.trees and [self.trees[item] for item in items]
+        part = Layout(np.cumulative_sum(lengths, include_initial=True), "list", trees)
+        return starts.repeat(lengths) + part.ages, part
+
     def nested(self, values: NDArray[Any]) -> Any:
         """One value or row for each frame, in the form of the input.
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from neuralgas._common.types import Doubles, Floats, Indices
 
@@ -13,22 +13,25 @@ _LEAST_PROBABILITY = 1e-9
 
 
 def sharpness(scores: Floats, classes: Indices, weights: Doubles | None = None) -> float:
-    """The factor on held-out scores that gives their softmax the least cross-entropy.
+    """The factor on held-out scores at which their softmax is as sure as it is right.
 
-    As in Platt's scaling, the targets are as if one more item had had no class at all. A few
-    items that are all right then justify no certainty.
+    The mean of each item's highest probability then equals the accuracy. The least cross-entropy
+    would be too modest, since a few items that are far off decide it. One more item is imagined
+    that has no class at all, so a few items that are all right justify no certainty.
     """
-    if len(classes) == 0:
+    n_items, n_classes = scores.shape
+    if n_items == 0:
         return 1.0
     scores = scores - scores.max(axis=1, keepdims=True)
-    unit, doubt = float(-scores.mean()) or 1.0, 1 / (len(classes) + 2)
+    unit = float(-scores.mean()) or 1.0
+    n_right = n_items * np.average(scores.argmax(axis=1) == classes, weights=weights)
+    accuracy = (n_right + 1 / n_classes) / (n_items + 1)
 
-    def cost(factor: float) -> float:
-        logs = log_softmax(scores * (factor / unit), axis=1)
-        own = logs[np.arange(len(classes)), classes]
-        return -float(np.average((1 - doubt) * own + doubt * logs.mean(axis=1), weights=weights))
+    def gap(factor: float) -> float:
+        highest = softmax(scores * (factor / unit), axis=1).max(axis=1)
+        return float(abs(np.average(highest, weights=weights) - accuracy))
 
-    return _best(cost, 1e-3, 1e3) / unit
+    return _best(gap, 1e-3, 1e3) / unit
 
 
 def probabilities(scores: Floats, factor: float | Floats) -> Doubles:

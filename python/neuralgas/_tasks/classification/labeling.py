@@ -1,13 +1,15 @@
 """Gives the prototypes of any model their classes, and finds how far to trust those."""
 
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
-from neuralgas._common.types import Doubles, Floats
+from neuralgas._common.types import Doubles, Floats, Indices
 from neuralgas._input.arrays import weights_or_ones
 from neuralgas._input.classes import Supervision
 from neuralgas._input.rows import Rows
@@ -17,7 +19,8 @@ from neuralgas._prototypes.protocol import Prototypes
 from neuralgas._tasks import calibration
 from neuralgas._tasks.classification import voting
 
-_N_FOLDS = 4
+_N_RECOUNTS = 10
+"""With fewer folds, a small set votes much worse than it will with all of its sequences."""
 
 
 class Labeling(NamedTuple):
@@ -71,15 +74,15 @@ class Labeling(NamedTuple):
     def hits(self) -> Doubles:
         return np.asarray(np.bincount(self.winners, self.rows.weights, len(self.table)), np.float64)
 
-    def evidence(self, readout: int | str) -> Floats:
-        return voting.evidence(self.prototypes, self.rows, self.table, self.prior, readout)
+    def evidence(self, readout: int | str, items: Indices) -> Floats:
+        return voting.evidence(self.prototypes, self.rows, self.table, self.prior, readout, items)
 
 
 def doubts(found: Labeling, model: Any, X: Any, supervision: Supervision) -> Doubles:
     """For each prototype, the share of its probabilities that is spread evenly over the classes."""
     classes, hits = supervision.classes, found.hits()
     weights = weights_or_ones(found.rows.weights, len(classes))
-    if supervision.odds and (is_out := _folds(classes, weights) == _N_FOLDS - 1).any():
+    if supervision.odds and (is_out := _last_quarter(classes, weights)).any():
         other = _without(is_out, model, X, weights, supervision)
         totals = other.hits()[other.winners]
         own, weights = totals * other.table[other.winners, classes], weights * is_out
@@ -99,29 +102,48 @@ def sharpness(found: Labeling, model: Any, X: Any, supervision: Supervision) -> 
     rows, classes = found.rows, supervision.classes
     assert rows.layout is not None
     weights = weights_or_ones(rows.weights, len(rows))[rows.layout.bounds[:-1]]
-    folds, scores = _folds(classes, weights), np.zeros((len(classes), supervision.n_classes))
-    # A supervised model must be trained again for each fold, so it gets only one.
-    tested = {*folds[folds >= (_N_FOLDS - 1 if supervision.odds else 0)].tolist()}
-    for fold in tested:
-        if supervision.odds:
-            other = _without(folds == fold, model, X, weights, supervision)
-        else:
-            kept = replace(rows, weights=(weights * (folds != fold)).repeat(rows.layout.lengths))
-            other = Labeling.counted(
-                found.prototypes, kept, voting.class_counts(found.prototypes, kept, supervision)
-            )
-        scores[folds == fold] = other.evidence(supervision.readout)[folds == fold]
-    is_tested = np.isin(folds, [*tested])
+    trials: Iterable[tuple[Indices, Labeling]]
+    if not supervision.odds:
+        trials = _recounted(found, supervision, _folds(classes, weights, _N_RECOUNTS))
+    elif (is_out := _last_quarter(classes, weights)).any():
+        trials = [(np.flatnonzero(is_out), _without(is_out, model, X, weights, supervision))]
+    else:
+        trials = []
+    scores, is_tested = (
+        np.zeros((len(classes), supervision.n_classes)),
+        np.zeros(len(classes), bool),
+    )
+    for items, other in trials:
+        scores[items], is_tested[items] = other.evidence(supervision.readout, items), True
     return calibration.sharpness(scores[is_tested], classes[is_tested], weights[is_tested])
 
 
-def _folds(classes: Any, weights: Doubles) -> Any:
+def _recounted(
+    found: Labeling, supervision: Supervision, folds: Indices
+) -> Iterator[tuple[Indices, Labeling]]:
+    """The sequences of each fold, and the labeling that the other sequences give."""
+    count = partial(voting.class_counts, found.prototypes, found.rows, supervision)
+    total = count()
+    for fold in np.unique(folds[folds >= 0]):
+        items = np.flatnonzero(folds == fold)
+        others = total - count(items)
+        # What rounding leaves of the fold's own counts would give its classes away.
+        others[others < 1e-9 * total] = 0
+        yield items, Labeling.counted(found.prototypes, found.rows, others)
+
+
+def _folds(classes: Indices, weights: Doubles, n_folds: int) -> Indices:
     """The items of each class take turns. Those of weight 0, and of a class of one, get -1."""
     folds, counted = np.full(len(classes), -1), np.flatnonzero(weights)
     counted = counted[np.bincount(classes[counted])[classes[counted]] > 1]
     order = counted[np.argsort(classes[counted], kind="stable")]
-    folds[order] = np.arange(len(order)) % _N_FOLDS
+    folds[order] = np.arange(len(order)) % n_folds
     return folds
+
+
+def _last_quarter(classes: Indices, weights: Doubles) -> NDArray[np.bool_]:
+    """The items to hold out from a model that sees the labels, and so must be trained again."""
+    return np.asarray(_folds(classes, weights, 4) == 3)
 
 
 def _without(

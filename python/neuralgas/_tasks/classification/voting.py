@@ -10,9 +10,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from neuralgas._common.types import Floats, Indices
+from neuralgas._common.types import Doubles, Floats, Indices
 from neuralgas._input.classes import Supervision
-from neuralgas._input.layout import Layout
 from neuralgas._input.rows import Rows
 from neuralgas._input.vectors import check_values
 from neuralgas._prototypes.protocol import Prototypes
@@ -28,58 +27,63 @@ DOUBT = 0.003
 _FRAMES_PER_CHUNK = 2**16
 
 
-def class_counts(prototypes: Prototypes, rows: Rows, supervision: Supervision) -> Floats:
-    """How much of each class's frames each unit has, of shape (n_prototypes, n_classes)."""
+def class_counts(
+    prototypes: Prototypes, rows: Rows, supervision: Supervision, items: Indices | None = None
+) -> Doubles:
+    """How much of each class's frames each unit has, of shape (n_prototypes, n_classes).
+
+    Only the sequences in ``items`` count, if that is given.
+    """
     assert rows.layout is not None
     supervision.by_row(rows)
     classes, firsts = supervision.classes, rows.layout.bounds[:-1]
     weights = np.ones(len(classes)) if rows.weights is None else rows.weights[firsts]
     labels = sparse.csr_array((weights, classes, np.arange(len(classes) + 1)))
     counts = np.zeros((len(prototypes), supervision.n_classes))
-    for items, shares, voters in _shares(prototypes, rows, supervision.readout):
-        counts += (shares.T @ labels[np.arange(items.start, items.stop).repeat(voters)]).toarray()
+    for chunk, shares, voters in _shares(prototypes, rows, supervision.readout, items):
+        counts += (shares.T @ labels[chunk.repeat(voters)]).toarray()
     return counts
 
 
 def evidence(
-    prototypes: Prototypes, rows: Rows, by_unit: Floats, prior: Floats, readout: int | str
+    prototypes: Prototypes,
+    rows: Rows,
+    by_unit: Floats,
+    prior: Floats,
+    readout: int | str,
+    items: Indices | None = None,
 ) -> Floats:
     """For each sequence and class, the logarithm of the posterior, over the number of votes.
 
-    Frames in a row are no independent witnesses, so a longer sequence must not be surer.
+    Frames in a row are no independent witnesses, so a longer sequence must not be surer. Only the
+    sequences in ``items`` get a row, if that is given.
     """
     ratios = np.divide(by_unit, prior, out=np.zeros_like(by_unit), where=prior > 0)
     ratios /= ratios.sum(axis=1, keepdims=True)
     parts, log_prior = [], np.log(prior.clip(1e-300))
-    for _, shares, voters in _shares(prototypes, rows, readout):
+    for _, shares, voters in _shares(prototypes, rows, readout, items):
         sums = np.add.reduceat(np.log(shares @ ratios + DOUBT), np.cumsum(voters) - voters)
         parts.append((sums + log_prior) / voters[:, None])
     return np.concatenate(parts)
 
 
 def _shares(
-    prototypes: Prototypes, rows: Rows, readout: int | str
-) -> Iterator[tuple[slice, sparse.csr_array, Indices]]:
+    prototypes: Prototypes, rows: Rows, readout: int | str, items: Indices | None
+) -> Iterator[tuple[Indices, sparse.csr_array, Indices]]:
     """Some sequences at a time: the units' shares of each voting frame, and the votes of each."""
-    assert rows.layout is not None
+    layout = rows.layout
+    assert layout is not None
     # An error must name its sequence among all, not within a chunk.
     check_values(rows, Space(rows.width), is_single=prototypes.distance_dtype(rows) == np.float32)
-    chosen = None if readout == "vote" else rows.layout.frames_at(readout)
-    for items, frames, part in _chunks(rows.layout):
-        chunk = replace(rows, values=rows.values[frames], weights=None, layout=part)
-        shares = prototypes.shares(chunk, NEAREST_UNITS, SHARPNESS).table()
-        if chosen is None:
-            yield items, shares, part.lengths
+    if readout != "vote":
+        layout.frames_at(readout)
+    items = np.arange(len(layout)) if items is None else items
+    numbers = np.cumsum(layout.lengths[items]) // _FRAMES_PER_CHUNK
+    for chunk in np.split(items, np.flatnonzero(np.diff(numbers)) + 1):
+        frames, part = layout.picked(chunk)
+        picked = replace(rows, values=rows.values[frames], weights=None, layout=part)
+        shares = prototypes.shares(picked, NEAREST_UNITS, SHARPNESS).table()
+        if readout == "vote":
+            yield chunk, shares, part.lengths
         else:
-            yield items, shares[chosen[items] - frames.start], np.ones_like(part.lengths)
-
-
-def _chunks(layout: Layout) -> Iterator[tuple[slice, slice, Layout]]:
-    first = 0
-    while first < len(layout):
-        start = layout.bounds[first]
-        last = min(int(np.searchsorted(layout.bounds, start + _FRAMES_PER_CHUNK)), len(layout))
-        trees = layout.trees and layout.trees[first:last]
-        part = Layout(layout.bounds[first : last + 1] - start, "list", trees)
-        yield slice(first, last), slice(start, layout.bounds[last]), part
-        first = last
+            yield chunk, shares[part.frames_at(readout)], np.ones_like(chunk)
