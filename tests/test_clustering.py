@@ -79,16 +79,18 @@ def test_the_hierarchy_matches_its_reference(seed, size, width, n_rows):
 
 def test_a_second_pass_parts_more_communities_as_its_reference_does():
     random = np.random.default_rng(0)
-    pairs = random.normal(0, 1.5, (6, 40)).repeat(2, axis=0)[:10] + random.normal(0, 0.7, (10, 40))
-    X = random.normal(pairs[random.integers(10, size=800)])
+    X = random.normal(random.normal(0, 0.8, (6, 40))[random.integers(6, size=800)])
     model = ng.VectorQuantizer.from_prototypes(X[:40] + random.normal(0, 0.1, (40, 40)))
     land, n_clusters = compare_with_reference(model, X, seed=0)
     assert n_clusters > reference.partitions(land, k=1)[1]
 
 
 def test_thin_moons_are_rarely_cut_at_chance_gaps():
-    sets = (make_moons(1000, noise=0.05, random_state=seed)[0] for seed in range(20))
-    assert sum(ng.PrototypeClustering(random_state=0).fit(X).n_clusters_ != 2 for X in sets) <= 1
+    sets = (make_moons(1000, noise=0.05, random_state=seed)[0] for seed in range(200))
+    assert (
+        np.mean([ng.PrototypeClustering(random_state=0).fit(X).n_clusters_ == 2 for X in sets])
+        >= 0.95
+    )
 
 
 def test_a_small_net_on_many_rows_does_not_cut_smooth_shapes():
