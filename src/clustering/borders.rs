@@ -43,6 +43,8 @@ pub struct Group {
     /// How many independent rows it has.
     pub support: f64,
     pub community: usize,
+    /// A group that was made later has a higher number.
+    pub serial: usize,
     /// The highest rank of the merges that made it.
     pub rank: Rank,
     /// A cell on the far side of each border. It may have joined another group since.
@@ -57,12 +59,12 @@ pub struct Rank {
     pub level: f64,
 }
 
-/// A border as it was when its sides had these masses.
+/// A border as it was when its sides had these serial numbers.
 #[derive(PartialEq, PartialOrd)]
 pub struct Candidate {
     pub rank: Rank,
     pub ends: [usize; 2],
-    pub masses: [f64; 2],
+    pub serials: [usize; 2],
     pub height: f64,
     pub thinness: f64,
 }
@@ -122,7 +124,7 @@ impl Judge {
             // within, and take the first that it met for a valley.
             level: height + self.roughness * (large.log_mass - RARITY * small.log_mass),
         };
-        Candidate { rank, ends, masses: [a.mass, b.mass], height, thinness }
+        Candidate { rank, ends, serials: [a.serial, b.serial], height, thinness }
     }
 }
 

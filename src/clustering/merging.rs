@@ -22,6 +22,7 @@ type Ranked = (Rank, [usize; 2]);
 #[derive(Clone)]
 struct Forest {
     groups: Vec<Group>,
+    n_made: usize,
     /// For each cell, one that it has joined, or itself if it names a group.
     parents: Vec<usize>,
     /// Scratch: the place of each neighbor in the list of borders that is being tidied.
@@ -41,6 +42,7 @@ impl Forest {
             thinness: 0.0,
             support,
             community: 0,
+            serial: 0,
             rank,
             borders: Vec::new(),
         };
@@ -54,8 +56,11 @@ impl Forest {
         }
         let volumes: Vec<_> = groups.iter().map(|group| group.volume).collect();
         let labels = communities(&volumes, contacts, landscape.openness());
-        groups.iter_mut().zip(labels).for_each(|(group, label)| group.community = label);
-        Self { parents: (0..groups.len()).collect(), places: vec![None; groups.len()], groups }
+        for (cell, group) in groups.iter_mut().enumerate() {
+            (group.community, group.serial) = (labels[cell], cell);
+        }
+        let count = groups.len();
+        Self { groups, n_made: count, parents: (0..count).collect(), places: vec![None; count] }
     }
 
     fn root(&mut self, mut cell: usize) -> usize {
@@ -66,7 +71,8 @@ impl Forest {
         cell
     }
 
-    /// The group's lowest border, after it has added up those that lead to the same neighbor.
+    /// The group's lowest border to an older group, after it has added up those that lead to the same
+    /// neighbor. Each border is thus judged from one side only, the one that changed last.
     fn lowest_border(&mut self, group: usize, judge: &Judge) -> Option<Candidate> {
         let parts = std::mem::take(&mut self.groups[group].borders);
         let mut borders: Vec<(usize, Border)> = Vec::with_capacity(parts.len());
@@ -80,7 +86,11 @@ impl Forest {
             }
         }
         borders.iter().for_each(|&(neighbor, _)| self.places[neighbor] = None);
-        let judged = borders.iter().map(|&(far, to)| judge.judge(&self.groups, [group, far], to));
+        let is_older = |far: usize| self.groups[far].serial < self.groups[group].serial;
+        let judged = borders
+            .iter()
+            .filter(|(far, _)| is_older(*far))
+            .map(|&(far, to)| judge.judge(&self.groups, [group, far], to));
         let lowest = judged.min();
         self.groups[group].borders = borders;
         lowest
@@ -96,6 +106,8 @@ impl Forest {
         let is_clear = sides.iter().any(|rank| rank.is_clear);
         kept.rank = sides.map(|rank| Rank { is_clear, ..rank }).into_iter().fold(kept.rank, higher);
         kept.mass += std::mem::take(&mut gone.mass);
+        (kept.serial, gone.serial) = (self.n_made, self.n_made);
+        self.n_made += 1;
         kept.log_mass = kept.mass.ln();
         kept.density += gone.density;
         kept.support += gone.support;
@@ -131,10 +143,10 @@ impl Forest {
         let mut ranked = Vec::new();
         while let Some(Reverse(border)) = queue.pop() {
             let [mut group, other] = border.ends;
-            if self.groups[group].mass != border.masses[0] {
+            if self.groups[group].serial != border.serials[0] {
                 continue;
             }
-            if self.groups[other].mass == border.masses[1] {
+            if self.groups[other].serial == border.serials[1] {
                 if !wanted(border.rank) {
                     break;
                 }
