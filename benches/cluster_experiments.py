@@ -97,7 +97,7 @@ def agreement_of_seeds(folder):
 
 
 def guards(folder):
-    """How the scores of one seed move when a number that was not tuned changes by a factor of 1.5."""
+    """The scores of one seed when a number that was not tuned changes by a factor of 1.5."""
     groups = [labeled_sets(folder / "labelled", 0), labeled_sets(folder / "shapes", 1)]
 
     def score(X, y):

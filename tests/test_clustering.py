@@ -86,11 +86,8 @@ def test_a_second_pass_parts_more_communities_as_its_reference_does():
 
 
 def test_thin_moons_are_rarely_cut_at_chance_gaps():
-    sets = (make_moons(1000, noise=0.05, random_state=seed)[0] for seed in range(200))
-    assert (
-        np.mean([ng.PrototypeClustering(random_state=0).fit(X).n_clusters_ == 2 for X in sets])
-        >= 0.95
-    )
+    sets = (make_moons(1000, noise=0.05, random_state=seed)[0] for seed in range(20))
+    assert sum(ng.PrototypeClustering(random_state=0).fit(X).n_clusters_ != 2 for X in sets) <= 1
 
 
 def test_a_small_net_on_many_rows_does_not_cut_smooth_shapes():

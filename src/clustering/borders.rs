@@ -15,7 +15,7 @@ const GAP: f64 = 100.0;
 /// A valley rises above the borders within its sides by this times the roughness, and by more if the
 /// sides are thin. With less, noisy curves are cut by chance. With more, Gaussians that overlap stay
 /// together.
-const VALLEY: f64 = 5.5;
+const VALLEY: f64 = 5.0;
 
 /// The level of a merge grows with the larger mass, over this power of the smaller. With 0, a rare
 /// population joins its neighbor before the halves of a large one join. With 1, a few stray rows
@@ -83,6 +83,9 @@ pub struct Judge {
     /// `1 / dimension + openness`. Chance valleys are deepest on a line, and in many dimensions,
     /// where densities are noisy.
     roughness: f64,
+    /// How often the thinness of the sides counts against a valley. Where clusters are parted by
+    /// voids, a valley across a thin one is more likely chance, so it counts twice.
+    caution: f64,
     /// Two communities are separate clusters if fewer rows lie between them than this times the
     /// product of their volumes.
     modular_rows: f64,
@@ -92,11 +95,12 @@ impl Judge {
     /// `n_clusters` is the effective number of clusters that are known so far. It is at most one
     /// over the largest cluster's share, squared. So with its root as a factor on the resolution,
     /// that cluster is split no sooner than if it were all of the data.
-    pub fn new(landscape: &Landscape, n_clusters: f64) -> Self {
+    pub fn new(landscape: &Landscape, has_voids: bool, n_clusters: f64) -> Self {
         let openness = landscape.openness();
         let volume: f64 = landscape.contacts.iter().map(|(_, border)| 2.0 * border.rows).sum();
         Self {
             roughness: 1.0 / landscape.dimension + openness,
+            caution: if has_voids { 2.0 } else { 1.0 },
             modular_rows: cluster_resolution(openness) * n_clusters.sqrt() / volume,
         }
     }
@@ -113,7 +117,8 @@ impl Judge {
 
         let joins_communities = a.community != b.community;
         let is_void = border.even_rows == 0.0;
-        let is_valley = rise > self.roughness * (VALLEY + a.thinness.midpoint(b.thinness));
+        let thinness_of_sides = self.caution * a.thinness.midpoint(b.thinness);
+        let is_valley = rise > self.roughness * (VALLEY + thinness_of_sides);
         let is_gap = border.even_rows > 1.0 + GAP * border.rows;
         let is_modular = joins_communities && border.rows < self.modular_rows * a.volume * b.volume;
         let are_large = a.support.min(b.support) >= FEW_ROWS;

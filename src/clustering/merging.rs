@@ -166,12 +166,13 @@ impl Forest {
 ///
 /// `bridges` join what has no contact. Their ends must win rows.
 pub fn merges(landscape: &Landscape, bridges: &[[usize; 2]], runner: Runner) -> Result<Vec<Merge>> {
-    let (mut forest, first) = (Forest::new(landscape, bridges), Judge::new(landscape, 1.0));
+    let judge = |n_clusters| Judge::new(landscape, !bridges.is_empty(), n_clusters);
+    let (mut forest, first) = (Forest::new(landscape, bridges), judge(1.0));
     // The number of clusters decides only between communities, so most merges are made just once.
     let is_settled = |rank: Rank| !rank.is_clear && !rank.joins_communities;
     let mut ranked = forest.join_while(is_settled, &first, runner)?;
     let trial = forest.clone().join_while(|rank| !rank.is_clear, &first, runner)?;
-    let second = Judge::new(landscape, forest.effective_count(&trial));
+    let second = judge(forest.effective_count(&trial));
     ranked.extend(forest.join_while(|_| true, &second, runner)?);
     ranked.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal));
     Ok(stacked(&ranked))

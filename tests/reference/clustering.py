@@ -4,6 +4,7 @@ from itertools import combinations
 from types import SimpleNamespace
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 
 def landscape(squares):
@@ -48,6 +49,7 @@ def landscape(squares):
         densities=np.log(received) - (log_spacings + log_spacings @ gifts / received) / 2,
         contacts=contacts,
         even_contacts=(even_gifts + even_gifts.T)[np.ix_(used, used)],
+        caution=1 if connected_components(contacts > 0)[0] == 1 else 2,
         dimension=dimension,
         openness=openness,
     )
@@ -82,7 +84,7 @@ def louvain(contacts, resolution):
 
 
 def judge(land, a, b, k):
-    """The thinness, the height and the level of the border of two groups, and whether it is clear."""
+    """The thinness, height and level of the border of two groups, and whether it is clear."""
     pairs = np.ix_(a.cells, b.cells)
     w, even, (m, M) = (
         land.contacts[pairs].sum(),
@@ -107,7 +109,7 @@ def judge(land, a, b, k):
     are_large = min(land.hits[a.cells].sum(), land.hits[b.cells].sum()) >= 10
     is_gap = even > 1 + 100 * w
     roughness = 1 / land.dimension + land.openness
-    is_valley = rise > roughness * (5.5 + (a.thinness + b.thinness) / 2)
+    is_valley = rise > roughness * (5 + land.caution * (a.thinness + b.thinness) / 2)
     is_modular = a.community != b.community and w < 0.4 * land.openness**1.5 * k**0.5 * expected
     is_clear = bool(is_valley or (are_large and (is_gap or is_modular)))
     return thinness, height, height + roughness * np.log(M / m**0.4), is_clear
