@@ -85,6 +85,16 @@ def test_a_second_pass_parts_more_communities_as_its_reference_does():
     assert n_clusters > reference.partitions(land, k=1)[1]
 
 
+@pytest.mark.parametrize(("distance", "n_clusters"), [(4, 1), (7.5, 2)])
+def test_a_narrow_gap_parts_two_long_lines(distance, n_clusters):
+    """As many rows lie between the lines as across each, so the gap is no valley."""
+    steps, y = np.divmod(np.arange(2000), 2)
+    X = np.random.default_rng(0).normal(np.column_stack([steps, distance * y]), 0.1)
+    clustering = ng.PrototypeClustering(random_state=0).fit(X)
+    assert clustering.n_clusters_ == n_clusters
+    assert n_clusters == 1 or adjusted_rand_score(y, clustering.labels_) == 1
+
+
 def test_thin_moons_are_rarely_cut_at_chance_gaps():
     sets = (make_moons(1000, noise=0.05, random_state=seed)[0] for seed in range(20))
     assert sum(ng.PrototypeClustering(random_state=0).fit(X).n_clusters_ != 2 for X in sets) <= 1

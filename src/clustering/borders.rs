@@ -8,9 +8,9 @@ use std::cmp::Ordering;
 
 use super::landscape::{Border, FEW_ROWS, Landscape};
 
-/// A border is a gap if even shares would put this many times its rows on it. With 50, thin curves
+/// A border is a gap if even shares would put this many times its rows on it. With 100, lines
 /// are cut where rows are missing by chance.
-const GAP: f64 = 100.0;
+const GAP: f64 = 200.0;
 
 /// A valley rises above the borders within its sides by this times the roughness, and by more if the
 /// sides are thin. With less, noisy curves are cut by chance. With more, Gaussians that overlap stay

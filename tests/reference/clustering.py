@@ -107,7 +107,7 @@ def judge(land, a, b, k):
     expected = volumes[a.cells].sum() * volumes[b.cells].sum() / volumes.sum()
 
     are_large = min(land.hits[a.cells].sum(), land.hits[b.cells].sum()) >= 10
-    is_gap = even > 1 + 100 * w
+    is_gap = even > 1 + 200 * w
     roughness = 1 / land.dimension + land.openness
     is_valley = rise > roughness * (5 + land.caution * (a.thinness + b.thinness) / 2)
     is_modular = a.community != b.community and w < 0.4 * land.openness**1.5 * k**0.5 * expected
