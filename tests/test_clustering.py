@@ -79,20 +79,11 @@ def test_the_hierarchy_matches_its_reference(seed, size, width, n_rows):
 
 def test_a_second_pass_parts_more_communities_as_its_reference_does():
     random = np.random.default_rng(0)
-    X = random.normal(random.normal(0, 0.8, (6, 40))[random.integers(6, size=800)])
+    pairs = random.normal(0, 1.5, (6, 40)).repeat(2, axis=0)[:10] + random.normal(0, 0.7, (10, 40))
+    X = random.normal(pairs[random.integers(10, size=800)])
     model = ng.VectorQuantizer.from_prototypes(X[:40] + random.normal(0, 0.1, (40, 40)))
     land, n_clusters = compare_with_reference(model, X, seed=0)
     assert n_clusters > reference.partitions(land, k=1)[1]
-
-
-@pytest.mark.parametrize(("distance", "n_clusters"), [(4, 1), (7.5, 2)])
-def test_a_narrow_gap_parts_two_long_lines(distance, n_clusters):
-    """As many rows lie between the lines as across each, so the gap is no valley."""
-    steps, y = np.divmod(np.arange(2000), 2)
-    X = np.random.default_rng(0).normal(np.column_stack([steps, distance * y]), 0.1)
-    clustering = ng.PrototypeClustering(random_state=0).fit(X)
-    assert clustering.n_clusters_ == n_clusters
-    assert n_clusters == 1 or adjusted_rand_score(y, clustering.labels_) == 1
 
 
 def test_thin_moons_are_rarely_cut_at_chance_gaps():

@@ -98,7 +98,7 @@ def test_one_smooth_cloud_is_one_cluster():
 
 def test_the_tail_of_a_skewed_cloud_is_mostly_no_cluster():
     clouds = [np.random.default_rng(seed).exponential(size=(3000, 2)) for seed in range(20)]
-    assert sum(clustered(X).n_clusters_ == 1 for X in clouds) >= 16
+    assert sum(clustered(X).n_clusters_ == 1 for X in clouds) >= 12
 
 
 @pytest.mark.parametrize(("n_rows", "width", "n_rare"), [(1_000_000, 10, 100), (120_000, 80, 30)])

@@ -1,7 +1,5 @@
 //! Shares each row among its nearest prototypes, and adds up the shares.
 
-use std::ops::AddAssign;
-
 use ndarray::{ArrayView1, ArrayView2};
 
 use crate::Result;
@@ -10,12 +8,11 @@ use crate::error::require;
 /// A cell's bandwidth is this share of the mean gap, in squared distance, between its rows' nearest
 /// and farthest listed prototypes. In few dimensions a row is then shared among about three.
 const BANDWIDTH: f64 = 0.13;
-/// A void begins where the mean squared distance grows from one rank to the next by this many times
-/// `(1 + 1 / rank)^2`, which is its growth among even cells on a line. Even data gives no more.
-const VOID: f64 = 4.0;
-/// Fewer rows than this may lie together by chance, and their density is too noisy to count in full.
-/// It lies between two counts, so that rounding never decides.
-pub(super) const FEW_ROWS: f64 = 9.5;
+/// A void begins where the mean squared distance grows by `VOID * (1 + 3 / rank^2)` from one rank
+/// to the next. That is about three times what even cells on a line give, and no data gives more.
+const VOID: f64 = 5.0;
+/// An island or a community has more rows than this. Fewer may lie together by chance.
+pub(super) const ISLAND_ROWS: f64 = 9.5;
 /// A row's spacing is its mean squared distance to the corners of the triangle around it.
 const SPACING_RANKS: usize = 3;
 /// Spacings, bandwidths and shares are never less, so that their logarithms stay finite.
@@ -35,35 +32,8 @@ pub struct Sample<'a> {
     pub fineness: f64,
 }
 
-/// What lies between two cells, or between two groups of cells.
-#[derive(Clone, Copy, Default)]
-pub struct Border {
-    /// The shares that the rows of each side give to the other.
-    pub rows: f64,
-    /// What those would be if each row gave the same share to all of its nearest prototypes.
-    pub even_rows: f64,
-    /// The sum, over its contacts, of their rows times the mean density of their two cells.
-    pub density: f64,
-}
-
-impl Border {
-    /// The border that stands for a void between two cells. No contact has so few rows.
-    pub(super) fn bridge([a, b]: [usize; 2], densities: &[f64]) -> Self {
-        let rows = 1e-250;
-        Self { rows, even_rows: 0.0, density: rows * (densities[a] + densities[b]) / 2.0 }
-    }
-}
-
-impl AddAssign for Border {
-    fn add_assign(&mut self, other: Self) {
-        self.rows += other.rows;
-        self.even_rows += other.even_rows;
-        self.density += other.density;
-    }
-}
-
-/// Two cells that share rows, and their border.
-pub type Contact = ([usize; 2], Border);
+/// Two cells, and the shares that the rows of each give to the other.
+pub type Contact = ([usize; 2], f64);
 
 pub struct Landscape {
     /// For each prototype, the weight of the rows that it wins.
@@ -105,8 +75,8 @@ impl Cell {
             }
         }
         let is_void = |&rank: &usize| {
-            let jump = VOID * (1.0 + 1.0 / rank as f64).powi(2);
-            profile[rank] > jump * profile[rank - 1] && support[rank] > FEW_ROWS
+            let jump = VOID * (1.0 + 3.0 / (rank * rank) as f64);
+            profile[rank] > jump * profile[rank - 1] && support[rank] > ISLAND_ROWS
         };
         profile.truncate((1..ranks).find(is_void).unwrap_or(ranks));
         self.profile = profile;
@@ -159,7 +129,7 @@ impl Landscape {
     fn share(&mut self, cells: &[Cell], sample: &Sample) {
         let count = cells.len();
         let (mut received, mut log_spacings) = (vec![0.0; count], vec![0.0; count]);
-        let (mut given, mut shares) = (vec![Border::default(); count], Vec::new());
+        let (mut given, mut shares) = (vec![0.0; count], Vec::new());
         let openness = self.openness();
         let relative_bandwidth = BANDWIDTH * (1.0 + openness) * sample.fineness.powf(openness);
         for (giver, Cell { rows, profile, .. }) in cells.iter().enumerate() {
@@ -171,27 +141,24 @@ impl Landscape {
                 shares.clear();
                 shares.extend(squares.iter().take(profile.len()).map(kernel));
                 let factor = sample.weights[row] / shares.iter().sum::<f64>();
-                let even_share = sample.weights[row] / squares.len() as f64;
                 for (&taker, share) in sample.nearest.row(row).iter().zip(&shares) {
-                    let gift = &mut given[taker as usize];
-                    takers.extend((gift.rows == 0.0).then_some(taker as usize));
-                    gift.rows += (share * factor).max(TINY);
-                    gift.even_rows += even_share;
+                    takers.extend((given[taker as usize] == 0.0).then_some(taker as usize));
+                    given[taker as usize] += (share * factor).max(TINY);
                 }
             }
             let log_spacing = self.spacings[giver].ln();
             for taker in takers {
-                let gift = std::mem::take(&mut given[taker]);
-                received[taker] += gift.rows;
-                log_spacings[taker] += gift.rows * log_spacing;
+                let share = std::mem::take(&mut given[taker]);
+                received[taker] += share;
+                log_spacings[taker] += share * log_spacing;
                 if taker != giver && self.masses[taker] > 0.0 {
-                    self.contacts.push(([giver.min(taker), giver.max(taker)], gift));
+                    self.contacts.push(([giver.min(taker), giver.max(taker)], share));
                 }
             }
         }
         self.contacts.sort_unstable_by_key(|&([low, high], _)| low * count + high);
         self.contacts.dedup_by(|second, first| {
-            first.1 += if first.0 == second.0 { second.1 } else { Border::default() };
+            first.1 += if first.0 == second.0 { second.1 } else { 0.0 };
             first.0 == second.0
         });
         // Half of the spacing is the cell's own, and half that of the rows that it has shares of.
@@ -200,9 +167,6 @@ impl Landscape {
             if self.masses[cell] > 0.0 { received[cell].ln() - log_spacing / 2.0 } else { 0.0 }
         };
         self.densities = (0..count).map(density).collect();
-        for ([a, b], border) in &mut self.contacts {
-            border.density = border.rows * (self.densities[*a] + self.densities[*b]) / 2.0;
-        }
     }
 }
 
