@@ -13,11 +13,11 @@ _LEAST_PROBABILITY = 1e-9
 
 
 def sharpness(scores: Floats, classes: Indices, weights: Doubles | None = None) -> float:
-    """The factor on held-out scores at which their softmax is as sure as it is right.
+    """The factor on held-out scores at which the mean highest probability equals the accuracy.
 
-    The mean of each item's highest probability then equals the accuracy. The least cross-entropy
-    would be too modest, since a few items that are far off decide it. One more item is imagined
-    that has no class at all, so a few items that are all right justify no certainty.
+    The probabilities are the softmax of the scores times the factor. Minimizing the cross-entropy
+    instead gives probabilities that are too low. The accuracy includes one imagined item whose
+    class is guessed at random, so a few correct items do not lead to certainty.
     """
     n_items, n_classes = scores.shape
     if n_items == 0:

@@ -20,7 +20,7 @@ from neuralgas._tasks import calibration
 from neuralgas._tasks.classification import voting
 
 _N_RECOUNTS = 10
-"""With fewer folds, a small set votes much worse than it will with all of its sequences."""
+"""The number of folds. With fewer, the held-out accuracy of a small set is too low."""
 
 
 class Labeling(NamedTuple):

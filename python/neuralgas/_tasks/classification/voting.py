@@ -76,7 +76,7 @@ def _shares(
     # An error must name its sequence among all, not within a chunk.
     check_values(rows, Space(rows.width), is_single=prototypes.distance_dtype(rows) == np.float32)
     if readout != "vote":
-        layout.frames_at(readout)
+        layout.frames_at(readout)  # It refuses a position beyond any sequence.
     items = np.arange(len(layout)) if items is None else items
     numbers = np.cumsum(layout.lengths[items]) // _FRAMES_PER_CHUNK
     for chunk in np.split(items, np.flatnonzero(np.diff(numbers)) + 1):
