@@ -3,6 +3,8 @@
 import time
 from functools import partial
 from itertools import combinations
+from pkgutil import resolve_name
+from unittest.mock import patch
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -23,6 +25,19 @@ METHODS = {
     ),
     "k-means": lambda k, seed: KMeans(k, random_state=seed),
 }
+GUARDS = [
+    "clustering.estimator.N_PROTOTYPES",
+    "clustering.sample._EVEN",
+    "clustering.sample._REMOTE",
+    "clustering.sample._STRAY_MASS",
+    "codebook._FAR",
+    "codebook._FAR_SHARE",
+    "codebook._N_PILOTS",
+    "codebook.NEAREST",
+    "sketch._MOST_PLAIN_FEATURES",
+    "sketch._NEIGHBORS",
+    "sketch.N_COMPONENTS",
+]
 
 
 def labeled_sets(folder, first_class):
@@ -81,6 +96,25 @@ def agreement_of_seeds(folder):
     table("Mean score between seeds", "Lowest")(f"{np.mean(means):.3f}", f"{min(means):.3f}")
 
 
+def guards(folder):
+    """The scores of one seed when a number that was not tuned changes by a factor of 1.5."""
+    groups = [labeled_sets(folder / "labelled", 0), labeled_sets(folder / "shapes", 1)]
+
+    def score(X, y):
+        return adjusted_rand_score(y[y >= 0], METHODS["Ours"](None, 0).fit_predict(X)[y >= 0])
+
+    def means():
+        return [f"{np.mean([score(*data) for data in sets.values()]):.3f}" for sets in groups]
+
+    row = table("Number", "labelled", "shapes")
+    row("As they are", *means())
+    for name in GUARDS:
+        value = resolve_name(target := f"neuralgas._tasks.{name}")
+        for changed in (value / 1.5, value * 1.5):
+            with patch(target, round(changed) if isinstance(value, int) else changed) as new:
+                row(f"{name} = {new:g}", *means())
+
+
 def many_rows(_):
     row = table("Rows", "Seconds", "Score")
     for n_rows in (1000, 10_000, 100_000, 1_000_000, 10_000_000):
@@ -97,5 +131,6 @@ EXPERIMENTS = {
     "clusters": clusters,
     "rare-populations": rare_populations,
     "seeds": agreement_of_seeds,
+    "guards": guards,
     "many-rows": many_rows,
 }

@@ -79,16 +79,34 @@ def test_the_hierarchy_matches_its_reference(seed, size, width, n_rows):
 
 def test_a_second_pass_parts_more_communities_as_its_reference_does():
     random = np.random.default_rng(0)
-    pairs = random.normal(0, 1.5, (6, 40)).repeat(2, axis=0)[:10] + random.normal(0, 0.7, (10, 40))
-    X = random.normal(pairs[random.integers(10, size=800)])
+    X = random.normal(random.normal(0, 0.8, (6, 40))[random.integers(6, size=800)])
     model = ng.VectorQuantizer.from_prototypes(X[:40] + random.normal(0, 0.1, (40, 40)))
     land, n_clusters = compare_with_reference(model, X, seed=0)
-    assert n_clusters > reference.partitions(land, k=1)[1]
+    assert n_clusters > reference.one_pass(land)[1]
+
+
+@pytest.mark.parametrize(("distance", "n_clusters"), [(4, 1), (7.5, 2)])
+def test_a_narrow_gap_parts_two_long_lines(distance, n_clusters):
+    """As many rows lie between the lines as across each, so the gap is no valley."""
+    steps, y = np.divmod(np.arange(2000), 2)
+    X = np.random.default_rng(0).normal(np.column_stack([steps, distance * y]), 0.1)
+    clustering = ng.PrototypeClustering(random_state=0).fit(X)
+    assert clustering.n_clusters_ == n_clusters
+    assert n_clusters == 1 or adjusted_rand_score(y, clustering.labels_) == 1
 
 
 def test_thin_moons_are_rarely_cut_at_chance_gaps():
     sets = (make_moons(1000, noise=0.05, random_state=seed)[0] for seed in range(20))
     assert sum(ng.PrototypeClustering(random_state=0).fit(X).n_clusters_ != 2 for X in sets) <= 1
+
+
+def test_outliers_that_fill_the_void_between_moons_do_not_cut_them():
+    counts = []
+    for seed, n_rows in enumerate([1000, 2000, 5000] * 7):
+        outliers = np.random.default_rng(seed).uniform(-1.4, 2.2, (n_rows // 40, 2))
+        X = np.vstack([make_moons(n_rows, noise=0.06, random_state=seed)[0], outliers])
+        counts.append(ng.PrototypeClustering(mark_noise=True, random_state=0).fit(X).n_clusters_)
+    assert np.count_nonzero(np.not_equal(counts, 2)) <= 2
 
 
 def test_a_small_net_on_many_rows_does_not_cut_smooth_shapes():

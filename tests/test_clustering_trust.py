@@ -98,7 +98,7 @@ def test_one_smooth_cloud_is_one_cluster():
 
 def test_the_tail_of_a_skewed_cloud_is_mostly_no_cluster():
     clouds = [np.random.default_rng(seed).exponential(size=(3000, 2)) for seed in range(20)]
-    assert sum(clustered(X).n_clusters_ == 1 for X in clouds) >= 12
+    assert sum(clustered(X).n_clusters_ == 1 for X in clouds) >= 16
 
 
 @pytest.mark.parametrize(("n_rows", "width", "n_rare"), [(1_000_000, 10, 100), (120_000, 80, 30)])
@@ -188,3 +188,12 @@ def test_a_small_model_counts_plain_blobs(model):
     X, y = make_blobs(900, 4, centers=3, random_state=3)
     assert agreement(X, y, model=model) == 1
     assert clustered(X[y == 0], model=model).n_clusters_ == 1
+
+
+@pytest.mark.parametrize(
+    "model", [ng.NeuralGas(5), ng.NeuralGas(20), ng.SelfOrganizingMap((6, 6))], ids=repr
+)
+@pytest.mark.parametrize("width", [2, 6, 30, 100])
+def test_the_cells_of_a_coarse_model_are_no_clusters(model, width):
+    X = np.random.default_rng(0).normal(size=(5000, width))
+    assert clustered(X, model=model).n_clusters_ == 1

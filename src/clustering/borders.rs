@@ -1,41 +1,46 @@
 //! Judges the border between two groups of cells.
 //!
-//! The *height* of a border is high where few rows lie on it for the size of the smaller side, and
-//! where it is less dense than the sides. A border is *clear* if it is a void, a valley, or a
-//! border between communities.
+//! A border is *thin* if few rows lie on it for the size of the smaller side. Its *height* grows
+//! with its thinness, and with how much less dense it is than the sides. A border is *clear* if it
+//! is a void, a gap, a valley, or a border between communities.
 
 use std::cmp::Ordering;
 
-use super::landscape::{ISLAND_ROWS, Landscape};
+use super::landscape::{Border, FEW_ROWS, Landscape};
 
-/// A group of so few rows is half trusted: its density is too noisy to count in full.
-const FEW_ROWS: f64 = 24.0;
-/// Densities are compared up to a factor of 7. The core of a skewed cloud is far denser than its
-/// tail, and an outlier far thinner than anything, but neither makes a border.
-const MOST_CONTRAST: f64 = 2.0;
-/// The contrast is in the height, so a rise holds it once for each side. Without this discount the
-/// slope of a skewed cloud passes for a valley. With more, a dense cluster is lost in a thin one.
-const SLOPE_DISCOUNT: f64 = 0.7;
-/// A border of this height is a real gap. Beside one, a valley is more likely chance. It must then
-/// be a neck, with at most half the rows of a border within each side. It must also rise up to
-/// `DOUBT` further, if only about `THIN_ROWS` lie on the highest border within its smaller side.
-const GAP_HEIGHT: f64 = 11.0;
-const DOUBT: f64 = 3.5;
-const THIN_ROWS: f64 = 5.5;
-/// The least power of the larger side's mass in the order of merges. With 0, a group would grow one
-/// cell at a time, meet no high border within, and take the first that it met for a valley.
-const LEAST_BALANCE: f64 = 0.1;
+/// A border is a gap if even shares would put this many times its rows on it. With 100, lines
+/// are cut where rows are missing by chance.
+const GAP: f64 = 200.0;
 
-/// How far a valley rises above the borders within its sides. Chance gaps are widest on a line.
-/// In many dimensions, densities are too noisy to show any but the deepest valleys.
-fn valley_rise(dimension: f64, openness: f64) -> f64 {
-    1.2 + 7.5 * (dimension.powi(-2) + openness)
+/// A valley rises above the borders within its sides by this times the roughness, and by more if the
+/// sides are thin. With less, noisy curves are cut by chance. With more, Gaussians that overlap stay
+/// together.
+const VALLEY: f64 = 4.5;
+
+/// The level of a merge grows with the larger mass, over this power of the smaller. With 0, a rare
+/// population joins its neighbor before the halves of a large one join. With 1, a few stray rows
+/// outlast real clusters.
+const RARITY: f64 = 0.4;
+
+/// Where the data has a wide border, a valley also rises by this times the thinness of its sides.
+/// With less, curves are cut by chance. With more, long clouds that touch stay together.
+const CAUTION: f64 = 2.75;
+
+/// Communities are clusters at this resolution, times the openness and the width of a row's
+/// neighborhood. With more, one Gaussian or uniform cloud is split. With less, classes merge.
+const RESOLUTION: f64 = 0.55;
+
+/// How high and how thin a border is.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub struct Relief {
+    pub height: f64,
+    pub thinness: f64,
 }
 
-/// The resolution at which communities are clusters. It stays below that at which the modularity
-/// would split one Gaussian or uniform cloud of the same dimension.
-fn cluster_resolution(openness: f64) -> f64 {
-    0.4 * openness.powf(1.5)
+impl Relief {
+    pub fn max_each(self, other: Self) -> Self {
+        Self { height: self.height.max(other.height), thinness: self.thinness.max(other.thinness) }
+    }
 }
 
 #[derive(Clone)]
@@ -46,28 +51,19 @@ pub struct Group {
     pub density: f64,
     /// The rows on all contacts of its cells.
     pub volume: f64,
-    /// The height of the highest border that it has taken in.
-    pub height: f64,
-    /// The most rows on a border that it has taken in.
-    pub width: f64,
+    /// The greatest height and thinness of the borders that it has taken in. The thinness is large
+    /// for a long, narrow group. A single cell has taken in none.
+    pub inner: Option<Relief>,
     /// How many independent rows it has.
     pub support: f64,
     pub community: usize,
+    /// A group that was made later has a higher number.
+    pub serial: usize,
     /// The highest rank of the merges that made it.
     pub rank: Rank,
     /// A cell on the far side of each border. It may have joined another group since.
     pub borders: Vec<(usize, Border)>,
 }
-
-#[derive(Clone, Copy)]
-pub struct Border {
-    pub rows: f64,
-    /// The sum of its contacts' rows times their densities.
-    pub density: f64,
-}
-
-/// The rows that are taken to lie on a bridge over a void. No contact has fewer.
-pub const BRIDGE_ROWS: f64 = 1e-250;
 
 /// Merges are ordered by these fields, from the first to the last.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -77,14 +73,15 @@ pub struct Rank {
     pub level: f64,
 }
 
-/// A border as it was when its sides had these masses.
+/// A border as it was when its sides had these serial numbers.
 #[derive(PartialEq, PartialOrd)]
 pub struct Candidate {
     pub rank: Rank,
     pub ends: [usize; 2],
-    pub masses: [f64; 2],
-    pub height: f64,
-    pub rows: f64,
+    pub serials: [usize; 2],
+    pub relief: Relief,
+    /// Whether it is a void, or a valley whose rise above either side would alone suffice.
+    pub is_wide: bool,
 }
 
 impl Eq for Candidate {}
@@ -98,75 +95,76 @@ impl Ord for Candidate {
 
 /// What the judgement of a border needs to know of the whole landscape.
 pub struct Judge {
-    few_rows: f64,
-    valley_rise: f64,
-    has_gap: bool,
-    balance: f64,
-    /// Two groups are separate communities if fewer rows lie between them than this times the
+    /// `1 / dimension + openness`. Chance valleys are deepest on a line, and in many dimensions,
+    /// where densities are noisy.
+    roughness: f64,
+    /// It is 0 unless the data has a wide border. Where clusters lie well apart, a valley across a
+    /// thin one is more likely chance.
+    caution: f64,
+    /// Two communities are separate clusters if fewer rows lie between them than this times the
     /// product of their volumes.
     modular_rows: f64,
-    /// It replaces `modular_rows` for two groups that lie in different small communities.
-    modular_rows_across: f64,
 }
 
 impl Judge {
-    pub fn new(landscape: &Landscape) -> Self {
+    /// `n_clusters` is the effective number of clusters that are known so far. It is at most one
+    /// over the largest cluster's share, squared. So with its root as a factor on the resolution,
+    /// that cluster is split no sooner than if it were all of the data.
+    pub fn new(landscape: &Landscape, has_wide_border: bool, n_clusters: f64) -> Self {
         let openness = landscape.openness();
-        let volume: f64 = landscape.contacts.iter().map(|(_, rows)| 2.0 * rows).sum();
-        let modular_rows = cluster_resolution(openness) / volume;
+        let volume: f64 = landscape.contacts.iter().map(|(_, border)| 2.0 * border.rows).sum();
+        // The rows on a cut through one cloud are in proportion to the width of a neighborhood.
+        let resolution = RESOLUTION * openness * landscape.neighborhood_width();
         Self {
-            // A small set must be able to hold several clusters.
-            few_rows: FEW_ROWS.min(landscape.masses.iter().sum::<f64>() / 10.0),
-            valley_rise: valley_rise(landscape.dimension, openness),
-            has_gap: false,
-            balance: openness.max(LEAST_BALANCE),
-            modular_rows,
-            modular_rows_across: modular_rows,
+            roughness: 1.0 / landscape.dimension + openness,
+            caution: if has_wide_border { CAUTION } else { 0.0 },
+            modular_rows: resolution * n_clusters.sqrt() / volume,
         }
-    }
-
-    /// The judge of a second pass, if one is needed. `shares` are the parts of the volume that the
-    /// clusters of the first pass have, and `height` is that of its highest border.
-    ///
-    /// In few dimensions, a second pass is stricter, and is made if there is a gap. In many
-    /// dimensions, it multiplies the resolution by `1 / sqrt(sum(share^2))`. That factor is at most
-    /// one over the largest share, so a cluster is split no sooner than if it were all of the data.
-    pub fn after_seeing(self, shares: &[f64], height: f64) -> Option<Self> {
-        if self.modular_rows == 0.0 {
-            return (height > GAP_HEIGHT).then_some(Self { has_gap: true, ..self });
-        }
-        let concentration: f64 = shares.iter().map(|share| share * share).sum();
-        let modular_rows_across = self.modular_rows / concentration.sqrt();
-        (shares.len() > 1).then_some(Self { modular_rows_across, ..self })
     }
 
     pub fn judge(&self, groups: &[Group], ends: [usize; 2], border: Border) -> Candidate {
         let [a, b] = ends.map(|end| &groups[end]);
-        let (large, small) = if (a.mass, ends[1]) > (b.mass, ends[0]) { (a, b) } else { (b, a) };
-        let densities = [a, b].map(|side| side.density / side.mass);
-        let dip = densities[0].min(densities[1]) - border.density / border.rows;
-        let contrast = (densities[0] - densities[1]).abs().min(MOST_CONTRAST);
-        let trust = small.mass / (small.mass + self.few_rows);
+        let (large, small) = if a.mass > b.mass { (a, b) } else { (b, a) };
+        let trust = small.mass / (small.mass + FEW_ROWS);
         // A count may be a standard deviation short by chance, and a stray cell may have none.
         let rows = border.rows + border.rows.sqrt() + 1.0 / small.mass;
-        let height = (small.mass / rows).ln() + trust * (2.0 * dip.max(-MOST_CONTRAST) + contrast);
+        let thinness = (small.mass / rows).ln();
+        let height = thinness + 2.0 * trust * dip(small, large, border);
+        // A single cell hides the borders within it. If they counted as 0, each cell of a coarse
+        // model would be a cluster.
+        let half = Relief { height: height / 2.0, thinness: thinness.max(0.0) / 2.0 };
+        let inner = [a, b].map(|side| side.inner.unwrap_or(half));
+        let rises = inner.map(|side| trust * (height - side.height).max(0.0));
+        let inner_thinness = inner[0].thinness.midpoint(inner[1].thinness);
+        let needed_rise =
+            self.roughness * (VALLEY + inner_thinness).max(self.caution * inner_thinness);
 
-        let excess = (height - a.height).max(0.0) + (height - b.height).max(0.0);
-        let rise = trust * (excess - SLOPE_DISCOUNT * contrast);
-        let is_neck = 2.0 * border.rows <= a.width.min(b.width);
-        let doubt = || DOUBT / (1.0 + (small.mass / small.height.exp() / THIN_ROWS).powi(2));
-        let is_beyond_doubt = || is_neck && rise > self.valley_rise + doubt();
-        let is_valley = rise > self.valley_rise && (!self.has_gap || is_beyond_doubt());
         let joins_communities = a.community != b.community;
-        let modular_rows =
-            if joins_communities { self.modular_rows_across } else { self.modular_rows };
-        let are_communities = border.rows < modular_rows * a.volume * b.volume
-            && a.support.min(b.support) > ISLAND_ROWS;
+        let is_void = border.even_rows == 0.0;
+        let is_valley = rises[0] + rises[1] > needed_rise;
+        let is_gap = border.even_rows > 1.0 + GAP * border.rows;
+        let is_modular = joins_communities && border.rows < self.modular_rows * a.volume * b.volume;
+        let are_large = a.support.min(b.support) >= FEW_ROWS;
         let rank = Rank {
-            is_clear: is_valley || are_communities || border.rows < 1e10 * BRIDGE_ROWS,
+            is_clear: is_void || is_valley || (are_large && (is_gap || is_modular)),
             joins_communities,
-            level: height + self.balance * large.log_mass,
+            // Without the masses, a group would grow one cell at a time, meet no high border
+            // within, and take the first that it met for a valley.
+            level: height + self.roughness * (large.log_mass - RARITY * small.log_mass),
         };
-        Candidate { rank, ends, masses: [a.mass, b.mass], height, rows: border.rows }
+        let is_wide = is_void || rises[0].min(rises[1]) > needed_rise;
+        let relief = Relief { height, thinness };
+        Candidate { rank, ends, serials: [a.serial, b.serial], relief, is_wide }
     }
+}
+
+/// How much less dense a border is than its sides, on a log scale.
+///
+/// The sparser side counts, and up to half of the contrast between the sides. A small side that is
+/// the denser is a peak, and gets all of that. One that is the sparser may be a mere tail, and gets
+/// only its share of the mass.
+fn dip(small: &Group, large: &Group, border: Border) -> f64 {
+    let [a, b] = [small, large].map(|side| side.density / side.mass);
+    let part = if a > b { 0.5 } else { small.mass / (small.mass + large.mass) };
+    a.min(b) + part * (a - b).abs() - border.density()
 }

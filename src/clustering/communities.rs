@@ -94,9 +94,9 @@ pub fn communities(volumes: &[f64], edges: &[Contact], resolution: f64) -> Vec<u
         return vec![0; volumes.len()];
     }
     let mut graph = Graph { links: vec![Vec::new(); volumes.len()], volumes: volumes.to_vec() };
-    for &([a, b], weight) in edges {
-        graph.links[a].push((b, weight));
-        graph.links[b].push((a, weight));
+    for &([a, b], border) in edges {
+        graph.links[a].push((b, border.rows));
+        graph.links[b].push((a, border.rows));
     }
     let price = resolution / volumes.iter().sum::<f64>();
     let mut labels: Vec<_> = (0..volumes.len()).collect();

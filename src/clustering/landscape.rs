@@ -1,5 +1,7 @@
 //! Shares each row among its nearest prototypes, and adds up the shares.
 
+use std::ops::AddAssign;
+
 use ndarray::{ArrayView1, ArrayView2};
 
 use crate::Result;
@@ -8,11 +10,12 @@ use crate::error::require;
 /// A cell's bandwidth is this share of the mean gap, in squared distance, between its rows' nearest
 /// and farthest listed prototypes. In few dimensions a row is then shared among about three.
 const BANDWIDTH: f64 = 0.13;
-/// A void begins where the mean squared distance grows by `VOID * (1 + 3 / rank^2)` from one rank
-/// to the next. That is about three times what even cells on a line give, and no data gives more.
-const VOID: f64 = 5.0;
-/// An island or a community has more rows than this. Fewer may lie together by chance.
-pub(super) const ISLAND_ROWS: f64 = 9.5;
+/// A void begins where the mean squared distance grows from one rank to the next by this many times
+/// `(1 + 1 / rank)^2`, which is its growth among even cells on a line. Even data gives no more.
+const VOID: f64 = 4.0;
+/// Fewer rows than this may lie together by chance, and their density is too noisy to count in full.
+/// It lies between two counts, so that rounding never decides.
+pub(super) const FEW_ROWS: f64 = 9.5;
 /// A row's spacing is its mean squared distance to the corners of the triangle around it.
 const SPACING_RANKS: usize = 3;
 /// Spacings, bandwidths and shares are never less, so that their logarithms stay finite.
@@ -32,8 +35,45 @@ pub struct Sample<'a> {
     pub fineness: f64,
 }
 
-/// Two cells, and the shares that the rows of each give to the other.
-pub type Contact = ([usize; 2], f64);
+/// What lies between two cells, or between two groups of cells.
+#[derive(Clone, Copy, Default)]
+pub struct Border {
+    /// The shares that the rows of each side give to the other.
+    pub rows: f64,
+    /// What those would be if each row gave the same share to all of its nearest prototypes.
+    pub even_rows: f64,
+    /// The sum, over its contacts, of their rows times the root of their density. On the log scale
+    /// of the cells' densities, a few outliers beside a border would make it a valley.
+    roots: f64,
+}
+
+impl Border {
+    /// The border that stands for a void between two cells. Its rows count for nothing.
+    pub(super) fn bridge(ends: [usize; 2], densities: &[f64]) -> Self {
+        Self { rows: 1e-50, ..Self::default() }.between(ends, densities)
+    }
+
+    /// The same contact, whose density is midway between those of its two cells.
+    fn between(self, [a, b]: [usize; 2], densities: &[f64]) -> Self {
+        Self { roots: self.rows * (densities[a].midpoint(densities[b]) / 2.0).exp(), ..self }
+    }
+
+    /// On the log scale of the cells' densities.
+    pub(super) fn density(&self) -> f64 {
+        2.0 * (self.roots / self.rows).ln()
+    }
+}
+
+impl AddAssign for Border {
+    fn add_assign(&mut self, other: Self) {
+        self.rows += other.rows;
+        self.even_rows += other.even_rows;
+        self.roots += other.roots;
+    }
+}
+
+/// Two cells that share rows, and their border.
+pub type Contact = ([usize; 2], Border);
 
 pub struct Landscape {
     /// For each prototype, the weight of the rows that it wins.
@@ -48,6 +88,8 @@ pub struct Landscape {
     pub contacts: Vec<Contact>,
     /// The intrinsic dimension of the data.
     pub dimension: f64,
+    /// The part of the prototypes among which a row is shared.
+    neighborhood: f64,
     /// How many cells have a void before their third prototype. Their islands have too few.
     pub n_cramped: usize,
 }
@@ -75,8 +117,8 @@ impl Cell {
             }
         }
         let is_void = |&rank: &usize| {
-            let jump = VOID * (1.0 + 3.0 / (rank * rank) as f64);
-            profile[rank] > jump * profile[rank - 1] && support[rank] > ISLAND_ROWS
+            let jump = VOID * (1.0 + 1.0 / rank as f64).powi(2);
+            profile[rank] > jump * profile[rank - 1] && support[rank] > FEW_ROWS
         };
         profile.truncate((1..ranks).find(is_void).unwrap_or(ranks));
         self.profile = profile;
@@ -106,6 +148,7 @@ impl Landscape {
         }
         cells.iter_mut().for_each(|cell| cell.measure(sample));
         let is_cramped = |cell: &&Cell| cell.profile.len() < SPACING_RANKS.min(nearest.ncols());
+        let n_ranks = nearest.ncols() as f64;
         let mut landscape = Self {
             masses: cells.iter().map(|cell| cell.mass).collect(),
             support: support.to_vec(),
@@ -113,23 +156,30 @@ impl Landscape {
             densities: Vec::new(),
             contacts: Vec::new(),
             n_cramped: cells.iter().filter(is_cramped).count(),
-            // A few wide cells seem to lie on a line, but leave no room for its chance gaps.
-            dimension: dimension(squares.view()).max(2.0 - sample.fineness),
+            // A few wide cells seem to lie on a line, but leave no room for its chance gaps. And a
+            // row's nearest prototypes span no more dimensions than there are of them.
+            dimension: dimension(squares.view()).max(2.0 - sample.fineness).min(n_ranks),
+            neighborhood: n_ranks / count as f64,
         };
         landscape.share(&cells, sample);
         Ok(landscape)
     }
 
-    /// `1 - 3 / dimension`: it is 0 up to three dimensions, and nears 1 in very many.
+    /// `1 - 3 / dimension`: it is 0 up to three dimensions, and grows with more.
     pub fn openness(&self) -> f64 {
         (1.0 - 3.0 / self.dimension).max(0.0)
+    }
+
+    /// How wide the cells of a row's nearest prototypes are together, as a part of the data's width.
+    pub fn neighborhood_width(&self) -> f64 {
+        self.neighborhood.powf(1.0 / self.dimension)
     }
 
     /// Fills in the densities and the contacts.
     fn share(&mut self, cells: &[Cell], sample: &Sample) {
         let count = cells.len();
         let (mut received, mut log_spacings) = (vec![0.0; count], vec![0.0; count]);
-        let (mut given, mut shares) = (vec![0.0; count], Vec::new());
+        let (mut given, mut shares) = (vec![Border::default(); count], Vec::new());
         let openness = self.openness();
         let relative_bandwidth = BANDWIDTH * (1.0 + openness) * sample.fineness.powf(openness);
         for (giver, Cell { rows, profile, .. }) in cells.iter().enumerate() {
@@ -141,24 +191,27 @@ impl Landscape {
                 shares.clear();
                 shares.extend(squares.iter().take(profile.len()).map(kernel));
                 let factor = sample.weights[row] / shares.iter().sum::<f64>();
+                let even_share = sample.weights[row] / squares.len() as f64;
                 for (&taker, share) in sample.nearest.row(row).iter().zip(&shares) {
-                    takers.extend((given[taker as usize] == 0.0).then_some(taker as usize));
-                    given[taker as usize] += (share * factor).max(TINY);
+                    let gift = &mut given[taker as usize];
+                    takers.extend((gift.rows == 0.0).then_some(taker as usize));
+                    gift.rows += (share * factor).max(TINY);
+                    gift.even_rows += even_share;
                 }
             }
             let log_spacing = self.spacings[giver].ln();
             for taker in takers {
-                let share = std::mem::take(&mut given[taker]);
-                received[taker] += share;
-                log_spacings[taker] += share * log_spacing;
+                let gift = std::mem::take(&mut given[taker]);
+                received[taker] += gift.rows;
+                log_spacings[taker] += gift.rows * log_spacing;
                 if taker != giver && self.masses[taker] > 0.0 {
-                    self.contacts.push(([giver.min(taker), giver.max(taker)], share));
+                    self.contacts.push(([giver.min(taker), giver.max(taker)], gift));
                 }
             }
         }
         self.contacts.sort_unstable_by_key(|&([low, high], _)| low * count + high);
         self.contacts.dedup_by(|second, first| {
-            first.1 += if first.0 == second.0 { second.1 } else { 0.0 };
+            first.1 += if first.0 == second.0 { second.1 } else { Border::default() };
             first.0 == second.0
         });
         // Half of the spacing is the cell's own, and half that of the rows that it has shares of.
@@ -167,6 +220,9 @@ impl Landscape {
             if self.masses[cell] > 0.0 { received[cell].ln() - log_spacing / 2.0 } else { 0.0 }
         };
         self.densities = (0..count).map(density).collect();
+        for (ends, border) in &mut self.contacts {
+            *border = border.between(*ends, &self.densities);
+        }
     }
 }
 

@@ -10,5 +10,5 @@ mod communities;
 mod landscape;
 mod merging;
 
-pub use landscape::{Contact, Landscape, Sample};
+pub use landscape::{Border, Contact, Landscape, Sample};
 pub use merging::{Merge, merges};

@@ -19,9 +19,6 @@ from neuralgas._tasks.codebook import (
 )
 from neuralgas._tasks.sketch import N_COMPONENTS
 
-ROWS_PER_CELL = 6
-"""The largest mean mass of a cell. Without a limit, enough rows would make any ripple a border."""
-
 _REMOTE = 4
 """A cell's reach is the distance from its rows to their last nearest prototype. A row is remote if
 its second nearest is this many times further than the reach of any of its nearest."""
@@ -59,7 +56,7 @@ def sample_of(digest: Digest, random: np.random.Generator) -> Sample:
         nearest, squares, stands_for = nearest[firsts], squares[firsts], stands_for[firsts]
     support, is_stray = _support(weights, nearest, squares, len(prototypes))
     masses = _tempered(weights, nearest, len(prototypes)) * stands_for
-    masses *= min(len(masses), ROWS_PER_CELL * len(prototypes)) / masses.sum()
+    masses *= len(masses) / masses.sum()
     masses[is_stray] *= _STRAY_MASS
     fineness = min(len(prototypes) / min(len(masses), N_PROTOTYPES), 1) ** 0.5
     return Sample(nearest, squares, masses, support, fineness)
