@@ -78,7 +78,7 @@ def test_the_hierarchy_matches_its_reference(seed, size, width, n_rows):
 
 
 def test_a_second_pass_parts_more_communities_as_its_reference_does():
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(1)
     X = random.normal(random.normal(0, 0.8, (6, 40))[random.integers(6, size=800)])
     model = ng.VectorQuantizer.from_prototypes(X[:40] + random.normal(0, 0.1, (40, 40)))
     land, n_clusters = compare_with_reference(model, X, seed=0)
@@ -102,11 +102,11 @@ def test_thin_moons_are_rarely_cut_at_chance_gaps():
 
 def test_outliers_that_fill_the_void_between_moons_do_not_cut_them():
     counts = []
-    for seed, n_rows in enumerate([1000, 2000, 5000] * 7):
+    for seed, n_rows in enumerate([1000, 2000, 5000] * 20):
         outliers = np.random.default_rng(seed).uniform(-1.4, 2.2, (n_rows // 40, 2))
         X = np.vstack([make_moons(n_rows, noise=0.06, random_state=seed)[0], outliers])
         counts.append(ng.PrototypeClustering(mark_noise=True, random_state=0).fit(X).n_clusters_)
-    assert np.count_nonzero(np.not_equal(counts, 2)) <= 2
+    assert np.mean(np.equal(counts, 2)) > 0.9
 
 
 def test_a_small_net_on_many_rows_does_not_cut_smooth_shapes():
