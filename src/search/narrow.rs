@@ -332,6 +332,30 @@ impl<T: Float> Narrow<T> {
         top.finish()
     }
 
+    /// Writes the rdists of some tiles, one after the other. Vacant lanes get infinity.
+    #[inline(always)]
+    pub fn rdists_in<S: Simd, M: Term>(
+        &self,
+        simd: S,
+        row: Probe<T>,
+        tiles: impl ExactSizeIterator<Item = usize>,
+        target: &mut Aligned<T>,
+    ) {
+        target.resize(tiles.len() * T::LANES, T::zero());
+        for (tile, target) in tiles.zip(target.chunks_exact_mut(T::LANES)) {
+            // A vacant lane times a precision of 0 is NaN.
+            let (rdists, far) =
+                (self.tile_rdists::<S, M>(simd, tile, row), splat(simd, T::infinity()));
+            rdists.simd_lt(far).select(rdists, far).store_slice(target);
+        }
+    }
+
+    /// The prototype in a lane that is not vacant.
+    #[inline(always)]
+    pub fn owner(&self, tile: usize, lane: usize) -> usize {
+        self.owners[tile * T::LANES + lane].index()
+    }
+
     /// Writes the rdist for prototype `i` to `target[i]`. The target is padded to whole vectors.
     #[inline(always)]
     pub fn all_rdists<S: Simd, M: Term>(&self, simd: S, row: Probe<T>, target: &mut [T]) {

@@ -77,7 +77,7 @@ fn train_and_check<T: Float>(case: &Case, space: Space) -> (Vec<[Match<T>; 2]>, 
     let (mut buffer, mut ahead, mut scratch) =
         (BatchBuffer::default(), Lookahead::default(), Aligned::default());
     let batch = buffer.load(&space, &rows, Picks::Range(0..rows.count())).unwrap();
-    let mut sorted = |codebook: &Codebook<T>, position: usize| {
+    let mut sorted = |codebook: &Codebook<T>, position: usize| -> Vec<_> {
         let row = batch.row(position);
         let rdists = &codebook.rdists_of(&batch, position, &mut scratch)[..codebook.count()];
         let probe = position % rdists.len();
@@ -86,13 +86,13 @@ fn train_and_check<T: Float>(case: &Case, space: Space) -> (Vec<[Match<T>; 2]>, 
         assert!((rdists[probe].double() - literal).abs() <= tolerance);
         let mut order: Vec<_> = (0..rdists.len()).collect();
         order.sort_by(|&a, &b| rdists[a].partial_cmp(&rdists[b]).unwrap());
-        [0, 1].map(|place| Match { index: order[place], rdist: rdists[order[place]] * row.scale })
+        order.into_iter().map(|index| Match { index, rdist: rdists[index] * row.scale }).collect()
     };
 
     let mut winners = Vec::new();
     for (position, row) in batch.rows().enumerate() {
         let found = codebook.next_nearest(&batch, position, &mut ahead);
-        assert_eq!(found, sorted(&codebook, position));
+        assert_eq!(found, sorted(&codebook, position)[..2]);
         winners.push(found);
         let others = [(); 3].map(|()| random.random_range(0..codebook.count()));
         let rates = [(); 2].map(|()| T::of(random.random::<f64>().powi(4)));
@@ -110,9 +110,13 @@ fn train_and_check<T: Float>(case: &Case, space: Space) -> (Vec<[Match<T>; 2]>, 
     codebook.nearest::<1>(&batch, &mut ahead, &mut best);
     codebook.nearest::<2>(&batch, &mut ahead, &mut best_two);
     for position in 0..batch.count() {
-        assert_eq!(best_two[position], sorted(&codebook, position));
+        assert_eq!(best_two[position], sorted(&codebook, position)[..2]);
         assert_eq!(best[position][0], best_two[position][0]);
     }
+    let (wanted, mut positions) = (random.random_range(3..12).min(codebook.count()), 0..);
+    codebook.for_each_ranking(&batch, wanted, &mut Ranking::default(), |found| {
+        assert_eq!(found, &sorted(&codebook, positions.next().unwrap())[..wanted]);
+    });
     (winners, codebook.prototypes())
 }
 

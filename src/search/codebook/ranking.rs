@@ -2,12 +2,19 @@
 
 use super::{Codebook, Layout, Usage};
 use crate::Float;
-use crate::data::Batch;
-use crate::metric::{Probe, Squared};
+use crate::data::{Batch, Row};
+use crate::metric::{Probe, Squared, with_term};
+use crate::search::narrow::Narrow;
 use crate::search::screen::{BLOCK, Estimates, PROTOTYPES_PER_WANTED};
+use crate::search::tree::{Frontier, Tree};
 use crate::search::wide::Wide;
 use crate::search::{Match, Ranker};
 use crate::simd::{Aligned, dispatch};
+
+/// A tree pays from so many prototypes for each one that is wanted.
+const NARROW_PROTOTYPES_PER_WANTED: usize = 48;
+/// The prototypes around a row that set the limit of its search, for each one that is wanted.
+const SCOUTS_PER_WANTED: usize = 4;
 
 /// Scratch memory for [`Codebook::for_each_ranking`].
 #[derive(Default)]
@@ -16,14 +23,19 @@ pub struct Ranking<T> {
     ranker: Ranker,
     estimates: Estimates,
     keys: Vec<[i32; 16]>,
+    frontier: Frontier,
     found: Vec<Match<T>>,
 }
 
 impl<T: Float> Codebook<T> {
     /// The arrangement that is fastest for finding so many prototypes for each row.
     pub fn usage_for_ranking(&self, wanted: usize) -> Usage {
-        let pays = !self.space.is_narrow() && self.count() >= PROTOTYPES_PER_WANTED * wanted;
-        if pays { Usage::Queries } else { Usage::Dense }
+        let least = if self.space.is_narrow() {
+            NARROW_PROTOTYPES_PER_WANTED
+        } else {
+            PROTOTYPES_PER_WANTED
+        };
+        if self.count() >= least * wanted { Usage::Queries } else { Usage::Dense }
     }
 
     /// Calls `visit` with the `wanted` nearest prototypes of each row, nearest first.
@@ -31,15 +43,15 @@ impl<T: Float> Codebook<T> {
         &self,
         batch: &Batch<T>,
         wanted: usize,
-        Ranking { rdists, ranker, estimates, keys, found }: &mut Ranking<T>,
+        scratch: &mut Ranking<T>,
         mut visit: impl FnMut(&[Match<T>]),
     ) {
+        let Ranking { rdists, ranker, estimates, keys, found, .. } = scratch;
+        let prunes = self.labels.is_none() && self.usage_for_ranking(wanted) == Usage::Queries;
         let (level, stride) = (self.space.level, self.space.stride());
         match &self.layout {
             Layout::Wide(exact @ Wide { screen: Some(screen), .. })
-                if batch.is_complete()
-                    && self.labels.is_none()
-                    && self.usage_for_ranking(wanted) == Usage::Queries =>
+                if prunes && batch.is_complete() =>
             {
                 for rows in batch.values_from(0).chunks(BLOCK * stride) {
                     screen.estimate(level, rows.chunks_exact(stride), estimates);
@@ -56,6 +68,12 @@ impl<T: Float> Codebook<T> {
                     }
                 }
             }
+            Layout::Narrow(layout @ Narrow { tree: Some(tree), .. }) if prunes => {
+                for row in batch.rows() {
+                    self.rank_by_tree((layout, tree), row, wanted, scratch);
+                    visit(&scratch.found);
+                }
+            }
             _ => self.for_each_row(batch, rdists, |row, rdists| {
                 let order = ranker.leading(level, rdists, self.count(), wanted);
                 found.clear();
@@ -63,5 +81,43 @@ impl<T: Float> Codebook<T> {
                 visit(found);
             }),
         }
+    }
+
+    /// Ranks the tiles around the row. No prototype beyond the last that is wanted of those can
+    /// be wanted at all, so it then ranks only the tiles within that distance.
+    fn rank_by_tree(
+        &self,
+        (layout, tree): (&Narrow<T>, &Tree<T>),
+        row: Row<T>,
+        wanted: usize,
+        Ranking { rdists, ranker, frontier, found, .. }: &mut Ranking<T>,
+    ) {
+        let (level, n_tiles, probe) =
+            (self.space.level, layout.tile_count(), row.probe(row.values));
+        let n_scouted = (SCOUTS_PER_WANTED * wanted).div_ceil(T::LANES).next_power_of_two();
+        let tiles = dispatch!(level, simd => with_term!(self.space.metric, row, M => {
+            let first = (tree.home::<_, M>(simd, probe) / n_scouted * n_scouted).min(n_tiles - n_scouted);
+            layout.rdists_in::<_, M>(simd, probe, first..first + n_scouted, rdists);
+            let last = ranker.leading(level, rdists, rdists.len(), wanted).last();
+            let tiles = tree.within::<_, M>(simd, probe, rdists[last.unwrap_or(0)], n_tiles, frontier);
+            layout.rdists_in::<_, M>(simd, probe, tiles.iter().map(|&tile| tile as usize), rdists);
+            tiles
+        }));
+        let matched = |place: usize| Match {
+            index: layout.owner(tiles[place / T::LANES] as usize, place % T::LANES),
+            rdist: rdists[place],
+        };
+        let order = ranker.leading(level, rdists, rdists.len(), rdists.len().min(wanted + 1));
+        found.clear();
+        found.extend(order.filter(|&place| rdists[place].is_finite()).map(matched));
+        // The ranker has ordered equals by their place in the tiles, and not by their index.
+        if found.array_windows().any(|[a, b]| a.rdist == b.rdist) {
+            let limit = found[wanted - 1].rdist;
+            found
+                .splice(.., (0..rdists.len()).filter(|&place| rdists[place] <= limit).map(matched));
+            found.sort_unstable_by_key(|one| (one.rdist.double().to_bits(), one.index));
+        }
+        found.truncate(wanted);
+        found.iter_mut().for_each(|one| one.rdist *= row.scale);
     }
 }
