@@ -15,7 +15,7 @@ const GAP: f64 = 200.0;
 /// A valley rises above the borders within its sides by this times the roughness, and by more if the
 /// sides are thin. With less, noisy curves are cut by chance. With more, Gaussians that overlap stay
 /// together.
-const VALLEY: f64 = 4.5;
+const VALLEY: f64 = 5.0;
 
 /// The level of a merge grows with the larger mass, over this power of the smaller. With 0, a rare
 /// population joins its neighbor before the halves of a large one join. With 1, a few stray rows

@@ -112,7 +112,7 @@ def judge(land, a, b, k, caution):
     is_gap = even > 1 + 200 * w
     roughness = 1 / land.dimension + land.openness
     t = np.mean([side.thinness if len(side.cells) > 1 else max(thinness, 0) / 2 for side in (a, b)])
-    needed = roughness * max(4.5 + t, caution * t)
+    needed = roughness * max(5 + t, caution * t)
     resolution = 0.55 * land.openness * land.width * k**0.5
     is_modular = a.community != b.community and w < resolution * expected
     is_clear = bool(sum(rises) > needed or (are_large and (is_gap or is_modular)))
