@@ -157,8 +157,8 @@ impl Landscape {
             contacts: Vec::new(),
             n_cramped: cells.iter().filter(is_cramped).count(),
             // A few wide cells seem to lie on a line, but leave no room for its chance gaps. And a
-            // row's nearest prototypes span no more dimensions than there are of them.
-            dimension: dimension(squares.view()).max(2.0 - sample.fineness).min(n_ranks),
+            // row cannot show more dimensions than it gives terms to the estimate.
+            dimension: dimension(squares.view()).min(n_ranks - 2.0).max(2.0 - sample.fineness),
             neighborhood: n_ranks / count as f64,
         };
         landscape.share(&cells, sample);
