@@ -16,6 +16,9 @@ const VOID: f64 = 4.0;
 /// Fewer rows than this may lie together by chance, and their density is too noisy to count in full.
 /// It lies between two counts, so that rounding never decides.
 pub(super) const FEW_ROWS: f64 = 9.5;
+/// A row with 16 nearest prototypes gives so many terms to the estimate of the dimension, and
+/// cannot show more dimensions than that.
+const MOST_DIMENSIONS: f64 = 14.0;
 /// A row's spacing is its mean squared distance to the corners of the triangle around it.
 const SPACING_RANKS: usize = 3;
 /// Spacings, bandwidths and shares are never less, so that their logarithms stay finite.
@@ -148,7 +151,6 @@ impl Landscape {
         }
         cells.iter_mut().for_each(|cell| cell.measure(sample));
         let is_cramped = |cell: &&Cell| cell.profile.len() < SPACING_RANKS.min(nearest.ncols());
-        let n_ranks = nearest.ncols() as f64;
         let mut landscape = Self {
             masses: cells.iter().map(|cell| cell.mass).collect(),
             support: support.to_vec(),
@@ -156,10 +158,9 @@ impl Landscape {
             densities: Vec::new(),
             contacts: Vec::new(),
             n_cramped: cells.iter().filter(is_cramped).count(),
-            // A few wide cells seem to lie on a line, but leave no room for its chance gaps. And a
-            // row cannot show more dimensions than it gives terms to the estimate.
-            dimension: dimension(squares.view()).min(n_ranks - 2.0).max(2.0 - sample.fineness),
-            neighborhood: n_ranks / count as f64,
+            // A few wide cells seem to lie on a line, but leave no room for its chance gaps.
+            dimension: dimension(squares.view()).max(2.0 - sample.fineness).min(MOST_DIMENSIONS),
+            neighborhood: nearest.ncols() as f64 / count as f64,
         };
         landscape.share(&cells, sample);
         Ok(landscape)

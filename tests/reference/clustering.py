@@ -18,7 +18,7 @@ def landscape(squares):
     weights = np.where(is_stray, 1 / 1000, 1)
     logs = np.log(q[:, -1:] / q[:, 1:-1])
     fineness = min(1, n_cells / min(n_rows, 2000)) ** 0.5
-    dimension = max(2 - fineness, min(2 / logs.mean(), logs.shape[1]) if logs.size else 0)
+    dimension = max(2 - fineness, min(2 / logs.mean(), 14) if logs.size else 0)
     openness = max(0, 1 - 3 / dimension)
 
     (gifts, even_gifts), spacings = np.zeros((2, n_cells, n_cells)), np.ones(n_cells)
