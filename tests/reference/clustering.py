@@ -83,7 +83,7 @@ def louvain(contacts, resolution):
 
 
 def judge(land, a, b, k, caution):
-    """The border of two groups. Its rank is whether it is clear or joins communities, and its level."""
+    """The border of two groups. Its rank is (is clear, joins communities, level)."""
     pairs = np.ix_(a.cells, b.cells)
     w, even, (m, M) = (
         land.contacts[pairs].sum(),

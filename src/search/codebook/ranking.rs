@@ -11,8 +11,9 @@ use crate::search::wide::Wide;
 use crate::search::{Match, Ranker};
 use crate::simd::{Aligned, dispatch};
 
-/// A tree pays from so many prototypes for each one that is wanted.
-const NARROW_PROTOTYPES_PER_WANTED: usize = 48;
+/// A tree pays from so many prototypes for each one that is wanted, times the number of features,
+/// which counts as at least 3.
+const NARROW_PROTOTYPES_PER_WANTED: usize = 16;
 /// The prototypes around a row that set the limit of its search, for each one that is wanted.
 const SCOUTS_PER_WANTED: usize = 4;
 
@@ -31,7 +32,7 @@ impl<T: Float> Codebook<T> {
     /// The arrangement that is fastest for finding so many prototypes for each row.
     pub fn usage_for_ranking(&self, wanted: usize) -> Usage {
         let least = if self.space.is_narrow() {
-            NARROW_PROTOTYPES_PER_WANTED
+            NARROW_PROTOTYPES_PER_WANTED * self.space.width.max(3)
         } else {
             PROTOTYPES_PER_WANTED
         };
