@@ -96,8 +96,8 @@ def test_a_narrow_gap_parts_two_long_lines(distance, n_clusters):
 
 
 def test_thin_moons_are_rarely_cut_at_chance_gaps():
-    sets = (make_moons(1000, noise=0.05, random_state=seed)[0] for seed in range(20))
-    assert sum(ng.PrototypeClustering(random_state=0).fit(X).n_clusters_ != 2 for X in sets) <= 1
+    sets = (make_moons(1000, noise=0.05, random_state=seed)[0] for seed in range(200))
+    assert sum(ng.PrototypeClustering(random_state=0).fit(X).n_clusters_ != 2 for X in sets) <= 10
 
 
 def test_outliers_that_fill_the_void_between_moons_do_not_cut_them():
