@@ -22,7 +22,7 @@ const VALLEY: f64 = 5.0;
 /// outlast real clusters.
 const RARITY: f64 = 0.4;
 
-/// Where the data has a wide border, a valley also rises by this times the thinness of its sides.
+/// Where the data has a wide border, a valley must rise by this times the thinness of its sides.
 /// With less, curves are cut by chance. With more, long clouds that touch stay together.
 const CAUTION: f64 = 2.75;
 
@@ -99,7 +99,7 @@ pub struct Judge {
     /// where densities are noisy.
     roughness: f64,
     /// It is 0 unless the data has a wide border. Where clusters lie well apart, a valley across a
-    /// thin one is more likely chance.
+    /// thin cluster is more likely to be chance.
     caution: f64,
     /// Two communities are separate clusters if fewer rows lie between them than this times the
     /// product of their volumes.

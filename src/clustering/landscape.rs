@@ -16,8 +16,8 @@ const VOID: f64 = 4.0;
 /// Fewer rows than this may lie together by chance, and their density is too noisy to count in full.
 /// It lies between two counts, so that rounding never decides.
 pub(super) const FEW_ROWS: f64 = 9.5;
-/// A row with 16 nearest prototypes gives so many terms to the estimate of the dimension, and
-/// cannot show more dimensions than that.
+/// The limit of the estimated dimension. It is the number of terms that a row with 16 nearest
+/// prototypes gives to the estimate.
 const MOST_DIMENSIONS: f64 = 14.0;
 /// A row's spacing is its mean squared distance to the corners of the triangle around it.
 const SPACING_RANKS: usize = 3;
@@ -45,8 +45,8 @@ pub struct Border {
     pub rows: f64,
     /// What those would be if each row gave the same share to all of its nearest prototypes.
     pub even_rows: f64,
-    /// The sum, over its contacts, of their rows times the root of their density. On the log scale
-    /// of the cells' densities, a few outliers beside a border would make it a valley.
+    /// The sum, over its contacts, of their rows times the root of their density. With a sum of
+    /// logarithms instead, a few outliers beside a border would make it a valley.
     roots: f64,
 }
 
@@ -61,7 +61,7 @@ impl Border {
         Self { roots: self.rows * (densities[a].midpoint(densities[b]) / 2.0).exp(), ..self }
     }
 
-    /// On the log scale of the cells' densities.
+    /// The border's density, on the same log scale as the densities of the cells.
     pub(super) fn density(&self) -> f64 {
         2.0 * (self.roots / self.rows).ln()
     }

@@ -11,10 +11,10 @@ use crate::search::wide::Wide;
 use crate::search::{Match, Ranker};
 use crate::simd::{Aligned, dispatch};
 
-/// A tree pays from so many prototypes for each one that is wanted, times the number of features,
-/// which counts as at least 3.
+/// A tree pays if there are at least this many prototypes per feature and per wanted prototype.
+/// Fewer than three features count as three.
 const NARROW_PROTOTYPES_PER_WANTED: usize = 16;
-/// The prototypes around a row that set the limit of its search, for each one that is wanted.
+/// For each wanted prototype, so many around the row are measured first, to limit the search.
 const SCOUTS_PER_WANTED: usize = 4;
 
 /// Scratch memory for [`Codebook::for_each_ranking`].
@@ -84,8 +84,8 @@ impl<T: Float> Codebook<T> {
         }
     }
 
-    /// Ranks the tiles around the row. No prototype beyond the last that is wanted of those can
-    /// be wanted at all, so it then ranks only the tiles within that distance.
+    /// Finds the `wanted` nearest prototypes in two steps. The first step ranks a few tiles around
+    /// the row, which gives an upper limit for the distance. The second ranks all tiles within it.
     fn rank_by_tree(
         &self,
         (layout, tree): (&Narrow<T>, &Tree<T>),
